@@ -1,0 +1,1 @@
+//! Bots that play botnight's sim from a client's view.

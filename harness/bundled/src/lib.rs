@@ -1,0 +1,1 @@
+//! The sim as a game of the botnight harness.

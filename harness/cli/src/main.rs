@@ -1,0 +1,3 @@
+//! The `botnight` command.
+
+fn main() {}

@@ -1,0 +1,113 @@
+//! The stream itself.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Judged, LinkUse, Metric, RunInfo, Sample, Verdict, WorstGap};
+
+/// One thing that happened. A run's events come in order of time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// Microseconds since the run began, on the run's clock.
+    pub at_us: u64,
+    /// What it was.
+    #[serde(flatten)]
+    pub what: What,
+}
+
+/// The kinds of [`Event`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum What {
+    /// Always first.
+    RunStarted(RunInfo),
+    /// A peer began a life.
+    PeerStarted {
+        /// Which.
+        peer: String,
+        /// Its process, on the real clock.
+        pid: Option<u32>,
+    },
+    /// A peer can play, or serve.
+    PeerReady {
+        /// Which.
+        peer: String,
+    },
+    /// A peer's life ended.
+    PeerExited {
+        /// Which.
+        peer: String,
+        /// In words, such as `exit code 0` or `killed by signal 9`.
+        how: String,
+    },
+    /// A step that holds no other steps began.
+    StepStarted {
+        /// Unique within the run.
+        id: u64,
+        /// In words, such as `ana: goto to="camp"`.
+        text: String,
+        /// Its line in the scenario.
+        line: u32,
+    },
+    /// A step ended.
+    StepEnded {
+        /// As when it started.
+        id: u64,
+        /// Whether it did what the scenario asked.
+        passed: bool,
+    },
+    /// A `measure` began. Measures are numbered from 0 in this order.
+    MeasureStarted {
+        /// Its label, which need not be unique.
+        name: String,
+    },
+    /// A `measure` ended. Those still open end with the run.
+    MeasureEnded {
+        /// Its number.
+        index: usize,
+    },
+    /// Measurements that are complete. They lie before the event's own time.
+    Samples {
+        /// Whose.
+        peer: String,
+        /// Of what.
+        metric: Metric,
+        /// Oldest end first.
+        samples: Vec<Sample>,
+    },
+    /// A client's link was set, at the start or by a step.
+    LinkSet {
+        /// The client.
+        peer: String,
+        /// As `--link` would take it.
+        spec: String,
+    },
+    /// What a link did under one setting, told when that setting ends.
+    LinkUsed(Box<LinkUse>),
+    /// A line of a peer's output.
+    Log {
+        /// Whose.
+        peer: String,
+        /// Without its line ending.
+        line: String,
+        /// Whether it counts as an error.
+        error: bool,
+    },
+    /// An observer's longest update gap, and why it happened.
+    WorstGap(WorstGap),
+    /// A budget was judged. One that is not met also makes a finding.
+    Budget(Judged),
+    /// Something was wrong, or could not be judged.
+    Finding(Finding),
+    /// Always last.
+    RunEnded {
+        /// The worst of the findings' verdicts, else `pass` or `skipped`.
+        verdict: Verdict,
+        /// Why the run was skipped or cut short, or a remark on its verdict.
+        note: Option<String>,
+        /// How long it took on the wall clock.
+        wall_us: u64,
+        /// A hash of everything that happened, on the virtual clock.
+        digest: Option<String>,
+    },
+}

@@ -1,0 +1,20 @@
+//! What happened in a botnight run.
+//!
+//! The runner tells a run as one stream of [`Event`]s. Terminal, JSON, HTML and exit code are all
+//! views of that stream, and budgets and reports count it with the same [`Tally`], so they cannot
+//! disagree. No event holds a password.
+
+mod event;
+mod judgement;
+mod link;
+mod metric;
+mod run;
+mod tally;
+
+pub use botnight_probe::Role;
+pub use event::{Event, What};
+pub use judgement::{Cause, Finding, Judged, Limit, Verdict, WorstGap};
+pub use link::{Flow, LinkUse};
+pub use metric::{Metric, Sample, Stats};
+pub use run::{Clock, PeerInfo, RunInfo};
+pub use tally::{Measure, Metrics, Tally};

@@ -1,0 +1,179 @@
+//! Counting samples into statistics, for the whole run and for each measure.
+
+use std::collections::BTreeMap;
+
+use hdrhistogram::Histogram;
+
+use crate::{Event, Metric, Sample, Stats, What};
+
+/// The statistics of a run so far. Its memory does not grow with the number of samples.
+#[derive(Debug, Default)]
+pub struct Tally {
+    run: Metrics,
+    measures: Vec<Measure>,
+}
+
+/// One `measure` step.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Measure {
+    /// Its label.
+    pub name: String,
+    /// When it began.
+    pub from_us: u64,
+    /// When it ended, if it has.
+    pub to_us: Option<u64>,
+    /// The samples that overlap it.
+    pub metrics: Metrics,
+}
+
+/// Every peer's metrics over one stretch of a run.
+#[derive(Debug, Default)]
+pub struct Metrics(BTreeMap<String, BTreeMap<Metric, Distribution>>);
+
+#[derive(Debug)]
+struct Distribution {
+    /// In thousandths of the metric's unit.
+    histogram: Histogram<u32>,
+    sum: f64,
+    min: f64,
+    worst: Sample,
+}
+
+impl Tally {
+    /// Counts the next event.
+    pub fn add(&mut self, event: &Event) {
+        match &event.what {
+            What::MeasureStarted { name } => self.measures.push(Measure {
+                name: name.clone(),
+                from_us: event.at_us,
+                to_us: None,
+                metrics: Metrics::default(),
+            }),
+            What::MeasureEnded { index } => {
+                if let Some(measure) = self.measures.get_mut(*index) {
+                    measure.to_us = Some(event.at_us);
+                }
+            }
+            What::RunEnded { .. } => {
+                for measure in &mut self.measures {
+                    measure.to_us.get_or_insert(event.at_us);
+                }
+            }
+            What::Samples { peer, metric, samples } => {
+                self.run.add(peer, *metric, samples.iter().copied());
+                for Measure { from_us, to_us, metrics, .. } in &mut self.measures {
+                    let within = samples.iter().filter(|sample| sample.overlaps(*from_us, *to_us));
+                    metrics.add(peer, *metric, within.copied());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The whole run's metrics.
+    pub fn run(&self) -> &Metrics {
+        &self.run
+    }
+
+    /// The measures, in the order that they began.
+    pub fn measures(&self) -> &[Measure] {
+        &self.measures
+    }
+}
+
+impl Sample {
+    /// Whether it shares time with a measure. Touching an end is not sharing, or on the virtual
+    /// clock a wait that ends one measure would also count in the next.
+    pub fn overlaps(&self, from_us: u64, to_us: Option<u64>) -> bool {
+        (self.to_us > from_us || self.from_us >= from_us)
+            && to_us.is_none_or(|end| self.from_us < end)
+    }
+}
+
+impl Metrics {
+    /// The statistics of a peer's metric, if it has samples.
+    pub fn stats(&self, peer: &str, metric: Metric) -> Option<Stats> {
+        Some(self.0.get(peer)?.get(&metric)?.stats())
+    }
+
+    /// The greatest sample of a peer's metric: the earliest, if several are equal.
+    pub fn worst(&self, peer: &str, metric: Metric) -> Option<Sample> {
+        Some(self.0.get(peer)?.get(&metric)?.worst)
+    }
+
+    fn add(&mut self, peer: &str, metric: Metric, samples: impl Iterator<Item = Sample>) {
+        let mut samples = samples.peekable();
+        let Some(&first) = samples.peek() else { return };
+        let metrics = self.0.entry(peer.into()).or_default();
+        let distribution = metrics.entry(metric).or_insert_with(|| Distribution::new(first));
+        samples.for_each(|sample| distribution.add(sample));
+    }
+}
+
+impl Distribution {
+    fn new(first: Sample) -> Self {
+        let histogram = Histogram::new(3).expect("three digits are within the histogram's range");
+        Self { histogram, sum: 0.0, min: first.value, worst: first }
+    }
+
+    fn add(&mut self, sample: Sample) {
+        let thousandths = (sample.value * 1e3).round() as u64;
+        if self.histogram.record(thousandths).is_err() {
+            self.histogram.saturating_record(thousandths);
+        }
+        self.sum += sample.value;
+        self.min = self.min.min(sample.value);
+        if sample.value > self.worst.value {
+            self.worst = sample;
+        }
+    }
+
+    fn stats(&self) -> Stats {
+        let (count, min, max) = (self.histogram.len(), self.min, self.worst.value);
+        let at =
+            |quantile| (self.histogram.value_at_quantile(quantile) as f64 / 1e3).clamp(min, max);
+        let mean = self.sum / count as f64;
+        Stats { count, min, mean, p50: at(0.5), p95: at(0.95), p99: at(0.99), max }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tally(events: impl IntoIterator<Item = (u64, What)>) -> Tally {
+        let mut tally = Tally::default();
+        events.into_iter().for_each(|(at_us, what)| tally.add(&Event { at_us, what }));
+        tally
+    }
+
+    fn gaps(spans: impl IntoIterator<Item = (u64, u64)>) -> What {
+        let samples = spans.into_iter().map(|(from, to)| Sample::lasting(from, to)).collect();
+        What::Samples { peer: "ana".into(), metric: Metric::UpdateGapMs, samples }
+    }
+
+    #[test]
+    fn percentiles_are_close_and_the_maximum_is_exact() {
+        let spans =
+            (1..=999).map(|ms| (0, ms * 1000)).chain([(7, 812_352)]).chain([(0, 1_234_567)]);
+        let stats = tally([(0, gaps(spans))]).run().stats("ana", Metric::UpdateGapMs).unwrap();
+        assert_eq!((stats.count, stats.min, stats.max), (1001, 1.0, 1234.567));
+        assert!((stats.p50 - 501.0).abs() < 0.6, "{stats:?}");
+        assert!((stats.p99 - 990.0).abs() < 1.0, "{stats:?}");
+    }
+
+    #[test]
+    fn a_gap_counts_in_every_measure_that_it_overlaps_and_no_other() {
+        let measure = |index: usize, from, to| {
+            [(from, What::MeasureStarted { name: "m".into() }), (to, What::MeasureEnded { index })]
+        };
+        let measures =
+            [measure(0, 0, 100), measure(1, 100, 200), measure(2, 200, 300), measure(3, 300, 400)];
+        let tally = tally(measures.into_iter().flatten().chain([(500, gaps([(100, 300)]))]));
+        let counted =
+            |measure: &Measure| measure.metrics.stats("ana", Metric::UpdateGapMs).is_some();
+        let counted: Vec<bool> = tally.measures().iter().map(counted).collect();
+        assert_eq!(counted, [false, true, true, false]);
+    }
+}

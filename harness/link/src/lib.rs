@@ -1,0 +1,1 @@
+//! A seeded model of a bad network link, free of I/O.

@@ -1,0 +1,25 @@
+//! The protocol between botnight and a game, and the helper that a Rust game links.
+//!
+//! On the real clock the messages are JSON lines on a loopback TCP connection that the game opens.
+//! On the virtual clock the same messages pass as values. Every time in them is in microseconds
+//! since the run began, so that samples from different processes share one timeline.
+
+mod action;
+mod message;
+mod samples;
+
+pub use action::{Action, Arg, ArgKind, Args, Role};
+pub use message::{Down, Outcome, Up};
+pub use samples::{Frame, Samples, Updates, Wait, WaitKind};
+
+/// The version of the protocol that this crate speaks.
+pub const PROTOCOL: u32 = 1;
+
+/// The environment variable that holds the address to connect to.
+pub const ADDRESS_VAR: &str = "BOTNIGHT_PROBE";
+
+/// The environment variable that holds the token for [`Up::Hello`]. It is good for one process.
+pub const TOKEN_VAR: &str = "BOTNIGHT_TOKEN";
+
+/// The environment variable that holds the run's start, in microseconds since the Unix epoch.
+pub const EPOCH_VAR: &str = "BOTNIGHT_EPOCH_US";

@@ -1,0 +1,103 @@
+//! The messages, as they appear on the connection: one JSON object a line, told apart by `type`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Action, Args, Samples};
+
+/// From the runner to the game.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Down {
+    /// Start an action. Several may run at once. Each is answered by one [`Up::Ended`].
+    Run {
+        /// Unique within the run.
+        id: u64,
+        /// One of the names in [`Up::Hello`].
+        action: String,
+        /// Already checked against the action's description.
+        args: Args,
+    },
+    /// End an action early, if it is still running.
+    Cancel {
+        /// As in [`Down::Run`].
+        id: u64,
+    },
+    /// Send the samples gathered so far, then an [`Up::State`].
+    State {
+        /// Echoed in the answer.
+        id: u64,
+    },
+    /// Send the last samples, leave cleanly and exit with code 0.
+    Stop,
+}
+
+/// From the game to the runner.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Up {
+    /// The first message on a connection. Not sent on the virtual clock.
+    Hello {
+        /// [`PROTOCOL`](crate::PROTOCOL).
+        protocol: u32,
+        /// From [`TOKEN_VAR`](crate::TOKEN_VAR).
+        token: String,
+        /// What the game can do.
+        actions: Vec<Action>,
+    },
+    /// A host or dedicated server has bound its UDP port.
+    Listening {
+        /// The port, on loopback.
+        port: u16,
+    },
+    /// The peer can play, or serve.
+    Ready,
+    /// The peer is running but cannot play: it is still joining, or has lost its server.
+    Unready {
+        /// Where it stands, quoted if it does not get ready in time.
+        reason: String,
+    },
+    /// The server turned the peer away. It exits next, with any code.
+    Refused {
+        /// What a step's `refused` is compared with.
+        reason: String,
+    },
+    /// An action is over.
+    Ended {
+        /// As in [`Down::Run`].
+        id: u64,
+        /// How it went.
+        #[serde(flatten)]
+        outcome: Outcome,
+    },
+    /// The answer to [`Down::State`].
+    State {
+        /// As in the question.
+        id: u64,
+        /// The object that expressions read under the peer's name.
+        state: serde_json::Value,
+    },
+    /// Measurements. Sent at least four times a second, even if empty: silence reads as a hang.
+    Samples(Samples),
+    /// Something went wrong in the game. It fails the `health` check, as an error line does.
+    Error {
+        /// What, and where.
+        message: String,
+    },
+}
+
+/// How an action ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "outcome", content = "reason", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It did what was asked.
+    Done,
+    /// The server said no, for this reason.
+    Refused(String),
+    /// The bot could not do it, for this reason.
+    Failed(String),
+    /// The runner cancelled it.
+    Cancelled,
+}

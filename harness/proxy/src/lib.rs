@@ -1,0 +1,1 @@
+//! botnight's link model behind real UDP sockets.

@@ -1,0 +1,125 @@
+//! What the runner needs of a game. It knows no more of any game than this and the probe.
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use botnight_probe::{Args, Down, Role, Up};
+use botnight_scenarios::Vocabulary;
+
+/// A game that scenarios can play.
+pub trait Game: Vocabulary + Sync {
+    /// The command that starts a peer on the real clock, with `dir` as the peer's own folder.
+    ///
+    /// The runner adds the scenario's `args` and `env` and the probe's variables, and takes the
+    /// three standard streams. The password must not be among the arguments.
+    fn command(&self, launch: &Launch, dir: &Path) -> io::Result<Command>;
+
+    /// Whether a line of a peer's output reports an error.
+    fn is_error(&self, line: &str) -> bool;
+
+    /// A fresh set of machines for one run on the virtual clock, if the game can run there.
+    fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {
+        None
+    }
+}
+
+/// How to start one life of one peer.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The peer's name in the scenario.
+    pub name: String,
+    /// Its part.
+    pub role: Role,
+    /// What a server asks for, or what a client offers.
+    pub password: Option<String>,
+    /// How far ahead of the true time its wall clock is.
+    pub clock_skew_us: i64,
+    /// The scenario's `options`, checked against the game's vocabulary.
+    pub options: Args,
+    /// The scenario's `args`.
+    pub args: Vec<String>,
+    /// Where a client finds its server: the near end of its link.
+    pub server: Option<SocketAddr>,
+    /// Drawn from the run's seed, and different for each peer and each life.
+    pub seed: u64,
+}
+
+impl Launch {
+    /// A peer with no settings.
+    pub fn new(name: &str, role: Role, seed: u64) -> Self {
+        Self {
+            name: name.into(),
+            role,
+            password: None,
+            clock_skew_us: 0,
+            options: Args::new(),
+            args: Vec::new(),
+            server: None,
+            seed,
+        }
+    }
+}
+
+/// One run's machines on the virtual clock. It keeps each peer's disk from one life to the next.
+pub trait VirtualGame {
+    /// Starts a peer at `now`, the time since the run began. An error is why it would not start.
+    fn start(&mut self, launch: &Launch, now: Duration) -> Result<Box<dyn VirtualPeer>, String>;
+}
+
+/// A process on the virtual clock. It reads no real clock, socket, file or randomness.
+///
+/// A panic in it is a crash of that peer. Dropping it is a kill, at the time of its last frame.
+pub trait VirtualPeer {
+    /// Hands over something from outside, for its next frame to find.
+    fn receive(&mut self, stimulus: Stimulus);
+
+    /// Runs one frame at `now`, the time since the run began.
+    fn frame(&mut self, now: Duration, effects: &mut Vec<Effect>) -> Next;
+}
+
+/// What reaches a [`VirtualPeer`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Stimulus {
+    /// A UDP datagram, and the address that it came from.
+    Datagram(SocketAddr, Vec<u8>),
+    /// A probe message.
+    Probe(Down),
+    /// A line of standard input.
+    Console(String),
+    /// SIGTERM.
+    Terminate,
+    /// An empty file was made at this path within the peer's folder.
+    Touch(String),
+}
+
+/// What leaves a [`VirtualPeer`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Effect {
+    /// A UDP datagram, and the address that it goes to.
+    Datagram(SocketAddr, Vec<u8>),
+    /// A probe message.
+    Probe(Up),
+    /// A line of output.
+    Log(String),
+}
+
+/// What a [`VirtualPeer`] does after a frame.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Next {
+    /// It runs another frame.
+    Frame {
+        /// The modelled cost of the frame just run, by which a long gap is explained.
+        busy: Duration,
+        /// When, since the run began. Later than `now`, and never before `now + busy`.
+        at: Duration,
+    },
+    /// It exits with this code.
+    Exit(i32),
+}

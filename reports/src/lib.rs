@@ -1,0 +1,1 @@
+//! Reports, plots and pages made from botnight's events.

@@ -1,0 +1,5 @@
+//! botnight's scenario format, its validation and the bundled suite.
+
+mod vocabulary;
+
+pub use vocabulary::Vocabulary;

@@ -1,0 +1,1 @@
+//! A player's replica of botnight's sim.

@@ -1,0 +1,1 @@
+//! What both sides of botnight's sim need: messages, content, maps and movement.
