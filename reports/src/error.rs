@@ -1,0 +1,42 @@
+//! What can go wrong while writing reports.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why reports could not be written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The path given for the out folder is something else.
+    #[error("{} is not a folder: choose another --out", .0.display())]
+    NotAFolder(PathBuf),
+    /// Another botnight is writing to the out folder.
+    #[error("another botnight is writing to {}: wait for it, or choose another --out", .0.display())]
+    Busy(PathBuf),
+    /// Something of the user's is where a report must go.
+    #[error(
+        "{} is in the way, and botnight did not write it: move it, or choose another --out",
+        .0.display()
+    )]
+    InTheWay(PathBuf),
+    /// The disk refused.
+    #[error("cannot write {}: {cause}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+impl Error {
+    /// Whether the command was at fault (exit code 2) rather than the machine (exit code 3).
+    pub fn is_usage(&self) -> bool {
+        !matches!(self, Self::Io { .. })
+    }
+
+    /// Gives an I/O error its path.
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause }
+    }
+}
