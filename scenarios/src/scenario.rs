@@ -1,0 +1,119 @@
+//! A scenario that has passed validation: every name in it means something.
+
+use std::time::Duration;
+
+use botnight_events::Clock;
+use botnight_link::LinkSpec;
+use botnight_probe::{Args, Role};
+use regex::Regex;
+
+use crate::{Budget, Expr, Step};
+
+/// One scenario file. It can be shared between threads.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// The file's stem. Within one selection it is unique, and it is never a path.
+    pub name: String,
+    /// What names it again on a command line, before shell quoting: a bundled name or a path.
+    pub argument: String,
+    /// The file's text, decoded. It may hold passwords.
+    pub source: Secret,
+    /// One line on what it shows.
+    pub description: String,
+    /// What `--tag` selects it by.
+    pub tags: Vec<String>,
+    /// The seed of a run that is given no other.
+    pub seed: u64,
+    /// The longest that a run may take, on its own clock.
+    pub timeout: Duration,
+    /// The only clock that it makes sense on, if there is only one.
+    pub clock: Option<Clock>,
+    /// In the file's order, with each group spelled out. At most one serves.
+    pub peers: Vec<Peer>,
+    /// The story. Never empty.
+    pub steps: Vec<Step>,
+    /// Judged at the end, over the whole run.
+    pub budgets: Vec<Budget>,
+    /// Conditions that must stay true. They read no `let`.
+    pub invariants: Vec<Expr>,
+    /// The checks' settings.
+    pub checks: Checks,
+    /// The check that must fail for the run to pass. It is never one that is turned off.
+    pub expect_fail: Option<String>,
+}
+
+/// One process of the game.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Peer {
+    /// ASCII letters, digits and underscores.
+    pub name: String,
+    /// The name that `count` made it from, if it did.
+    pub group: Option<String>,
+    /// Its part.
+    pub role: Role,
+    /// The link that a client names for itself. `--link` is for those that name none.
+    pub link: Option<LinkSpec>,
+    /// What a server asks for, or what a client offers.
+    pub password: Option<Secret>,
+    /// How far ahead of the true time its wall clock is.
+    pub clock_skew_us: i64,
+    /// Whether it is ready before the first step.
+    pub autostart: bool,
+    /// For the game. A `password` among them is moved to [`Peer::password`].
+    pub options: Args,
+    /// Added to its command line.
+    pub args: Vec<String>,
+    /// Added to its environment.
+    pub env: Vec<(String, String)>,
+}
+
+/// Text that `Debug` does not show.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret(pub(crate) String);
+
+impl Secret {
+    /// The text itself.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}
+
+/// The settings of the checks that are on in every run.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Checks {
+    /// None if it is turned off.
+    pub health: Option<Health>,
+}
+
+/// The settings of the `health` check.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Health {
+    /// An error line that one of these matches does not count.
+    pub allow: Vec<Regex>,
+}
+
+impl Default for Checks {
+    fn default() -> Self {
+        Self { health: Some(Health::default()) }
+    }
+}
+
+impl Checks {
+    /// Each check that is turned off or loosened, in words.
+    pub fn relaxed(&self) -> Vec<String> {
+        match &self.health {
+            None => vec!["health is off".into()],
+            Some(health) => health.allow.iter().map(|it| format!("health allows /{it}/")).collect(),
+        }
+    }
+}
