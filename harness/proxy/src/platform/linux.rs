@@ -1,0 +1,118 @@
+//! Linux: a timerfd, `recvmmsg` and `sendmmsg`, and the kernel's own times of arrival.
+
+use std::io::{self, IoSlice, IoSliceMut};
+use std::net::SocketAddr;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::time::{Duration, Instant, SystemTime};
+
+use nix::sys::socket::{
+    ControlMessageOwned, MsgFlags, MultiHeaders, SockaddrStorage, recvmmsg, setsockopt, sockopt,
+};
+use nix::sys::time::TimeSpec;
+use rustix::net::addr::SocketAddrArg;
+use rustix::net::{MMsgHdr, SendAncillaryBuffer, SendFlags, sendmmsg};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::time::{self, Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
+use socket2::Socket;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::net::UdpSocket;
+
+use super::{Arrival, BATCH, Batch, MAX_DATAGRAM};
+
+/// Files left for everything but clients' sockets, and for sockets that are about to close.
+const SPARE_FILES: u64 = 128;
+
+/// A timer that rings within tens of microseconds, where tokio's is a millisecond late.
+#[derive(Debug)]
+pub(crate) struct Alarm(AsyncFd<OwnedFd>);
+
+impl Alarm {
+    pub(crate) fn new() -> io::Result<Self> {
+        let flags = TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC;
+        let timer = time::timerfd_create(TimerfdClockId::Monotonic, flags)?;
+        AsyncFd::with_interest(timer, Interest::READABLE).map(Self)
+    }
+
+    /// Replaces the time at which it rings.
+    pub(crate) fn set(&self, at: Instant) {
+        // A wait of zero would turn the timer off.
+        let wait = at.saturating_duration_since(Instant::now()).max(Duration::from_nanos(1));
+        let it_value = wait.try_into().expect("an instant's distance fits a timespec");
+        let once = Itimerspec { it_interval: Timespec::default(), it_value };
+        time::timerfd_settime(&self.0, TimerfdTimerFlags::empty(), &once)
+            .expect("an open timer takes any valid time");
+    }
+
+    pub(crate) async fn rung(&self) -> io::Result<()> {
+        // Setting the timer again resets it, so there is no need to read it.
+        self.0.readable().await?.clear_ready();
+        Ok(())
+    }
+}
+
+/// Asks for each datagram's time of arrival, and for the count of those that found no room.
+pub(crate) fn prepare(socket: &Socket) {
+    _ = setsockopt(socket, sockopt::ReceiveTimestampns, &true);
+    _ = setsockopt(socket, sockopt::RxqOvfl, &1);
+}
+
+/// How many of `wanted` sockets may be open at once, after raising the limit as far as needed.
+pub(crate) fn room_for_sockets(wanted: usize) -> usize {
+    let needed = (wanted as u64).saturating_add(SPARE_FILES);
+    let limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|current| current < needed) {
+        let current = Some(limit.maximum.map_or(needed, |maximum| maximum.min(needed)));
+        _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+    }
+    let files = getrlimit(Resource::Nofile).current.map_or(needed, |files| files.min(needed));
+    files.saturating_sub(SPARE_FILES).max(files / 2).min(wanted as u64) as usize
+}
+
+/// Reads what is waiting, up to a batch, by way of `scratch`.
+pub(crate) fn receive(socket: &UdpSocket, scratch: &mut [u8], batch: &mut Batch) -> io::Result<()> {
+    let mut buffers: Vec<_> =
+        scratch.chunks_mut(MAX_DATAGRAM).map(|room| [IoSliceMut::new(room)]).collect();
+    // The kernel shortens the lengths in these headers, so they cannot serve twice.
+    let mut headers = MultiHeaders::preallocate(BATCH, Some(nix::cmsg_space!(TimeSpec, u32)));
+    let messages =
+        recvmmsg(socket.as_raw_fd(), &mut headers, &mut buffers, MsgFlags::empty(), None)?;
+    let (wall, now) = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now());
+    for message in messages {
+        let mut age = Duration::ZERO;
+        for control in message.cmsgs().into_iter().flatten() {
+            match control {
+                ControlMessageOwned::ScmTimestampns(at) => age = wall.saturating_sub(at.into()),
+                ControlMessageOwned::RxqOvfl(total) => batch.overflowed = Some(total),
+                _ => {}
+            }
+        }
+        batch.arrivals.push(Arrival {
+            source: message.address.and_then(to_std).expect("a UDP datagram has an IP source"),
+            at: now.checked_sub(age).unwrap_or(now),
+            bytes: message.iovs().next().unwrap_or_default().to_vec(),
+        });
+    }
+    Ok(())
+}
+
+/// Sends the first of `payloads` and as many more as will go, and says how many went.
+pub(crate) fn send<'a>(
+    socket: &UdpSocket,
+    to: Option<SocketAddr>,
+    payloads: impl Iterator<Item = &'a [u8]>,
+) -> io::Result<usize> {
+    let to = to.map(|address| address.as_any());
+    let mut parts: Vec<_> =
+        payloads.map(|bytes| ([IoSlice::new(bytes)], SendAncillaryBuffer::default())).collect();
+    let messages = parts.iter_mut().map(|(payload, control)| match &to {
+        Some(address) => MMsgHdr::new_with_addr(address, payload, control),
+        None => MMsgHdr::new(payload, control),
+    });
+    Ok(sendmmsg(socket, &mut messages.collect::<Vec<_>>(), SendFlags::empty())?)
+}
+
+fn to_std(address: SockaddrStorage) -> Option<SocketAddr> {
+    let v4 = address.as_sockaddr_in().map(|&v4| v4.into());
+    v4.or_else(|| address.as_sockaddr_in6().map(|&v6| v6.into()))
+}

@@ -1,0 +1,74 @@
+//! A listening port, as its owner steers and watches it.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use botnight_link::{LinkSpec, Usage};
+
+use crate::platform::Alarm;
+use crate::pump::{self, Side, Task};
+use crate::relay::{Relay, SharedRelay};
+use crate::{Crossings, Options, ProxyError, Status, socket};
+
+/// One listening address and the links behind it. Dropping it closes the port.
+#[derive(Debug)]
+pub struct Port {
+    address: SocketAddr,
+    relay: Arc<SharedRelay>,
+    _tasks: Vec<Task>,
+}
+
+impl Port {
+    pub(crate) fn open(epoch: Instant, options: Options) -> Result<Self, ProxyError> {
+        let refused = |cause| ProxyError::Listen(options.listen, cause);
+        let listener = Arc::new(socket::listen(options.listen).map_err(refused)?);
+        let address = listener.local_addr().map_err(refused)?;
+        options.target.map_or(Ok(()), |target| refuse_loop(address, target))?;
+        let alarm = Arc::new(Alarm::new().map_err(ProxyError::Start)?);
+        let idle = options.idle;
+        let relay = Relay::share(epoch, options, listener.clone(), alarm.clone());
+        let weak = || Arc::downgrade(&relay);
+        let mut tasks =
+            vec![pump::receive(weak(), listener, Side::Clients), pump::deliver(weak(), alarm)];
+        tasks.extend(idle.map(|idle| pump::expire(weak(), idle)));
+        Ok(Self { address, relay, _tasks: tasks })
+    }
+
+    /// Where clients send.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Aims the port at a server. Datagrams in flight go to the new one.
+    pub fn set_target(&self, target: SocketAddr) -> Result<(), ProxyError> {
+        refuse_loop(self.address, target)?;
+        self.relay.lock().set_target(target);
+        Ok(())
+    }
+
+    /// Changes every link behind the port before it returns, as [`botnight_link::Link::set`] does.
+    pub fn set_link(&self, spec: &LinkSpec) {
+        self.relay.lock().set_link(spec);
+    }
+
+    /// What has crossed since the last call. Call it often: the log is bounded.
+    pub fn take_crossings(&self) -> Crossings {
+        self.relay.lock().take_crossings()
+    }
+
+    /// Each setting of a [one-client](Options::one_client) port's link, with what the link did.
+    /// It is empty for a port of many clients.
+    pub fn usage(&self) -> Vec<Usage> {
+        self.relay.lock().usage()
+    }
+
+    /// The port's counters now.
+    pub fn status(&self) -> Status {
+        self.relay.lock().status()
+    }
+}
+
+fn refuse_loop(own: SocketAddr, target: SocketAddr) -> Result<(), ProxyError> {
+    if socket::reaches(target, own) { Err(ProxyError::Loop(target)) } else { Ok(()) }
+}

@@ -1,0 +1,57 @@
+//! Opening the proxy's sockets.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use socket2::{Domain, SockRef, Socket, Type};
+use tokio::net::UdpSocket;
+
+use crate::platform;
+
+/// Asked of the kernel for each buffer, so that a burst waits instead of being dropped.
+const BUFFER_BYTES: usize = 4 << 20;
+
+/// The socket that clients send to. `[::]` takes IPv4 clients too.
+pub(crate) fn listen(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = open(address)?;
+    socket.bind(&address.into())?;
+    UdpSocket::from_std(socket.into())
+}
+
+/// A socket that speaks for one client. Being connected, it hears only the target.
+pub(crate) fn connect(target: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = open(target)?;
+    socket.connect(&target.into())?;
+    UdpSocket::from_std(socket.into())
+}
+
+/// Aims a connected socket elsewhere and keeps its port, if its address can reach there.
+pub(crate) fn reconnect(socket: &UdpSocket, target: SocketAddr) -> bool {
+    socket.peer_addr().is_ok_and(|old| old.ip() == target.ip())
+        && SockRef::from(socket).connect(&target.into()).is_ok()
+}
+
+/// Whether datagrams sent to `target` arrive at a socket bound to `own`.
+pub(crate) fn reaches(target: SocketAddr, own: SocketAddr) -> bool {
+    let ip = match target.ip().to_canonical() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+        ip => ip,
+    };
+    let wildcard = own.ip().is_unspecified() && (own.is_ipv6() || ip.is_ipv4());
+    let is_local = || std::net::UdpSocket::bind((ip, 0)).is_ok();
+    target.port() == own.port() && (ip == own.ip().to_canonical() || wildcard && is_local())
+}
+
+fn open(address: SocketAddr) -> io::Result<Socket> {
+    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+    socket.set_nonblocking(true)?;
+    // The proxy works without any of these, so a system that lacks one is no error.
+    if address.is_ipv6() {
+        _ = socket.set_only_v6(false);
+    }
+    _ = socket.set_recv_buffer_size(BUFFER_BYTES);
+    _ = socket.set_send_buffer_size(BUFFER_BYTES);
+    platform::prepare(&socket);
+    Ok(socket)
+}
