@@ -15,7 +15,8 @@ pub enum Error {
     Busy(PathBuf),
     /// Something of the user's is where a report must go.
     #[error(
-        "{} is in the way, and botnight did not write it: move it, or choose another --out",
+        "{} is in the way: botnight did not write it, or it was edited since. \
+         Move it, or choose another --out",
         .0.display()
     )]
     InTheWay(PathBuf),

@@ -2,97 +2,115 @@
 //!
 //! [`Reports::claim`] takes the out folder before anything starts. Each planned run then gets a
 //! [`RunReporter`], on any thread, and [`Reports::finish`] writes the files and the summary.
+//!
+//! A run's events become a `record`, which is what `report.json` stores. Records become `view`s,
+//! which are words and tables, and the `terminal` and the `pages` lay those out.
 
+mod collector;
 mod error;
+mod logs;
+mod out;
+mod pages;
+mod plot;
+mod record;
+mod reporter;
+mod results;
+mod terminal;
+mod view;
+mod words;
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use botnight_events::{Event, Verdict, What};
+use botnight_events::Verdict;
 pub use error::Error;
-
-/// Where progress and the summary are shown.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Terminal;
-
-impl Terminal {
-    /// Progress on standard error, live if that is a terminal, and the summary on standard output.
-    pub fn standard() -> Self {
-        Self
-    }
-}
+use out::{Out, names};
+pub use reporter::{RunReporter, RunSummary};
+use results::Results;
+use terminal::Progress;
+pub use terminal::Terminal;
+use view::Overview;
 
 /// The reports of one command. Worker threads share it by reference.
 #[derive(Debug)]
 pub struct Reports {
-    out: PathBuf,
-    folders: Vec<String>,
-    verdicts: Mutex<Vec<Verdict>>,
+    out: Out,
+    plan: Vec<Planned>,
+    results: Mutex<Results>,
+    progress: Progress,
+}
+
+#[derive(Debug)]
+struct Planned {
+    scenario: String,
+    seed: u64,
+    folder: String,
+    /// Whether it is kept in detail however it comes out.
+    surely_kept: bool,
 }
 
 impl Reports {
     /// Takes the folder `out` for the runs in `plan`, each a scenario's name and a seed.
+    ///
+    /// What botnight wrote there before is removed. Nothing else is, and a refusal removes nothing.
     pub fn claim<'a>(
         out: &Path,
         plan: impl IntoIterator<Item = (&'a str, u64)>,
-        _terminal: Terminal,
+        terminal: Terminal,
     ) -> Result<Self, Error> {
-        fs::create_dir_all(out).map_err(Error::at(out))?;
-        let folders = plan.into_iter().map(|(name, seed)| format!("{name}-{seed}")).collect();
-        Ok(Self { out: out.into(), folders, verdicts: Mutex::default() })
+        let (mut folders, mut seen) = (names::Folders::default(), HashSet::new());
+        let planned = |(scenario, seed): (&'a str, u64)| {
+            let (folder, surely_kept) = (folders.next(scenario, seed), seen.insert(scenario));
+            Planned { scenario: scenario.into(), seed, folder, surely_kept }
+        };
+        let mut plan: Vec<_> = plan.into_iter().map(planned).collect();
+        if plan.len() <= results::ALL_KEPT_UP_TO {
+            plan.iter_mut().for_each(|planned| planned.surely_kept = true);
+        }
+        let folders: Vec<_> = plan.iter().map(|planned| planned.folder.as_str()).collect();
+        let claimed = Out::claim(out, &folders)?;
+        let spool = tempfile::tempfile_in(out).map_err(Error::at(out))?;
+        let progress = Progress::new(terminal, plan.len());
+        Ok(Self { out: claimed, plan, results: Mutex::new(Results::new(spool)), progress })
     }
 
     /// The reporter for the run at `index` in the plan. It shows the run's progress too.
+    ///
+    /// # Panics
+    ///
+    /// If the plan has no such run.
     pub fn run(&self, index: usize) -> RunReporter<'_> {
-        RunReporter { reports: self, index, verdict: Verdict::Unknown }
+        RunReporter::new(self, index)
     }
 
     /// Writes the reports, prints the summary, and gives the joint verdict.
     ///
-    /// If `interrupted`, or if a planned run was not finished, the reports are marked partial.
+    /// If `interrupted`, or if a planned run was not finished, the reports are marked partial and
+    /// the verdict is not `pass`. The summary is printed even if a file cannot be written.
     pub fn finish(self, interrupted: bool) -> Result<Verdict, Error> {
-        let verdicts = self.verdicts.into_inner().expect("no reporter panicked");
-        let cut = interrupted.then_some(Verdict::Unknown);
-        Ok(verdicts.into_iter().chain(cut).max().unwrap_or(Verdict::Unknown))
-    }
-}
-
-/// Takes one run's events.
-#[derive(Debug)]
-pub struct RunReporter<'a> {
-    reports: &'a Reports,
-    index: usize,
-    verdict: Verdict,
-}
-
-impl RunReporter<'_> {
-    /// Takes the next event. A failure to write is kept for [`finish`](Self::finish).
-    pub fn add(&mut self, event: &Event) {
-        if let What::RunEnded { verdict, .. } = event.what {
-            self.verdict = verdict;
+        let Self { out, plan, results, progress } = self;
+        let terminal = progress.finish();
+        let results = &mut *lock(&results);
+        let mut written = Ok(());
+        for (index, run) in results.take_overtaken(|index| plan[index].surely_kept) {
+            let stored = results.store_brief(index, run).map_err(Error::at(out.root()));
+            written = written.and(stored).and(out.discard(plan[index].folder.as_ref()));
         }
-    }
-
-    /// Creates the file `name` in this run's folder, as one of botnight's own.
-    pub fn create_file(&mut self, name: &str) -> Result<File, Error> {
-        let folder = self.reports.out.join(&self.reports.folders[self.index]);
-        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-        File::create_new(folder.join(name)).map_err(Error::at(&folder))
-    }
-
-    /// Writes the run's logs and plots, and adds it to the reports.
-    pub fn finish(self) -> Result<RunSummary, Error> {
-        self.reports.verdicts.lock().expect("no reporter panicked").push(self.verdict);
-        Ok(RunSummary { verdict: self.verdict })
+        let all = Overview::new(results, plan.len(), interrupted);
+        let runs = all.runs_told(results);
+        let markdown = pages::markdown(&all, &runs);
+        let json = out.write(names::JSON.as_ref(), |to| pages::json(&all, results, to));
+        let junit = out.write(names::JUNIT.as_ref(), |to| pages::junit(&all, results, &plan, to));
+        let markdown = out.write(names::MARKDOWN.as_ref(), |to| to.write_all(markdown.as_bytes()));
+        let html = out.write(names::HTML.as_ref(), |to| pages::html(&all, results, to));
+        let page = html.is_ok().then(|| out.root().join(names::HTML));
+        terminal::summary(&terminal, &all, &runs, page.as_deref());
+        written.and(json).and(junit).and(markdown).and(html).map(|()| all.verdict)
     }
 }
 
-/// How one run came out.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct RunSummary {
-    /// The run's verdict: `unknown` if its events stopped before it ended.
-    pub verdict: Verdict,
+/// The other runs still deserve their report after a worker has panicked.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,176 @@
+//! Folding a run's events into its record, in memory that does not grow with their number.
+
+use std::collections::VecDeque;
+
+use botnight_events::{self as events, Event, Metric, RunInfo, Tally, Verdict, What};
+use indexmap::IndexMap;
+
+use crate::record::{self, Detail, Peer, Run, Step, to_seconds};
+
+/// How many steps are kept from each end of a run.
+const STEPS_KEPT: usize = 200;
+
+#[derive(Debug)]
+pub(crate) struct Collector {
+    run: Run,
+    tally: Tally,
+    /// By id. Once it is full, steps leave from the middle.
+    steps: VecDeque<(u64, Step)>,
+}
+
+impl Collector {
+    /// Until its events say otherwise, the run is one that never ended.
+    pub(crate) fn new(scenario: &str, seed: u64) -> Self {
+        let run = Run {
+            scenario: scenario.into(),
+            seed,
+            clock: events::Clock::default(),
+            verdict: Verdict::Unknown,
+            note: Some("the run was cut short".into()),
+            description: String::new(),
+            defect: None,
+            relaxed: Vec::new(),
+            rerun: String::new(),
+            game_s: 0.0,
+            wall_s: 0.0,
+            digest: None,
+            detail: Detail::default(),
+            findings: Vec::new(),
+            budgets: Vec::new(),
+            peers: IndexMap::new(),
+            measures: Vec::new(),
+            worst_gaps: Vec::new(),
+            links: Vec::new(),
+        };
+        Self { run, tally: Tally::default(), steps: VecDeque::new() }
+    }
+
+    pub(crate) fn add(&mut self, event: &Event) {
+        self.tally.add(event);
+        let at_s = to_seconds(event.at_us);
+        self.run.game_s = self.run.game_s.max(at_s);
+        match &event.what {
+            What::RunStarted(info) => self.start(info),
+            What::PeerStarted { peer, pid } => {
+                self.change(peer, |peer| (peer.pid, peer.exit) = (*pid, None));
+            }
+            What::PeerExited { peer, how } => self.change(peer, |p| p.exit = Some(how.clone())),
+            What::Log { peer, error: true, .. } => self.change(peer, |peer| peer.errors += 1),
+            What::StepStarted { id, text, line } => {
+                let (text, line) = (text.clone(), *line);
+                self.start_step(*id, Step { text, line, at_s, duration_s: None, passed: None });
+            }
+            What::StepEnded { id, passed } => {
+                if let Some((_, step)) = self.steps.iter_mut().rfind(|(known, _)| known == id) {
+                    step.duration_s = Some(between(step.at_s, at_s));
+                    step.passed = Some(*passed);
+                }
+            }
+            What::LinkUsed(link) => self.run.links.push(link.as_ref().into()),
+            What::WorstGap(gap) => self.run.worst_gaps.push(gap.into()),
+            What::Budget(budget) => self.run.budgets.push(budget.into()),
+            What::Finding(finding) => {
+                self.run.verdict = self.run.verdict.max(finding.verdict);
+                self.run.findings.push(finding.into());
+            }
+            What::RunEnded { verdict, note, wall_us, digest } => {
+                self.run.verdict = *verdict;
+                self.run.note.clone_from(note);
+                self.run.wall_s = to_seconds(*wall_us);
+                self.run.digest.clone_from(digest);
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn finish(self) -> (Run, Tally) {
+        let Self { mut run, tally, steps } = self;
+        run.detail.steps = steps.into_iter().map(|(_, step)| step).collect();
+        for (name, peer) in &mut run.peers {
+            peer.metrics = stats(tally.run(), name);
+        }
+        for measure in tally.measures() {
+            let at_s = to_seconds(measure.from_us);
+            let measured = |peer| record::Measured { metrics: stats(&measure.metrics, peer) };
+            run.measures.push(record::Measure {
+                name: measure.name.clone(),
+                at_s,
+                duration_s: between(at_s, measure.to_us.map_or(run.game_s, to_seconds)),
+                peers: run.peers.keys().map(|peer| (peer.clone(), measured(peer))).collect(),
+            });
+        }
+        (run, tally)
+    }
+
+    fn start(&mut self, info: &RunInfo) {
+        let run = &mut self.run;
+        (run.seed, run.clock) = (info.seed, info.clock);
+        run.scenario.clone_from(&info.scenario);
+        run.description.clone_from(&info.description);
+        run.defect.clone_from(&info.defect);
+        run.relaxed.clone_from(&info.relaxed);
+        run.rerun.clone_from(&info.rerun);
+        for events::PeerInfo { name, role, .. } in &info.peers {
+            let metrics = record::Metrics::new();
+            let peer = Peer { role: *role, pid: None, errors: 0, exit: None, metrics };
+            run.peers.insert(name.clone(), peer);
+        }
+    }
+
+    fn change(&mut self, peer: &str, change: impl FnOnce(&mut Peer)) {
+        if let Some(peer) = self.run.peers.get_mut(peer) {
+            change(peer);
+        }
+    }
+
+    fn start_step(&mut self, id: u64, step: Step) {
+        if self.steps.len() == 2 * STEPS_KEPT {
+            self.steps.remove(STEPS_KEPT);
+            self.run.detail.steps_left_out += 1;
+        }
+        self.steps.push_back((id, step));
+    }
+}
+
+/// The time between two others, in whole microseconds as they are.
+fn between(from_s: f64, to_s: f64) -> f64 {
+    ((to_s - from_s) * 1e6).round() / 1e6
+}
+
+fn stats(metrics: &events::Metrics, peer: &str) -> record::Metrics {
+    Metric::ALL.iter().filter_map(|&metric| Some((metric, metrics.stats(peer, metric)?))).collect()
+}
+
+impl From<&events::Finding> for record::Finding {
+    fn from(finding: &events::Finding) -> Self {
+        let events::Finding {
+            check, verdict, peer, when_us, message, cause, line, log_tail, ..
+        } = finding.clone();
+        Self { check, verdict, peer, at_s: to_seconds(when_us), message, cause, line, log_tail }
+    }
+}
+
+impl From<&events::Judged> for record::Budget {
+    fn from(judged: &events::Judged) -> Self {
+        let events::Judged { expression, measure, verdict, read, mut limits, .. } = judged.clone();
+        // JSON has no way to write other numbers.
+        limits.retain(|limit| limit.value.is_finite());
+        let read = read.into_iter().filter(|(_, value)| value.is_finite()).collect();
+        Self { expression, measure, verdict, read, limits }
+    }
+}
+
+impl From<&events::WorstGap> for record::Gap {
+    fn from(gap: &events::WorstGap) -> Self {
+        let events::WorstGap { peer, of, measure, from_us, to_us, cause, detail, .. } = gap.clone();
+        let gap_ms = events::Sample::lasting(from_us, to_us).value;
+        Self { peer, of, measure, at_s: to_seconds(from_us), gap_ms, cause, detail }
+    }
+}
+
+impl From<&events::LinkUse> for record::Link {
+    fn from(link: &events::LinkUse) -> Self {
+        let events::LinkUse { peer, spec, since_us, up, down, .. } = link.clone();
+        Self { peer, spec, at_s: to_seconds(since_us), up, down }
+    }
+}

@@ -1,0 +1,132 @@
+//! The record of what botnight wrote in an out folder, which is also the folder's lock.
+//!
+//! It is a journal of JSON lines. Each is appended before the step that it allows, and names
+//! evidence that only botnight's own file can show, so a kill at any moment leaves it true.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Metadata, TryLockError};
+use std::io::{self, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Error;
+
+pub(super) const NAME: &str = ".botnight-manifest";
+const HEADER: &str = "botnight manifest, format 1";
+
+/// How to tell that what is at a path is botnight's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub(super) enum Proof {
+    /// A folder. It is only ever removed when empty.
+    Folder,
+    /// A file that is about to be created.
+    Empty,
+    /// A file that is being written. Inodes are reused, so its birth counts too.
+    Open { inode: u64, born: Option<SystemTime> },
+    /// A finished file. This survives a copy of the folder, and not an edit.
+    Sealed { len: u64, xxh3: String },
+}
+
+impl Proof {
+    pub(super) fn open(file: &Metadata) -> Self {
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(file);
+        #[cfg(not(unix))]
+        let inode = 0;
+        Self::Open { inode, born: file.created().ok() }
+    }
+
+    pub(super) fn sealed(path: &Path) -> io::Result<Self> {
+        let mut hasher = Xxh3::new();
+        let len = io::copy(&mut File::open(path)?, &mut hasher)?;
+        Ok(Self::Sealed { len, xxh3: format!("{:016x}", hasher.digest()) })
+    }
+
+    /// Whether it is true of `path` below `root`. It is never true of, or through, a symlink.
+    pub(super) fn holds(&self, root: &Path, path: &Path) -> bool {
+        let is_folder = |up: &Path| fs::symlink_metadata(root.join(up)).is_ok_and(|up| up.is_dir());
+        if !path.ancestors().skip(1).all(|up| up == Path::new("") || is_folder(up)) {
+            return false;
+        }
+        let path = root.join(path);
+        let Ok(found) = fs::symlink_metadata(&path) else { return false };
+        match self {
+            Self::Folder => found.is_dir(),
+            _ if !found.is_file() => false,
+            Self::Empty => found.len() == 0,
+            Self::Open { .. } => *self == Self::open(&found),
+            Self::Sealed { len, .. } => {
+                *len == found.len() && Self::sealed(&path).is_ok_and(|now| now == *self)
+            }
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    path: PathBuf,
+    #[serde(flatten)]
+    proof: Proof,
+}
+
+/// The open manifest. The lock ends with it, or with the process.
+#[derive(Debug)]
+pub(super) struct Manifest {
+    file: File,
+    path: PathBuf,
+    /// By path below the out folder, so a folder comes just before its files.
+    pub(super) entries: BTreeMap<PathBuf, Proof>,
+}
+
+impl Manifest {
+    /// Locks and reads the manifest of `root`, which is created if there is none.
+    pub(super) fn lock(root: &Path) -> Result<Self, Error> {
+        let path = root.join(NAME);
+        if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
+            return Err(Error::InTheWay(path));
+        }
+        let opened = File::options().read(true).append(true).create(true).open(&path);
+        let mut file = opened.map_err(Error::at(&path))?;
+        file.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::Busy(root.into()),
+            TryLockError::Error(cause) => Error::at(&path)(cause),
+        })?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map_err(Error::at(&path))?;
+        let text = String::from_utf8_lossy(&bytes);
+        let mut lines = text.lines();
+        if lines.next().is_some_and(|header| header != HEADER) {
+            return Err(Error::InTheWay(path));
+        }
+        // A line cut short by a kill does not parse, and the step that it allowed was not taken.
+        let entries = lines.filter_map(|line| serde_json::from_str::<Entry>(line).ok());
+        let entries = entries.filter(|entry| stays_inside(&entry.path));
+        Ok(Self { file, path, entries: entries.map(|entry| (entry.path, entry.proof)).collect() })
+    }
+
+    /// Forgets everything.
+    pub(super) fn restart(&mut self) -> Result<(), Error> {
+        self.entries.clear();
+        let emptied = self.file.set_len(0);
+        emptied.and_then(|()| self.file.write_all(HEADER.as_bytes())).map_err(Error::at(&self.path))
+    }
+
+    pub(super) fn record(&mut self, path: &Path, proof: Proof) -> Result<(), Error> {
+        let entry = Entry { path: path.into(), proof };
+        let line = serde_json::to_string(&entry).expect("botnight's own names are UTF-8");
+        // The line break comes first, to end a line that a full disk cut short.
+        self.file.write_all(format!("\n{line}").as_bytes()).map_err(Error::at(&self.path))?;
+        self.entries.insert(entry.path, entry.proof);
+        Ok(())
+    }
+}
+
+/// Whether `path` can only name something below the out folder.
+pub(super) fn stays_inside(path: &Path) -> bool {
+    let plain = path.components().all(|part| matches!(part, Component::Normal(_)));
+    plain && path.file_name().is_some_and(|name| name != NAME)
+}

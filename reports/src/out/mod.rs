@@ -1,0 +1,167 @@
+//! The out folder. Every file is created here, and nothing is deleted that botnight did not write.
+
+mod manifest;
+pub(crate) mod names;
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
+
+use manifest::{Manifest, Proof};
+
+use crate::Error;
+
+/// A claimed out folder. Paths that its methods take are relative to it.
+#[derive(Debug)]
+pub(crate) struct Out {
+    root: PathBuf,
+    manifest: Mutex<Manifest>,
+}
+
+impl Out {
+    /// Takes `root` for runs with these folders, and clears what botnight left there before.
+    /// A refusal changes nothing.
+    pub(crate) fn claim(root: &Path, folders: &[&str]) -> Result<Self, Error> {
+        fs::create_dir_all(root).map_err(|cause| match cause.kind() {
+            ErrorKind::AlreadyExists | ErrorKind::NotADirectory => Error::NotAFolder(root.into()),
+            _ => Error::at(root)(cause),
+        })?;
+        let needed = needed_and_taken(root, folders)?;
+        let in_the_way = |path: &PathBuf| Err(Error::InTheWay(root.join(path)));
+        if let Some(path) = needed.first()
+            && !root.join(manifest::NAME).exists()
+        {
+            return in_the_way(path);
+        }
+        let mut manifest = Manifest::lock(root)?;
+        manifest.entries.retain(|path, proof| proof.holds(root, path));
+        let is_own_file = |path| manifest.entries.get(path).is_some_and(|p| *p != Proof::Folder);
+        if let Some(path) = needed.iter().find(|path| !is_own_file(*path)) {
+            return in_the_way(path);
+        }
+        let mut occupied = Vec::new();
+        for (path, proof) in manifest.entries.iter().rev() {
+            if !remove(&root.join(path), proof)? {
+                occupied.push(path.clone());
+            }
+        }
+        manifest.restart()?;
+        occupied.iter().try_for_each(|folder| manifest.record(folder, Proof::Folder))?;
+        Ok(Self { root: root.into(), manifest: Mutex::new(manifest) })
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Creates a file, and its folder if need be. It is [sealed](Self::seal) once complete.
+    pub(crate) fn create(&self, path: &Path) -> Result<File, Error> {
+        let full = self.root.join(path);
+        if !manifest::stays_inside(path) {
+            return Err(Error::at(&full)(ErrorKind::InvalidFilename.into()));
+        }
+        let mut manifest = self.manifest();
+        if let Some(folder) = path.parent().filter(|folder| *folder != Path::new("")) {
+            let full = self.root.join(folder);
+            match fs::symlink_metadata(&full) {
+                Ok(found) if found.is_dir() => {}
+                Ok(_) => return Err(Error::InTheWay(full)),
+                Err(_) => {
+                    manifest.record(folder, Proof::Folder)?;
+                    fs::create_dir(&full).map_err(Error::at(&full))?;
+                }
+            }
+        }
+        if fs::symlink_metadata(&full).is_ok() {
+            return Err(Error::InTheWay(full));
+        }
+        manifest.record(path, Proof::Empty)?;
+        let file = File::create_new(&full).map_err(Error::at(&full))?;
+        manifest.record(path, Proof::open(&file.metadata().map_err(Error::at(&full))?))?;
+        Ok(file)
+    }
+
+    /// Writes a whole file, or leaves none.
+    pub(crate) fn write(
+        &self,
+        path: &Path,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let mut file = BufWriter::new(self.create(path)?);
+        if let Err(cause) = fill(&mut file).and_then(|()| file.flush()) {
+            self.discard(path)?;
+            return Err(Error::at(&self.root.join(path))(cause));
+        }
+        self.seal(path)
+    }
+
+    /// Notes the contents of botnight's files at or below `path`, which are complete.
+    pub(crate) fn seal(&self, path: &Path) -> Result<(), Error> {
+        for (path, proof) in self.own(path) {
+            if matches!(proof, Proof::Open { .. }) {
+                let full = self.root.join(&path);
+                let sealed = Proof::sealed(&full).map_err(Error::at(&full))?;
+                self.manifest().record(&path, sealed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes what botnight wrote at or below `path`.
+    pub(crate) fn discard(&self, path: &Path) -> Result<(), Error> {
+        for (path, proof) in self.own(path).iter().rev() {
+            remove(&self.root.join(path), proof)?;
+            self.manifest().entries.remove(path);
+        }
+        Ok(())
+    }
+
+    fn own(&self, top: &Path) -> Vec<(PathBuf, Proof)> {
+        let manifest = self.manifest();
+        let below = manifest.entries.range(top.to_owned()..);
+        let below = below.take_while(|(path, _)| path.starts_with(top));
+        let mut own: Vec<_> = below.map(|(path, proof)| (path.clone(), proof.clone())).collect();
+        drop(manifest);
+        own.retain(|(path, proof)| proof.holds(&self.root, path));
+        own
+    }
+
+    fn manifest(&self) -> MutexGuard<'_, Manifest> {
+        crate::lock(&self.manifest)
+    }
+}
+
+/// What exists now at a path that the reports or these runs may need.
+fn needed_and_taken(root: &Path, folders: &[&str]) -> Result<Vec<PathBuf>, Error> {
+    let exists = |name: &&str| fs::symlink_metadata(root.join(name)).is_ok();
+    let mut taken: Vec<PathBuf> =
+        names::REPORTS.into_iter().filter(exists).map(PathBuf::from).collect();
+    for folder in folders.iter().copied().filter(exists) {
+        let full = root.join(folder);
+        if full.is_symlink() || !full.is_dir() {
+            taken.push(folder.into());
+            continue;
+        }
+        for entry in fs::read_dir(&full).map_err(Error::at(&full))? {
+            let name = entry.map_err(Error::at(&full))?.file_name();
+            if name.to_str().is_some_and(names::is_run_file) {
+                taken.push(Path::new(folder).join(name));
+            }
+        }
+    }
+    Ok(taken)
+}
+
+/// Removes a file or an empty folder. Gives false for a folder that holds something.
+fn remove(path: &Path, proof: &Proof) -> Result<bool, Error> {
+    let removed = match proof {
+        Proof::Folder => fs::remove_dir(path),
+        _ => fs::remove_file(path),
+    };
+    match removed {
+        Err(cause) if cause.kind() == ErrorKind::DirectoryNotEmpty => Ok(false),
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::at(path)(cause)),
+        _ => Ok(true),
+    }
+}

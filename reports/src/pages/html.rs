@@ -1,0 +1,82 @@
+//! `report.html`: one page that needs no script, no network and no other file.
+
+use std::io::{self, Write};
+
+use botnight_events::{Clock, Verdict};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, context};
+use serde::Serialize;
+
+use crate::out::names;
+use crate::results::{Detailed, KEPT_FAILURES, KEPT_PER_CAUSE, Results};
+use crate::view::{Depth, EACH_TOLD_UP_TO, Overview, RunView, Table, appendices};
+
+#[derive(Serialize)]
+struct Section<'a> {
+    #[serde(flatten)]
+    view: RunView,
+    unfolded: bool,
+    plots: Vec<Figure<'a>>,
+    /// Why each plot that is missing is so.
+    no_plots: Vec<&'static str>,
+    appendices: Vec<Table>,
+    files: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Figure<'a> {
+    svg: String,
+    summary: &'a str,
+}
+
+pub(crate) fn html(all: &Overview, results: &Results, to: &mut dyn Write) -> io::Result<()> {
+    let first_failure = all.failures.first().map(|failure| failure.index);
+    let runs = results.detailed.iter().map(|(&index, kept)| {
+        section(index, kept, all.planned <= EACH_TOLD_UP_TO || Some(index) == first_failure)
+    });
+    let values = context! {
+        all => Serde(all),
+        runs => Serde(runs.collect::<Vec<_>>()),
+        finished => results.outcomes.len(),
+        kept_per_cause => KEPT_PER_CAUSE,
+        kept_failures => KEPT_FAILURES,
+        version => env!("CARGO_PKG_VERSION"),
+        css => include_str!("report.css"),
+    };
+    to.write_all(render(values).expect("the template fits its values").as_bytes())
+}
+
+/// The template's name ends in `.html`, which turns escaping on.
+fn render(values: minijinja::Value) -> Result<String, minijinja::Error> {
+    let mut templates = Environment::new();
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    templates.render_named_str(names::HTML, include_str!("report.html"), values)
+}
+
+fn section(index: usize, Detailed { run, plots }: &Detailed, unfolded: bool) -> Section<'_> {
+    let no_frames = match run.clock {
+        Clock::Real => "No frame-time plot: no peer reported a frame.",
+        Clock::Virtual => {
+            "No frame-time plot: the virtual clock does not time frames. \
+             A freeze still shows as an update gap."
+        }
+    };
+    let no_gaps = "No update-gap plot: no player had another in view.";
+    let reasons = [(names::FRAME_PLOT, no_frames), (names::GAP_PLOT, no_gaps)];
+    let is_missing =
+        |name| run.verdict != Verdict::Skipped && plots.iter().all(|it| it.name != name);
+    Section {
+        view: RunView::new(index, run, Depth::Page),
+        unfolded,
+        plots: plots.iter().map(|it| Figure { svg: it.svg(), summary: &it.summary }).collect(),
+        no_plots: reasons
+            .iter()
+            .filter(|(name, _)| is_missing(*name))
+            .map(|(_, why)| *why)
+            .collect(),
+        appendices: appendices(run),
+        files: &run.detail.files,
+    }
+}

@@ -1,0 +1,162 @@
+//! The frame-time and update-gap plots of a run.
+
+mod axes;
+mod bands;
+mod budgets;
+mod canvas;
+mod series;
+mod trace;
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use axes::{Axes, LEFT};
+use botnight_events::{Clock, Event, Metric, Tally, Verdict, What};
+use canvas::{BAD, DOUBTFUL, GOOD, INK, MUTED, Mark, OTHERS, PAPER, SIZE, Text};
+use series::Series;
+use trace::Trace;
+
+use crate::out::names;
+use crate::record::{Run, to_seconds};
+use crate::words;
+
+const WIDTH: i32 = SIZE.0 as i32;
+const EDGE: i32 = 36;
+
+/// What sets one plot apart from the other.
+struct Subject {
+    name: &'static str,
+    title: &'static str,
+    metric: Metric,
+    /// The axis reaches at least this low.
+    floor_ms: f64,
+}
+
+const SUBJECTS: [Subject; 2] = [
+    Subject {
+        name: names::FRAME_PLOT,
+        title: "Frame time",
+        metric: Metric::FrameOwnMs,
+        floor_ms: 0.01,
+    },
+    Subject {
+        name: names::GAP_PLOT,
+        title: "Update gap",
+        metric: Metric::UpdateGapMs,
+        floor_ms: 10.0,
+    },
+];
+
+/// What the plots need of a run's samples: for each subject, a trace for each peer.
+#[derive(Debug, Default)]
+pub(crate) struct Traces([BTreeMap<String, Trace>; SUBJECTS.len()]);
+
+/// A finished plot.
+#[derive(Debug)]
+pub(crate) struct Plot {
+    /// Its files' stem.
+    pub name: &'static str,
+    /// What it shows, for those who cannot see it.
+    pub summary: String,
+    marks: Vec<Mark>,
+}
+
+impl Traces {
+    pub(crate) fn add(&mut self, event: &Event) {
+        let What::Samples { peer, metric, samples } = &event.what else { return };
+        let Some(at) = SUBJECTS.iter().position(|subject| subject.metric == *metric) else {
+            return;
+        };
+        let trace = self.0[at].entry(peer.clone()).or_default();
+        samples.iter().for_each(|sample| trace.add(sample));
+    }
+
+    /// A plot of each subject that has samples.
+    pub(crate) fn plot(self, run: &Run, tally: &Tally) -> Vec<Plot> {
+        let plot = |(subject, traces): (&Subject, BTreeMap<String, Trace>)| {
+            let all = traces.into_iter().filter_map(|(name, trace)| {
+                let worst = tally.run().worst(&name, subject.metric)?;
+                Some(Series { name, colour: OTHERS, trace, worst })
+            });
+            Plot::new(subject, run, &series::arrange(all.collect(), run, subject.metric))
+        };
+        SUBJECTS.iter().zip(self.0).filter_map(plot).collect()
+    }
+}
+
+impl Plot {
+    fn new(subject: &Subject, run: &Run, all: &[Series]) -> Option<Self> {
+        let worst = all.first()?;
+        let ceilings = budgets::ceilings(run, subject.metric);
+        let values = all.iter().flat_map(|series| series.trace.buckets()).map(|(.., value)| value);
+        let least = values.chain(ceilings.iter().map(|it| it.value)).fold(f64::MAX, f64::min);
+        let most = ceilings.iter().map(|it| it.value / 3.0).fold(worst.worst.value, f64::max);
+        let right = WIDTH - if ceilings.is_empty() { 2 * EDGE } else { budgets::MARGIN };
+        let axes = Axes::new(right, run.game_s, subject.floor_ms, least..most);
+
+        let mut marks = vec![Mark::Block((0, 0), (WIDTH, SIZE.1 as i32), PAPER)];
+        let numbered = bands::draw(&run.measures, &axes, &mut marks);
+        heading(subject, run, numbered, &mut marks);
+        axes.draw(&mut marks);
+        budgets::draw(&ceilings, &axes, &mut marks);
+        series::draw(all, &axes, &mut marks);
+        series::legend(all, run, &mut marks);
+        let lines: Vec<_> = ceilings.iter().map(|ceiling| axes.y(ceiling.value)).collect();
+        let label = point_out(worst, &lines, &axes, &mut marks);
+        let summary = format!("{} over the run, {label}", subject.title);
+        Some(Self { name: subject.name, summary, marks })
+    }
+
+    pub(crate) fn svg(&self) -> String {
+        canvas::svg(&self.marks)
+    }
+
+    pub(crate) fn png(&self, to: &mut dyn Write) -> io::Result<()> {
+        canvas::png(&self.marks, to)
+    }
+}
+
+fn heading(subject: &Subject, run: &Run, numbered: bool, marks: &mut Vec<Mark>) {
+    let title = Text::new(subject.title, 42.0, INK).bold();
+    let remark = if numbered { ", measures by number" } else { "" };
+    let scale = Text::new(&format!("{}, log scale{remark}", subject.metric), 26.0, MUTED);
+    marks.push(scale.starting_at((EDGE + title.width() + 24, 52)));
+    marks.push(title.starting_at((EDGE, 48)));
+
+    let mut which = format!("{}, seed {}", words::clipped(&run.scenario, 36), run.seed);
+    if run.clock == Clock::Virtual {
+        which += ", virtual clock";
+    }
+    which.extend(run.defect.iter().map(|defect| format!(", with the defect {defect}")));
+    marks.push(Text::new(&which, 30.0, INK).within(WIDTH - 2 * EDGE).starting_at((EDGE, 102)));
+
+    let colour = match run.verdict {
+        Verdict::Pass => GOOD,
+        Verdict::Fail => BAD,
+        _ => DOUBTFUL,
+    };
+    let verdict = Text::new(&run.verdict.to_string().to_uppercase(), 30.0, PAPER).bold();
+    let right = WIDTH - EDGE;
+    marks.push(Mark::Block((right - verdict.width() - 40, 22), (right, 74), colour));
+    marks.push(verdict.ending_at((right - 20, 51)));
+}
+
+/// Marks the worst sample. Its label goes above it, where there is no data, and clear of the
+/// budgets' `lines`. Gives the label.
+fn point_out(series: &Series, lines: &[i32], axes: &Axes, marks: &mut Vec<Mark>) -> String {
+    let sample = series.worst;
+    let at_s = to_seconds(sample.from_us);
+    let (x, y) = (axes.x(at_s.midpoint(to_seconds(sample.to_us))), axes.y(sample.value));
+    let (value, peer) = (words::ms(sample.value), words::clipped(&series.name, 20));
+    let label = format!("worst {value}: {peer} at {}", words::seconds(at_s));
+    let text = Text::new(&label, 28.0, INK).bold();
+    let clear = |label_y: &i32| lines.iter().all(|line| (line - label_y).abs() > 22);
+    let label_y = (axes::TOP..=y - 34).rev().find(clear).unwrap_or(y - 34);
+    if label_y < y - 44 {
+        marks.push(Mark::Block((x - 1, label_y + 20), (x + 1, y), MUTED));
+    }
+    marks.extend([Mark::Dot((x, y), 11, INK), Mark::Dot((x, y), 7, series.colour)]);
+    let start = (x - text.width() / 2).min(axes.right - text.width() - 8).max(LEFT + 8);
+    marks.push(text.starting_at((start, label_y)));
+    label
+}

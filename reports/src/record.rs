@@ -1,0 +1,180 @@
+//! A run as `report.json` stores it. Every other view is made from this, and it only ever grows.
+
+use std::collections::BTreeMap;
+
+use botnight_events::{Cause, Clock, Flow, Limit, Metric, Role, Stats, Verdict};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+pub(crate) type Metrics = BTreeMap<Metric, Stats>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub scenario: String,
+    pub seed: u64,
+    pub clock: Clock,
+    pub verdict: Verdict,
+    pub note: Option<String>,
+    pub description: String,
+    pub defect: Option<String>,
+    pub relaxed: Vec<String>,
+    pub rerun: String,
+    pub game_s: f64,
+    pub wall_s: f64,
+    pub digest: Option<String>,
+    #[serde(flatten)]
+    pub detail: Detail,
+    pub findings: Vec<Finding>,
+    pub budgets: Vec<Budget>,
+    pub peers: IndexMap<String, Peer>,
+    pub measures: Vec<Measure>,
+    pub worst_gaps: Vec<Gap>,
+    pub links: Vec<Link>,
+}
+
+/// What is kept for only some of many runs.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Detail {
+    pub folder: Option<String>,
+    pub recording: Option<String>,
+    pub files: Vec<String>,
+    pub steps: Vec<Step>,
+    pub steps_left_out: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub check: String,
+    pub verdict: Verdict,
+    pub peer: Option<String>,
+    pub at_s: f64,
+    pub message: String,
+    pub cause: String,
+    pub line: Option<u32>,
+    pub log_tail: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Budget {
+    pub expression: String,
+    pub measure: Option<usize>,
+    pub verdict: Verdict,
+    pub read: IndexMap<String, f64>,
+    pub limits: Vec<Limit>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Peer {
+    pub role: Role,
+    pub pid: Option<u32>,
+    pub errors: u64,
+    pub exit: Option<String>,
+    pub metrics: Metrics,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Measure {
+    pub name: String,
+    pub at_s: f64,
+    pub duration_s: f64,
+    pub peers: IndexMap<String, Measured>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Measured {
+    pub metrics: Metrics,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Gap {
+    pub peer: String,
+    pub of: String,
+    pub measure: Option<usize>,
+    pub at_s: f64,
+    pub gap_ms: f64,
+    pub cause: Cause,
+    pub detail: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub peer: String,
+    pub spec: String,
+    pub at_s: f64,
+    pub up: Flow,
+    pub down: Flow,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Step {
+    pub text: String,
+    pub line: u32,
+    pub at_s: f64,
+    /// With `passed`, none if the run ended first.
+    pub duration_s: Option<f64>,
+    pub passed: Option<bool>,
+}
+
+pub(crate) fn to_seconds(us: u64) -> f64 {
+    us as f64 / 1e6
+}
+
+/// Whether a verdict needs someone's attention.
+pub(crate) fn is_trouble(verdict: Verdict) -> bool {
+    verdict > Verdict::Pass
+}
+
+impl Run {
+    pub(crate) fn title(&self) -> String {
+        format!("{}, seed {}", self.scenario, self.seed)
+    }
+
+    /// The first finding of each cause that kept the run from passing.
+    pub(crate) fn troubles(&self) -> Vec<Finding> {
+        if !is_trouble(self.verdict) {
+            return Vec::new();
+        }
+        let mut firsts = IndexMap::new();
+        for finding in self.findings.iter().filter(|finding| is_trouble(finding.verdict)) {
+            firsts.entry((&finding.check, &finding.cause)).or_insert(finding);
+        }
+        if firsts.is_empty() {
+            return vec![self.note_as_finding()];
+        }
+        firsts.into_values().cloned().collect()
+    }
+
+    fn note_as_finding(&self) -> Finding {
+        let message = self.note.as_deref().unwrap_or("no reason was given").to_owned();
+        Finding {
+            check: "run".into(),
+            verdict: self.verdict,
+            peer: None,
+            at_s: self.game_s,
+            cause: message.clone(),
+            message,
+            line: None,
+            log_tail: Vec::new(),
+        }
+    }
+
+    /// The peer that runs the world.
+    pub(crate) fn servers(&self) -> impl Iterator<Item = &str> {
+        let serving = self.peers.iter().filter(|(_, peer)| peer.role != Role::Client);
+        serving.map(|(name, _)| name.as_str())
+    }
+}
+
+impl Budget {
+    /// The peer, metric and statistic of each figure that it read.
+    pub(crate) fn figures(&self) -> impl Iterator<Item = (&str, Metric, &str)> {
+        self.read.keys().filter_map(|name| figure_named(name))
+    }
+}
+
+/// Takes apart a name such as `host.frame_own_ms.max`.
+pub(crate) fn figure_named(name: &str) -> Option<(&str, Metric, &str)> {
+    let (peer, rest) = name.split_once('.')?;
+    let (metric, stat) = rest.split_once('.')?;
+    Some((peer, *Metric::ALL.iter().find(|known| known.name() == metric)?, stat))
+}

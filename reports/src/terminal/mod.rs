@@ -1,0 +1,90 @@
+//! Progress while runs go on, and a summary after them.
+
+mod grid;
+mod progress;
+mod summary;
+
+use std::fmt;
+use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
+
+use botnight_events::Verdict;
+use console::{Style, Term};
+pub(crate) use progress::{Progress, RunProgress};
+pub(crate) use summary::summary;
+
+/// The summary's width, unless the terminal is narrower.
+const WIDTH: usize = 100;
+
+/// Where progress and the summary are shown.
+pub struct Terminal {
+    progress: Mutex<Box<dyn Write + Send>>,
+    summary: Mutex<Box<dyn Write + Send>>,
+    /// Whether progress is one line that changes, on standard error.
+    live: bool,
+    look: Look,
+}
+
+/// How the summary is laid out.
+#[derive(Debug, Clone, Copy)]
+struct Look {
+    width: usize,
+    colour: bool,
+}
+
+impl Terminal {
+    /// Progress on standard error, live if that is a terminal, and the summary on standard output.
+    pub fn standard() -> Self {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let is_dumb = std::env::var_os("TERM").is_none_or(|term| term == "dumb") && cfg!(unix);
+        let columns = Term::stdout().size_checked().map(|(_, columns)| usize::from(columns));
+        Self {
+            live: io::stderr().is_terminal() && !is_dumb && !is_set("CI"),
+            look: Look {
+                width: columns.map_or(WIDTH, |columns| columns.clamp(40, WIDTH)),
+                colour: console::colors_enabled() && !is_set("NO_COLOR"),
+            },
+            ..Self::plain(io::stderr(), io::stdout())
+        }
+    }
+
+    /// Plain lines without colour.
+    pub fn plain(
+        progress: impl Write + Send + 'static,
+        summary: impl Write + Send + 'static,
+    ) -> Self {
+        Self {
+            progress: Mutex::new(Box::new(progress)),
+            summary: Mutex::new(Box::new(summary)),
+            live: false,
+            look: Look { width: WIDTH, colour: false },
+        }
+    }
+}
+
+impl fmt::Debug for Terminal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Terminal").field("live", &self.live).finish_non_exhaustive()
+    }
+}
+
+/// A reader who has left, as `head` does, changes nothing: the files and the exit code remain.
+fn show(on: &Mutex<Box<dyn Write + Send>>, text: &str) {
+    let mut on = crate::lock(on);
+    let _ = on.write_all(text.as_bytes()).and_then(|()| on.flush());
+}
+
+impl Look {
+    fn paint(self, text: &str, style: Style) -> String {
+        style.force_styling(self.colour).apply_to(text).to_string()
+    }
+}
+
+fn tone(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => Style::new().green(),
+        Verdict::Fail => Style::new().red(),
+        Verdict::Unknown => Style::new().yellow(),
+        Verdict::Skipped => Style::new().dim(),
+    }
+}

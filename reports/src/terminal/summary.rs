@@ -1,0 +1,113 @@
+//! The summary that ends a command.
+
+use std::path::Path;
+
+use botnight_events::Verdict;
+use console::Style;
+
+use super::{Look, Terminal, grid, show, tone};
+use crate::view::{Failure, FindingView, Overview, RunView, Table};
+use crate::words;
+
+const INDENT: usize = 2;
+const ROWS_SHOWN: usize = 30;
+
+/// Prints the summary of `runs`, or if there are none to tell of, that of scenarios and causes.
+pub(crate) fn summary(on: &Terminal, all: &Overview, runs: &[RunView], page: Option<&Path>) {
+    let mut sheet = Sheet { look: on.look, text: String::new() };
+    runs.iter().for_each(|run| sheet.run(run));
+    if runs.is_empty() {
+        all.scenarios.iter().for_each(|table| sheet.table(0, table, usize::MAX));
+        all.failures.iter().for_each(|failure| sheet.failure(failure));
+        all.more_failures.iter().for_each(|more| sheet.paragraph(0, more, &Style::new()));
+    }
+    sheet.heading(all.verdict, &all.counts);
+    if let Some(why) = &all.partial {
+        sheet.wrapped(INDENT, &format!("partial: {why}"), &tone(Verdict::Unknown));
+    }
+    if let Some(page) = page {
+        sheet.line(INDENT, &format!("report: {}", words::harmless(&page.to_string_lossy())));
+    }
+    show(&on.summary, &sheet.text);
+}
+
+struct Sheet {
+    look: Look,
+    text: String,
+}
+
+impl Sheet {
+    fn run(&mut self, run: &RunView) {
+        self.heading(run.verdict, &format!("{} ({})", run.title, run.timing));
+        run.remarks.iter().for_each(|remark| self.wrapped(INDENT, remark, &Style::new()));
+        run.tables.iter().for_each(|table| self.table(INDENT, table, ROWS_SHOWN));
+        for finding in &run.findings {
+            self.paragraph(INDENT, &finding.heading, &tone(finding.verdict).bold());
+            self.evidence(finding);
+        }
+        run.more_findings.iter().for_each(|more| self.paragraph(INDENT, more, &Style::new()));
+        if run.in_trouble {
+            self.line(0, "");
+            self.rerun(&run.rerun);
+        }
+    }
+
+    fn failure(&mut self, failure: &Failure) {
+        self.heading(failure.verdict, &format!("{}, {}", failure.scenario, failure.cause));
+        self.wrapped(INDENT, &failure.runs, &Style::new());
+        let example = format!("seed {}: {}", failure.seed, failure.example.heading);
+        self.wrapped(INDENT, &example, &Style::new());
+        self.evidence(&failure.example);
+        self.rerun(&failure.rerun);
+    }
+
+    fn evidence(&mut self, finding: &FindingView) {
+        finding.message.iter().for_each(|line| self.wrapped(2 * INDENT, line, &Style::new()));
+        for line in &finding.log_tail {
+            for part in grid::wrap(line, self.look.width - 3 * INDENT) {
+                self.line(2 * INDENT, &self.look.paint(&format!("| {part}"), Style::new().dim()));
+            }
+        }
+    }
+
+    /// On one line however long, so that it can be copied.
+    fn rerun(&mut self, command: &str) {
+        if !command.is_empty() {
+            self.line(INDENT, &format!("rerun: {}", self.look.paint(command, Style::new().bold())));
+        }
+    }
+
+    fn table(&mut self, indent: usize, table: &Table, most_rows: usize) {
+        let (table, left_out) = table.shortened(most_rows);
+        self.paragraph(indent, table.title, &Style::new().bold());
+        let indent = indent + INDENT;
+        let look = Look { width: self.look.width - indent, ..self.look };
+        grid::lines(&table, look).iter().chain(&left_out).for_each(|line| self.line(indent, line));
+    }
+
+    fn heading(&mut self, verdict: Verdict, text: &str) {
+        let word = verdict.to_string().to_uppercase();
+        let mut lead = self.look.paint(&word, tone(verdict).bold());
+        self.line(0, "");
+        for line in grid::wrap(text, self.look.width - word.len() - 1) {
+            self.line(0, &format!("{lead} {}", self.look.paint(&line, Style::new().bold())));
+            lead = " ".repeat(word.len());
+        }
+    }
+
+    fn paragraph(&mut self, indent: usize, text: &str, style: &Style) {
+        self.line(0, "");
+        self.wrapped(indent, text, style);
+    }
+
+    fn wrapped(&mut self, indent: usize, text: &str, style: &Style) {
+        for line in grid::wrap(text, self.look.width - indent) {
+            self.line(indent, &self.look.paint(&line, style.clone()));
+        }
+    }
+
+    fn line(&mut self, indent: usize, text: &str) {
+        self.text += format!("{:indent$}{text}", "").trim_end();
+        self.text.push('\n');
+    }
+}

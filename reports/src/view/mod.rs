@@ -1,0 +1,158 @@
+//! The results in words and tables, which the terminal, Markdown and the page only lay out.
+//!
+//! Users' text in a view is already free of control characters, but not escaped for any markup.
+
+mod links;
+mod measures;
+mod run;
+mod table;
+
+use botnight_events::Verdict;
+use indexmap::IndexMap;
+pub(crate) use run::{Depth, FindingView, RunView, appendices};
+use serde::Serialize;
+pub(crate) use table::{Cell, Column, Kind, Table};
+
+use crate::record::Finding;
+use crate::results::{Outcome, Results};
+use crate::words;
+
+/// Up to this many runs, a summary tells of each. Of more, it tells of scenarios and causes.
+pub(crate) const EACH_TOLD_UP_TO: usize = 8;
+const CAUSES_SHOWN: usize = 40;
+
+/// All the runs together.
+#[derive(Debug, Serialize)]
+pub(crate) struct Overview {
+    pub verdict: Verdict,
+    pub planned: usize,
+    /// Such as `3 runs: 1 failed, 2 passed`.
+    pub counts: String,
+    /// Why these are not all the results, if they are not.
+    pub partial: Option<String>,
+    pub scenarios: Option<Table>,
+    pub failures: Vec<Failure>,
+    /// Words for the causes that are not shown.
+    pub more_failures: Option<String>,
+}
+
+/// The runs of one scenario that failed one check for one cause.
+#[derive(Debug, Serialize)]
+pub(crate) struct Failure {
+    pub verdict: Verdict,
+    pub scenario: String,
+    pub cause: String,
+    /// Such as `3 runs, seeds 4..6`.
+    pub runs: String,
+    /// The first of them: its place in the plan, its seed, its finding and its command.
+    pub index: usize,
+    pub seed: u64,
+    pub example: FindingView,
+    pub rerun: String,
+}
+
+impl Overview {
+    pub(crate) fn new(results: &Results, planned: usize, interrupted: bool) -> Self {
+        let outcomes: Vec<_> = results.outcomes.values().collect();
+        let why = if interrupted { "interrupted" } else { "stopped early" };
+        let partial = (interrupted || outcomes.len() < planned).then(|| {
+            format!(
+                "{why}, with results for {} of {}",
+                outcomes.len(),
+                words::counted(planned, "run")
+            )
+        });
+        let verdicts = outcomes.iter().map(|outcome| outcome.verdict);
+        let verdict = verdicts.chain(partial.is_some().then_some(Verdict::Unknown)).max();
+        let mut failures = failures(results);
+        let more = failures.split_off(CAUSES_SHOWN.min(failures.len())).len();
+        Self {
+            verdict: verdict.unwrap_or(Verdict::Unknown),
+            planned,
+            counts: counts(&outcomes),
+            partial,
+            scenarios: scenarios(&outcomes),
+            failures,
+            more_failures: (more > 0)
+                .then(|| format!("and {} in junit.xml", words::counted(more, "more cause"))),
+        }
+    }
+
+    /// The runs that a summary tells of one by one: all of a few, and none of many.
+    pub(crate) fn runs_told(&self, results: &Results) -> Vec<RunView> {
+        let told = results.detailed.iter().filter(|_| self.planned <= EACH_TOLD_UP_TO);
+        told.map(|(&index, kept)| RunView::new(index, &kept.run, Depth::Summary)).collect()
+    }
+}
+
+const COUNTED: [(Verdict, &str); 4] = [
+    (Verdict::Fail, "failed"),
+    (Verdict::Unknown, "unknown"),
+    (Verdict::Pass, "passed"),
+    (Verdict::Skipped, "skipped"),
+];
+
+fn count(outcomes: &[&Outcome], verdict: Verdict) -> Option<usize> {
+    Some(outcomes.iter().filter(|outcome| outcome.verdict == verdict).count()).filter(|n| *n > 0)
+}
+
+fn counts(outcomes: &[&Outcome]) -> String {
+    let parts =
+        COUNTED.iter().filter_map(|&(verdict, word)| Some((count(outcomes, verdict)?, word)));
+    let runs = words::counted(outcomes.len(), "run");
+    match parts.collect::<Vec<_>>()[..] {
+        [] => runs,
+        [(_, word)] => format!("{runs} {word}"),
+        ref parts => {
+            let parts: Vec<_> =
+                parts.iter().map(|(count, word)| format!("{count} {word}")).collect();
+            format!("{runs}: {}", parts.join(", "))
+        }
+    }
+}
+
+fn scenarios(outcomes: &[&Outcome]) -> Option<Table> {
+    let mut scenarios = IndexMap::<&str, Vec<&Outcome>>::new();
+    for outcome in outcomes {
+        scenarios.entry(&outcome.scenario).or_default().push(outcome);
+    }
+    let mut columns = vec![("scenario", Kind::Words), ("verdict", Kind::Words)];
+    let figures = ["runs"].into_iter().chain(COUNTED.map(|(_, word)| word));
+    columns.extend(figures.chain(["game time", "wall time"]).map(|name| (name, Kind::Figure)));
+    Table::new("Scenarios", &columns).filled(scenarios.into_iter().map(|(name, runs)| {
+        let verdict = runs.iter().map(|run| run.verdict).fold(Verdict::Skipped, Verdict::max);
+        let mut row = vec![name.into(), Cell::toned(&verdict.to_string(), verdict)];
+        let counts = COUNTED.map(|(verdict, _)| count(&runs, verdict));
+        let counts = [Some(runs.len())].into_iter().chain(counts);
+        row.extend(counts.map(|count| count.map(|n| n.to_string()).unwrap_or_default().into()));
+        row.push(words::seconds(runs.iter().map(|run| run.game_s).sum()).into());
+        row.push(words::seconds(runs.iter().map(|run| run.wall_s).sum()).into());
+        row
+    }))
+}
+
+/// In the order that the plan first meets them, with failures before what could not be judged.
+fn failures(results: &Results) -> Vec<Failure> {
+    let mut groups = IndexMap::<_, (usize, &Finding, Vec<u64>)>::new();
+    for (&index, outcome) in &results.outcomes {
+        for trouble in &outcome.troubles {
+            let group = groups.entry(outcome.cause_of(trouble));
+            group.or_insert((index, trouble, Vec::new())).2.push(outcome.seed);
+        }
+    }
+    groups.sort_by_key(|_, (_, first, _)| std::cmp::Reverse(first.verdict));
+    let failure = |(index, trouble, seeds): (usize, &Finding, Vec<u64>)| {
+        let first = &results.outcomes[&index];
+        Failure {
+            verdict: trouble.verdict,
+            scenario: words::line(&first.scenario),
+            cause: words::clipped(&format!("{}: {}", trouble.check, trouble.cause), 300),
+            runs: format!("{}, {}", words::counted(seeds.len(), "run"), words::seeds(&seeds)),
+            index,
+            seed: first.seed,
+            example: FindingView::new(trouble),
+            rerun: words::harmless(&first.rerun),
+        }
+    };
+    groups.into_values().map(failure).collect()
+}
