@@ -82,7 +82,7 @@ pub enum What {
         /// As `--link` would take it.
         spec: String,
     },
-    /// What a link did under one setting, told when that setting ends.
+    /// What a link did under one setting, told some time after that setting ends.
     LinkUsed(Box<LinkUse>),
     /// A line of a peer's output.
     Log {

@@ -17,4 +17,4 @@ pub use judgement::{Cause, Finding, Judged, Limit, Verdict, WorstGap};
 pub use link::{Flow, LinkUse};
 pub use metric::{Metric, Sample, Stats};
 pub use run::{Clock, PeerInfo, RunInfo};
-pub use tally::{Measure, Metrics, Tally};
+pub use tally::{Distribution, Measure, Metrics, Tally};

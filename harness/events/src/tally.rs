@@ -31,8 +31,9 @@ pub struct Measure {
 #[derive(Debug, Default)]
 pub struct Metrics(BTreeMap<String, BTreeMap<Metric, Distribution>>);
 
+/// Samples of one thing. Its memory does not grow with their number.
 #[derive(Debug)]
-struct Distribution {
+pub struct Distribution {
     /// In thousandths of the metric's unit.
     histogram: Histogram<u32>,
     sum: f64,
@@ -104,20 +105,24 @@ impl Metrics {
 
     fn add(&mut self, peer: &str, metric: Metric, samples: impl Iterator<Item = Sample>) {
         let mut samples = samples.peekable();
-        let Some(&first) = samples.peek() else { return };
-        let metrics = self.0.entry(peer.into()).or_default();
-        let distribution = metrics.entry(metric).or_insert_with(|| Distribution::new(first));
-        samples.for_each(|sample| distribution.add(sample));
+        if samples.peek().is_some() {
+            let distribution = self.0.entry(peer.into()).or_default().entry(metric).or_default();
+            samples.for_each(|sample| distribution.add(sample));
+        }
+    }
+}
+
+impl Default for Distribution {
+    fn default() -> Self {
+        let histogram = Histogram::new(3).expect("three digits are within the histogram's range");
+        let worst = Sample { from_us: 0, to_us: 0, value: f64::NEG_INFINITY };
+        Self { histogram, sum: 0.0, min: f64::INFINITY, worst }
     }
 }
 
 impl Distribution {
-    fn new(first: Sample) -> Self {
-        let histogram = Histogram::new(3).expect("three digits are within the histogram's range");
-        Self { histogram, sum: 0.0, min: first.value, worst: first }
-    }
-
-    fn add(&mut self, sample: Sample) {
+    /// Counts a sample.
+    pub fn add(&mut self, sample: Sample) {
         let thousandths = (sample.value * 1e3).round() as u64;
         if self.histogram.record(thousandths).is_err() {
             self.histogram.saturating_record(thousandths);
@@ -129,7 +134,11 @@ impl Distribution {
         }
     }
 
-    fn stats(&self) -> Stats {
+    /// Its statistics, which are all 0 if it is empty.
+    pub fn stats(&self) -> Stats {
+        if self.histogram.is_empty() {
+            return Stats::default();
+        }
         let (count, min, max) = (self.histogram.len(), self.min, self.worst.value);
         let at =
             |quantile| (self.histogram.value_at_quantile(quantile) as f64 / 1e3).clamp(min, max);

@@ -1,5 +1,17 @@
 //! Plays botnight scenarios on real processes or in virtual time.
+//!
+//! A [`Run`] is one scenario, one [`Game`] and one seed. One step engine, which has no clock and
+//! does no I/O, decides everything; a stage for each clock carries out what it decides.
 
+mod engine;
 mod game;
+mod link_ledger;
+mod metrics;
+mod real_clock;
+mod run;
+mod steps;
+mod time;
+mod virtual_clock;
 
 pub use game::{Effect, Game, Launch, Next, Stimulus, VirtualGame, VirtualPeer};
+pub use run::Run;

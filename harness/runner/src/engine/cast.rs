@@ -1,0 +1,273 @@
+//! The peers of a run, and what steps can do to them.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use botnight_events::{Finding, Verdict, What};
+use botnight_link::LinkSpec;
+use botnight_probe::{Args, Down, Outcome, Role, Up};
+use botnight_scenarios::StopBy;
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::journal::Journal;
+use super::member::{Leaving, Life, Member, Standing};
+use super::wire::{Command, Input, PeerId};
+use crate::metrics::Metrics;
+use crate::{Launch, Run};
+
+/// All that steps and checks share.
+pub(crate) struct Cast<'a> {
+    pub(crate) run: &'a Run<'a>,
+    pub(crate) members: Vec<Member<'a>>,
+    pub(crate) server: Option<PeerId>,
+    pub(crate) journal: Journal<'a>,
+    pub(crate) metrics: Metrics<'a>,
+    /// The values of `let` steps.
+    pub(crate) lets: BTreeMap<&'a str, Value>,
+    pub(super) commands: VecDeque<(PeerId, Command<'a>)>,
+    /// When the engine must run next, even if nothing happens.
+    pub(super) wake_us: u64,
+    /// The verdict of what ended the steps early, if anything did.
+    pub(super) halted: Option<Verdict>,
+    /// Actions that were begun, until their steps have collected their outcomes.
+    actions: BTreeMap<u64, (PeerId, Option<Outcome>)>,
+    last_id: u64,
+}
+
+impl<'a> Cast<'a> {
+    pub(super) fn new(run: &'a Run<'a>) -> Self {
+        Self {
+            run,
+            members: run.scenario.peers.iter().map(Member::new).collect(),
+            server: run.server(),
+            journal: Journal::new(run.scenario),
+            metrics: Metrics::new(run),
+            lets: BTreeMap::new(),
+            commands: VecDeque::new(),
+            wake_us: 0,
+            halted: None,
+            actions: BTreeMap::new(),
+            last_id: 0,
+        }
+    }
+
+    pub(crate) fn now(&self) -> u64 {
+        self.journal.now
+    }
+
+    /// Whether the time has come. If it has not, the engine will run again when it does.
+    pub(crate) fn reached(&mut self, at_us: u64) -> bool {
+        if at_us > self.now() {
+            self.wake_us = self.wake_us.min(at_us);
+        }
+        at_us <= self.now()
+    }
+
+    pub(crate) fn ids(&self, names: &[String]) -> Vec<PeerId> {
+        let id = |name| self.members.iter().position(|member| member.name() == name);
+        names.iter().map(|name| id(name).expect("a scenario names only its own peers")).collect()
+    }
+
+    /// A failure of `check` that concerns a peer, with the peer's last log lines.
+    pub(crate) fn finding(&self, check: &str, id: PeerId, message: String) -> Finding {
+        let mut finding = Finding::new(check, self.now(), message);
+        finding.peer = Some(self.members[id].name().into());
+        finding.log_tail = self.members[id].log.last_lines();
+        finding
+    }
+
+    /// Makes a finding after which the steps cannot go on.
+    pub(super) fn halt(&mut self, finding: Finding) {
+        self.halted.get_or_insert(finding.verdict);
+        self.journal.find(finding);
+    }
+
+    /// Begins a new life of a peer that is not running.
+    pub(crate) fn start(&mut self, id: PeerId) {
+        let member = &mut self.members[id];
+        member.lives += 1;
+        member.life = Some(Life::default());
+        member.log.begin_life();
+        let peer = member.peer;
+        let life = format!("life {} of {}", member.lives, peer.name);
+        let seed = xxh3_64_with_seed(life.as_bytes(), self.run.seed);
+        let mut launch = Launch::new(&peer.name, peer.role, seed);
+        launch.password = peer.password.as_ref().map(|password| password.expose().into());
+        launch.clock_skew_us = peer.clock_skew_us;
+        launch.options = peer.options.clone();
+        launch.args = peer.args.clone();
+        self.metrics.life_began(id, self.journal.now);
+        self.commands.push_back((id, Command::Start(Box::new(launch))));
+    }
+
+    /// Asks a peer to stop, unless it is gone or going.
+    pub(crate) fn stop(&mut self, id: PeerId, by: &'a StopBy) {
+        let Some(life) = &mut self.members[id].life else { return };
+        if life.leaving.is_none() && life.refusal().is_none() {
+            (life.leaving, life.idle_us) = (Some(Leaving::Asked), 0);
+            let request = match by {
+                StopBy::Probe => Command::Probe(Down::Stop),
+                StopBy::Sigterm => Command::Terminate,
+                StopBy::Console(line) => Command::Console(line),
+                StopBy::File(path) => Command::Touch(path),
+            };
+            self.commands.push_back((id, request));
+        }
+    }
+
+    pub(crate) fn kill(&mut self, id: PeerId) {
+        let Some(life) = &mut self.members[id].life else { return };
+        if life.leaving != Some(Leaving::Killed) {
+            (life.leaving, life.idle_us, life.paused_until) = (Some(Leaving::Killed), 0, None);
+            self.commands.push_back((id, Command::Kill));
+        }
+    }
+
+    pub(crate) fn pause(&mut self, id: PeerId, until_us: u64) {
+        let Some(life) = &mut self.members[id].life else { return };
+        if life.paused_until.is_none() {
+            self.metrics.paused(id, self.journal.now);
+            self.commands.push_back((id, Command::Pause));
+        }
+        life.paused_until = life.paused_until.max(Some(until_us));
+        self.wake_us = self.wake_us.min(until_us);
+    }
+
+    /// Lets go of each peer whose pause is over, or of them `all`.
+    pub(super) fn resume(&mut self, all: bool) {
+        for id in 0..self.members.len() {
+            let until = self.members[id].life.as_ref().and_then(|life| life.paused_until);
+            if until.is_some_and(|until| all || self.reached(until))
+                && let Some(life) = &mut self.members[id].life
+            {
+                life.paused_until = None;
+                self.metrics.resumed(id, self.journal.now);
+                self.commands.push_back((id, Command::Resume));
+            }
+        }
+    }
+
+    pub(crate) fn type_line(&mut self, id: PeerId, line: &'a str) {
+        let to_server = self.server == Some(id);
+        for (other, member) in self.members.iter_mut().enumerate() {
+            if let Some(life) = &mut member.life {
+                life.typed_to |= other == id || (to_server && member.peer.role == Role::Client);
+            }
+        }
+        self.commands.push_back((id, Command::Console(line)));
+    }
+
+    pub(crate) fn set_link(&mut self, id: PeerId, spec: &'a LinkSpec) {
+        self.tell_link(id, spec);
+        self.commands.push_back((id, Command::SetLink(spec)));
+    }
+
+    pub(super) fn tell_link(&mut self, id: PeerId, spec: &LinkSpec) {
+        let peer = self.members[id].name().into();
+        self.journal.tell(What::LinkSet { peer, spec: spec.to_string() });
+    }
+
+    /// Begins an action, and gives its id.
+    pub(crate) fn act(&mut self, id: PeerId, action: &str, args: &Args) -> u64 {
+        self.last_id += 1;
+        self.actions.insert(self.last_id, (id, None));
+        let run = Down::Run { id: self.last_id, action: action.into(), args: args.clone() };
+        self.commands.push_back((id, Command::Probe(run)));
+        self.last_id
+    }
+
+    /// Collects how an action ended, if it has.
+    pub(crate) fn outcome(&mut self, action: u64) -> Option<Outcome> {
+        self.actions.get(&action)?.1.as_ref()?;
+        self.actions.remove(&action)?.1
+    }
+
+    pub(super) fn cancel_actions(&mut self) {
+        while let Some((action, (id, outcome))) = self.actions.pop_first() {
+            if outcome.is_none() && self.members[id].life.is_some() {
+                self.commands.push_back((id, Command::Probe(Down::Cancel { id: action })));
+            }
+        }
+    }
+
+    /// Asks a running peer for its state, and gives the id of the answer to wait for.
+    pub(crate) fn ask_state(&mut self, id: PeerId) -> Option<u64> {
+        let life = self.members[id].life.as_mut()?;
+        if life.asked.is_none_or(|(_, at_us)| at_us < self.journal.now) {
+            self.last_id += 1;
+            life.asked = Some((self.last_id, self.journal.now));
+            self.commands.push_back((id, Command::Probe(Down::State { id: self.last_id })));
+        }
+        life.asked.map(|(question, _)| question)
+    }
+
+    /// Takes in news of a peer.
+    pub(super) fn handle(&mut self, id: PeerId, input: Input) {
+        match input {
+            Input::Sent { direction, at_us, bytes } => {
+                self.metrics.sent(id, direction, at_us, bytes)
+            }
+            Input::Crossing(crossing) => self.metrics.crossed(id, crossing),
+            Input::Busy(busy_us) => self.metrics.busy(id, self.journal.now, busy_us),
+            Input::Memory(bytes) => self.metrics.memory(&mut self.journal, id, bytes),
+            Input::Probe(message) => self.hear(id, message),
+            Input::Line(line) => self.read_line(id, line),
+            Input::Exited(exit) => self.exited(id, exit),
+            Input::WouldNotStart(why) => self.would_not_start(id, &why),
+            Input::Trouble(what) => self.cannot_judge(id, what),
+            Input::LinkUsed(used) => drop(self.journal.tell(What::LinkUsed(used))),
+            Input::Started { pid } => {
+                self.journal.tell(What::PeerStarted { peer: self.members[id].name().into(), pid });
+            }
+        }
+    }
+
+    fn hear(&mut self, id: PeerId, message: Up) {
+        let Some(life) = &mut self.members[id].life else { return };
+        if life.leaving.is_none() && life.refusal().is_none() {
+            life.idle_us = 0;
+        }
+        if life.standing == Standing::Silent {
+            life.standing = Standing::Unready("it has not said why".into());
+        }
+        match message {
+            Up::Samples(samples) => self.metrics.samples(&mut self.journal, id, &samples),
+            Up::State { id: question, state } => life.state = Some((question, state)),
+            Up::Unready { reason } if life.refusal().is_none() => {
+                life.standing = Standing::Unready(reason);
+            }
+            Up::Refused { reason } => life.standing = Standing::Refused(reason),
+            Up::Ready => self.became_ready(id),
+            Up::Error { message } => self.log(id, message, true),
+            Up::Ended { id: action, outcome } => {
+                if let Some((_, ended)) = self.actions.get_mut(&action).filter(|it| it.0 == id) {
+                    ended.get_or_insert(outcome);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn became_ready(&mut self, id: PeerId) {
+        let member = &mut self.members[id];
+        let Some(life) = member.life.as_mut().filter(|life| life.standing != Standing::Ready)
+        else {
+            return;
+        };
+        (life.standing, life.been_ready, member.proven) = (Standing::Ready, true, true);
+        let early_errors = std::mem::take(&mut life.early_errors);
+        self.journal.tell(What::PeerReady { peer: member.name().into() });
+        self.metrics.ready(id, self.journal.now);
+        early_errors.iter().for_each(|error| self.find_error(id, error));
+    }
+
+    /// Clients take a while to notice that their server is gone. No step may count on them meanwhile.
+    pub(super) fn strand_clients(&mut self) {
+        let clients = self.members.iter_mut().filter(|member| member.peer.role == Role::Client);
+        for life in clients.filter_map(|member| member.life.as_mut()) {
+            if life.standing == Standing::Ready {
+                life.standing = Standing::Unready("it has not noticed its server's exit".into());
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A peer's output, of which a run tells the head and the tail however much there is.
+
+use std::collections::VecDeque;
+
+use botnight_events::What;
+
+use super::journal::Journal;
+
+const HEAD_LINES: usize = 5000;
+const TAIL_LINES: usize = 500;
+/// How many error lines are told at once after the head is full.
+const LATE_ERRORS: usize = 200;
+/// How many lines a finding quotes.
+const QUOTED_LINES: usize = 12;
+
+/// One peer's output, over all its lives.
+#[derive(Default)]
+pub(crate) struct Log {
+    told: usize,
+    left_out: u64,
+    tail: VecDeque<(String, bool)>,
+    last: VecDeque<String>,
+}
+
+impl Log {
+    pub(crate) fn add(&mut self, journal: &mut Journal, peer: &str, line: String, error: bool) {
+        let line = journal.fit(line);
+        if self.last.len() == QUOTED_LINES {
+            self.last.pop_front();
+        }
+        self.last.push_back(line.clone());
+        if self.told < HEAD_LINES + if error { LATE_ERRORS } else { 0 } {
+            self.told += 1;
+            journal.tell(What::Log { peer: peer.into(), line, error });
+            return;
+        }
+        if self.tail.len() == TAIL_LINES {
+            self.tail.pop_front();
+            self.left_out += 1;
+        }
+        self.tail.push_back((line, error));
+    }
+
+    /// The last lines of the present life, for a finding.
+    pub(crate) fn last_lines(&self) -> Vec<String> {
+        self.last.iter().cloned().collect()
+    }
+
+    pub(crate) fn begin_life(&mut self) {
+        self.last.clear();
+    }
+
+    /// Tells the tail, at the run's end.
+    pub(crate) fn close(&mut self, journal: &mut Journal, peer: &str) {
+        let gap = (self.left_out > 0)
+            .then(|| (format!("[botnight left out {} lines here]", self.left_out), false));
+        for (line, error) in gap.into_iter().chain(self.tail.drain(..)) {
+            journal.tell(What::Log { peer: peer.into(), line, error });
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What the engine knows of one peer.
+
+use botnight_scenarios::Peer;
+use serde_json::Value;
+
+use super::log::Log;
+use super::wire::Exit;
+
+/// One of the scenario's peers, over all its lives.
+pub(crate) struct Member<'a> {
+    pub(crate) peer: &'a Peer,
+    /// How many lives it has begun, so also the number of the present one.
+    pub(crate) lives: u64,
+    /// None while it is not running.
+    pub(crate) life: Option<Life>,
+    /// How its last life ended.
+    pub(crate) ending: Option<Ending>,
+    /// Whether it got ready in any life, which shows that its program can start.
+    pub(crate) proven: bool,
+    pub(crate) log: Log,
+}
+
+/// A peer from its start to its exit.
+#[derive(Default)]
+pub(crate) struct Life {
+    pub(crate) standing: Standing,
+    pub(crate) been_ready: bool,
+    /// Set once its exit is awaited.
+    pub(crate) leaving: Option<Leaving>,
+    pub(crate) paused_until: Option<u64>,
+    /// For how long it has been silent or, once it is leaving, how long it has had to go.
+    pub(crate) idle_us: u64,
+    /// Whether the scenario typed into its console or its server's, which may end it.
+    pub(crate) typed_to: bool,
+    /// Whether a step is waiting for it to be refused.
+    pub(crate) refusal_expected: bool,
+    /// Errors from before it was ready. They are findings unless a refusal or a failure to start
+    /// explains them.
+    pub(crate) early_errors: Vec<String>,
+    /// The id and time of the last request for its state.
+    pub(crate) asked: Option<(u64, u64)>,
+    /// The last answer, with its id.
+    pub(crate) state: Option<(u64, Value)>,
+}
+
+/// What a peer last said of itself.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// Nothing yet.
+    #[default]
+    Silent,
+    Unready(String),
+    Ready,
+    Refused(String),
+}
+
+/// Why a peer's exit is awaited.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Leaving {
+    /// It was asked to stop, and owes exit code 0.
+    Asked,
+    /// The runner killed it.
+    Killed,
+}
+
+/// How a life ended.
+pub(crate) struct Ending {
+    pub(crate) exit: Exit,
+    /// Whether the scenario brought it about.
+    pub(crate) scripted: bool,
+    pub(crate) refusal: Option<String>,
+}
+
+impl<'a> Member<'a> {
+    pub(crate) fn new(peer: &'a Peer) -> Self {
+        Self { peer, lives: 0, life: None, ending: None, proven: false, log: Log::default() }
+    }
+
+    pub(crate) fn name(&self) -> &'a str {
+        &self.peer.name
+    }
+
+    /// The life with this number, if it is still going on.
+    pub(crate) fn living(&self, number: u64) -> Option<&Life> {
+        self.life.as_ref().filter(|_| self.lives == number)
+    }
+
+    /// Whether it can play, and can be expected to answer.
+    pub(crate) fn is_responsive(&self) -> bool {
+        self.life.as_ref().is_some_and(|life| life.is_ready() && life.paused_until.is_none())
+    }
+
+    /// Why it is not running, for a message.
+    pub(crate) fn absence(&self) -> String {
+        match &self.ending {
+            None => format!("{} has not been started", self.name()),
+            Some(Ending { exit, .. }) => format!("{} has exited ({exit})", self.name()),
+        }
+    }
+}
+
+impl Life {
+    pub(crate) fn is_ready(&self) -> bool {
+        self.standing == Standing::Ready && self.leaving.is_none()
+    }
+
+    pub(crate) fn refusal(&self) -> Option<&str> {
+        match &self.standing {
+            Standing::Refused(reason) => Some(reason),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! The step engine. Time and news of peers go in; commands and events come out.
+//!
+//! It has no clock and does no I/O, so one scenario means the same on both stages. A stage hands
+//! it each [`Input`], calls [`Engine::advance`] when [`Engine::wake_us`] comes, carries out its
+//! commands, and passes on its events.
+
+mod budgets;
+mod cast;
+mod health;
+mod invariants;
+mod journal;
+mod log;
+mod member;
+mod reading;
+mod secrets;
+mod wire;
+
+use botnight_events::{Event, Finding, Verdict};
+use botnight_probe::{Role, Up};
+use botnight_scenarios::{Budget, StopBy};
+pub(crate) use cast::Cast;
+use invariants::Invariant;
+pub(crate) use journal::{Journal, without_numbers};
+pub(crate) use member::Standing;
+pub(crate) use reading::{Answers, Reading};
+pub(crate) use wire::{Arrival, Command, Crossing, Exit, Input, PeerId};
+
+use crate::Run;
+use crate::steps::{Status, Story};
+use crate::time::{MILLISECOND, SECOND, micros, spoken};
+
+/// How often invariants are judged, peers are watched and metrics are settled.
+const TICK_US: u64 = 100 * MILLISECOND;
+/// How long the invariants' last answers are waited for.
+const LAST_LOOK_US: u64 = SECOND;
+/// How long peers get to stop once the run is interrupted.
+const HURRY_US: u64 = 2 * SECOND;
+
+/// One run of one scenario.
+pub(crate) struct Engine<'a> {
+    cast: Cast<'a>,
+    story: Story<'a>,
+    invariants: Vec<Invariant<'a>>,
+    phase: Phase,
+    ticked_us: u64,
+    /// When the run was interrupted, if it was.
+    interrupted_us: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Playing,
+    /// The steps are done, and the invariants are looking at what they left.
+    LastLook {
+        until_us: u64,
+    },
+    /// The peers are being stopped.
+    Closing,
+    Over,
+}
+
+/// How a run came out.
+pub(crate) struct Conclusion {
+    pub(crate) at_us: u64,
+    pub(crate) verdict: Verdict,
+    pub(crate) note: Option<String>,
+}
+
+impl<'a> Engine<'a> {
+    pub(crate) fn new(run: &'a Run<'a>) -> Self {
+        let mut cast = Cast::new(run);
+        run.links().for_each(|(id, spec)| cast.tell_link(id, spec));
+        let invariants = run.scenario.invariants.iter().map(|it| Invariant::new(&cast, it));
+        let (invariants, story) = (invariants.collect(), Story::new(&cast));
+        Self { cast, story, invariants, phase: Phase::Playing, ticked_us: 0, interrupted_us: None }
+    }
+
+    /// When to call [`Self::advance`] next.
+    pub(crate) fn wake_us(&self) -> u64 {
+        self.cast.wake_us
+    }
+
+    /// Whether every peer has gone, so that it is time to [`Self::conclude`].
+    pub(crate) fn is_over(&self) -> bool {
+        self.phase == Phase::Over
+    }
+
+    pub(crate) fn next_command(&mut self) -> Option<(PeerId, Command<'a>)> {
+        self.cast.commands.pop_front()
+    }
+
+    pub(crate) fn events(&mut self) -> impl Iterator<Item = Event> {
+        self.cast.journal.drain()
+    }
+
+    /// Takes in news of a peer.
+    pub(crate) fn handle(&mut self, now: u64, id: PeerId, input: Input) {
+        self.cast.journal.now = now;
+        let only_measures = matches!(
+            input,
+            Input::Sent { .. }
+                | Input::Crossing(_)
+                | Input::Busy(_)
+                | Input::Memory(_)
+                | Input::Probe(Up::Samples(_))
+        );
+        if !only_measures {
+            self.cast.wake_us = now;
+        }
+        self.cast.handle(id, input);
+    }
+
+    /// Ends the steps, and hurries the peers out.
+    pub(crate) fn interrupt(&mut self, now: u64) {
+        if self.interrupted_us.is_some() {
+            return;
+        }
+        (self.cast.journal.now, self.cast.wake_us, self.interrupted_us) = (now, now, Some(now));
+        let mut finding = self.cut_short("the run was interrupted");
+        finding.verdict = Verdict::Unknown;
+        self.cast.halt(finding);
+    }
+
+    /// Does all that can be done at `now`.
+    pub(crate) fn advance(&mut self, now: u64) {
+        self.cast.journal.now = now;
+        self.cast.wake_us = (now / TICK_US + 1) * TICK_US;
+        self.cast.resume(false);
+        if now / TICK_US > self.ticked_us / TICK_US {
+            self.tick(now);
+        }
+        if self.phase == Phase::Playing {
+            self.play();
+        }
+        if let Phase::LastLook { until_us } = self.phase {
+            self.invariants.iter_mut().for_each(|invariant| invariant.poll(&mut self.cast));
+            let waiting = self.invariants.iter().any(Invariant::is_asking);
+            if !waiting || self.cast.halted.is_some() || self.cast.reached(until_us) {
+                self.end_steps();
+            }
+        }
+        if self.phase == Phase::Closing {
+            self.close();
+        }
+    }
+
+    fn tick(&mut self, now: u64) {
+        // Time in which the runner itself was held up is not counted against the peers.
+        self.cast.watch((now - self.ticked_us).min(2 * TICK_US));
+        self.ticked_us = now;
+        self.cast.metrics.settle(&mut self.cast.journal);
+        if self.phase == Phase::Playing {
+            self.look();
+        }
+    }
+
+    fn look(&mut self) {
+        for invariant in &mut self.invariants {
+            invariant.poll(&mut self.cast);
+            invariant.ask(&mut self.cast);
+        }
+    }
+
+    fn play(&mut self) {
+        self.invariants.iter_mut().for_each(|invariant| invariant.poll(&mut self.cast));
+        if self.cast.halted.is_some() {
+            return self.end_steps();
+        }
+        let timeout_us = micros(self.cast.run.scenario.timeout);
+        let finding = match self.story.poll(&mut self.cast) {
+            Err(finding) => *finding,
+            Ok(Status::Waiting) if self.cast.reached(timeout_us) => {
+                self.cut_short(&format!("the scenario's timeout of {} ran out", spoken(timeout_us)))
+            }
+            Ok(Status::Waiting) => return,
+            Ok(Status::Done) => {
+                self.look();
+                self.phase = Phase::LastLook { until_us: self.cast.now() + LAST_LOOK_US };
+                return;
+            }
+        };
+        self.cast.halt(finding);
+        self.end_steps();
+    }
+
+    /// A finding that names the step that was under way.
+    fn cut_short(&self, what: &str) -> Finding {
+        let step = self.cast.journal.current_step();
+        let during = step.map(|step| format!(" during `{}`", step.text)).unwrap_or_default();
+        let mut finding = Finding::new("step", self.cast.now(), format!("{what}{during}"));
+        finding.line = step.map(|step| step.line);
+        finding
+    }
+
+    fn end_steps(&mut self) {
+        self.cast.journal.fail_open_steps();
+        self.cast.cancel_actions();
+        self.cast.metrics.cut_off(&mut self.cast.journal);
+        self.cast.resume(true);
+        self.phase = Phase::Closing;
+    }
+
+    /// Stops the clients, and then the server, so that it sees them leave.
+    fn close(&mut self) {
+        let cast = &mut self.cast;
+        let hurried = self.interrupted_us.is_some_and(|at_us| cast.reached(at_us + HURRY_US));
+        let clients_gone =
+            cast.members.iter().all(|it| it.peer.role != Role::Client || it.life.is_none());
+        for id in 0..cast.members.len() {
+            match &cast.members[id].life {
+                Some(life) if hurried || !life.been_ready => cast.kill(id),
+                Some(_) if clients_gone || cast.server != Some(id) => cast.stop(id, &StopBy::Probe),
+                _ => {}
+            }
+        }
+        if cast.members.iter().all(|member| member.life.is_none()) {
+            self.phase = Phase::Over;
+        }
+    }
+
+    /// Judges what is judged at the end. The last events are still to be taken afterwards.
+    pub(crate) fn conclude(&mut self) -> Conclusion {
+        let cast = &mut self.cast;
+        for member in &mut cast.members {
+            member.log.close(&mut cast.journal, &member.peer.name);
+        }
+        cast.metrics.finish(&mut cast.journal);
+        if cast.halted.is_none() {
+            self.invariants.iter().for_each(|invariant| invariant.conclude(cast));
+        }
+        let of_the_run = cast.run.scenario.budgets.iter().map(|budget| (None, budget));
+        let budgets: Vec<(_, &Budget)> = self.story.budgets().chain(of_the_run).collect();
+        let mut skipped = false;
+        for (measure, budget) in budgets {
+            skipped |= budgets::judge(cast, budget, measure) == Verdict::Skipped;
+        }
+        let (verdict, mut remarks) = cast.journal.conclude(skipped);
+        if self.interrupted_us.is_some() {
+            remarks.insert(0, "interrupted: this run is partial".into());
+        }
+        let note = (!remarks.is_empty()).then(|| remarks.join("; "));
+        Conclusion { at_us: cast.now(), verdict, note }
+    }
+}

@@ -1,0 +1,97 @@
+//! What passes between the engine and the stage that drives it.
+
+use std::fmt;
+
+use botnight_events::LinkUse;
+use botnight_link::{Direction, LinkSpec};
+use botnight_probe::{Down, Up};
+
+use crate::Launch;
+
+/// A peer's place in the scenario's list.
+pub(crate) type PeerId = usize;
+
+/// What the engine asks a stage to do to a peer.
+pub(crate) enum Command<'a> {
+    /// Answered by [`Input::Started`] or [`Input::WouldNotStart`]. The stage fills in the server.
+    Start(Box<Launch>),
+    Probe(Down),
+    Console(&'a str),
+    Terminate,
+    Touch(&'a str),
+    Kill,
+    Pause,
+    Resume,
+    SetLink(&'a LinkSpec),
+}
+
+/// What a stage tells the engine of a peer.
+pub(crate) enum Input {
+    Started {
+        pid: Option<u32>,
+    },
+    WouldNotStart(String),
+    Probe(Up),
+    /// A line of output.
+    Line(String),
+    /// Comes after the life's last message and line.
+    Exited(Exit),
+    /// Resident memory, in bytes.
+    Memory(u64),
+    /// The modelled cost of a virtual frame that begins now, in microseconds.
+    Busy(u64),
+    /// A datagram entered this client's link.
+    Sent {
+        direction: Direction,
+        at_us: u64,
+        bytes: usize,
+    },
+    Crossing(Crossing),
+    LinkUsed(Box<LinkUse>),
+    /// The stage could not do what it was asked, so the run cannot be judged.
+    Trouble(String),
+}
+
+/// How a life ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Code(i32),
+    Signal(i32),
+    /// On the virtual clock.
+    Panic {
+        message: String,
+        location: String,
+    },
+    /// The system would not end it, or would not say how it ended.
+    Lost,
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exit code {code}"),
+            Self::Signal(signal) => write!(f, "killed by signal {signal}"),
+            Self::Panic { message, .. } => write!(f, "panicked: {message}"),
+            Self::Lost => f.write_str("no exit status"),
+        }
+    }
+}
+
+/// What became of a datagram, told once that is settled.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Crossing {
+    pub(crate) direction: Direction,
+    pub(crate) bytes: usize,
+    pub(crate) entered_us: u64,
+    /// None if it never came out.
+    pub(crate) arrival: Option<Arrival>,
+}
+
+/// When a datagram came out of its link.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Arrival {
+    /// By the link model.
+    pub(crate) due_us: u64,
+    /// In fact: later, if the proxy was late.
+    pub(crate) at_us: u64,
+}

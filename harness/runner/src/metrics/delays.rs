@@ -1,0 +1,183 @@
+//! Explaining a gap or a wait by what held up the peers and links that it depended on.
+
+use botnight_events::{Cause, Sample};
+use botnight_link::Direction;
+
+use super::Gauges;
+use super::stalls::{Stall, Why};
+use crate::engine::PeerId;
+use crate::time::spoken;
+
+/// The way that news takes to an observer.
+pub(super) struct Route<'g, 'a> {
+    pub(super) peers: &'g [Gauges<'a>],
+    pub(super) server: Option<PeerId>,
+    pub(super) observer: PeerId,
+    /// Where the news begins. A request's answer begins with the observer itself.
+    pub(super) sender: Option<PeerId>,
+}
+
+/// Everything that held up one gap or wait.
+pub(super) struct Delays<'a> {
+    sample: Sample,
+    found: Vec<Delay<'a>>,
+}
+
+struct Delay<'a> {
+    stall: Stall,
+    /// The part of the sample that it accounts for.
+    from_us: u64,
+    to_us: u64,
+    cause: Cause,
+    peer: &'a str,
+    /// Which direction of the peer's link it was on, if it was not in the peer.
+    way: Option<Direction>,
+}
+
+impl<'a> Route<'_, 'a> {
+    /// Follows the route back from the observer. What happened further back took longer to show.
+    pub(super) fn delays(&self, sample: Sample, now: u64) -> Delays<'a> {
+        let mut delays = Delays { sample, found: Vec::new() };
+        let client = |id: Option<PeerId>| id.filter(|&id| self.server.is_some_and(|it| it != id));
+        let mut lag_us = 0;
+        if self.server != Some(self.observer) {
+            delays.at_peer(&self.peers[self.observer], Cause::ObserverFrame, lag_us, now);
+        }
+        if let Some(observer) = client(Some(self.observer)) {
+            lag_us += delays.on_link(&self.peers[observer], Direction::Down, lag_us, now);
+        }
+        if let Some(server) = self.server {
+            delays.at_peer(&self.peers[server], Cause::ServerFrame, lag_us, now);
+        }
+        if let Some(sender) = client(self.sender) {
+            lag_us += delays.on_link(&self.peers[sender], Direction::Up, lag_us, now);
+            if sender != self.observer {
+                delays.at_peer(&self.peers[sender], Cause::SenderFrame, lag_us, now);
+            }
+        }
+        delays
+    }
+}
+
+impl<'a> Delays<'a> {
+    fn window(&self, lag_us: u64) -> (u64, u64) {
+        (self.sample.from_us.saturating_sub(lag_us), self.sample.to_us.saturating_sub(lag_us))
+    }
+
+    fn at_peer(&mut self, peer: &Gauges<'a>, cause: Cause, lag_us: u64, now: u64) {
+        let (from_us, to_us) = self.window(lag_us);
+        for stall in peer.meter.stalls(from_us, to_us, now) {
+            self.add(stall, lag_us, cause, peer.name, None);
+        }
+    }
+
+    /// Gives the link's delay.
+    fn on_link(&mut self, client: &Gauges<'a>, way: Direction, lag_us: u64, now: u64) -> u64 {
+        let (lane, (from_us, to_us)) = (&client.lanes[way as usize], self.window(lag_us));
+        for stall in lane.stalls(from_us, to_us, now) {
+            self.add(stall, lag_us, Cause::Link, client.name, Some(way));
+        }
+        lane.delay_us()
+    }
+
+    fn add(
+        &mut self,
+        stall: Stall,
+        lag_us: u64,
+        cause: Cause,
+        peer: &'a str,
+        way: Option<Direction>,
+    ) {
+        let within =
+            |us: u64| us.saturating_add(lag_us).clamp(self.sample.from_us, self.sample.to_us);
+        let (from_us, to_us) = (within(stall.from_us), within(stall.to_us));
+        let cause = if stall.why == Why::Starved { Cause::Starved } else { cause };
+        self.found.push(Delay { stall, from_us, to_us: to_us.max(from_us), cause, peer, way });
+    }
+
+    /// How much of the sample the chosen delays cover between them.
+    fn covered_us(&self, chosen: impl Fn(Cause) -> bool) -> u64 {
+        let chosen = self.found.iter().filter(|delay| chosen(delay.cause));
+        let mut spans: Vec<_> = chosen.map(|delay| (delay.from_us, delay.to_us)).collect();
+        spans.sort_unstable();
+        let (mut covered_us, mut reach_us) = (0, 0);
+        for (from_us, to_us) in spans {
+            covered_us += to_us.saturating_sub(from_us.max(reach_us));
+            reach_us = reach_us.max(to_us);
+        }
+        covered_us
+    }
+
+    /// The sample without the time in which starvation alone held it up.
+    pub(super) fn unstarved(&self) -> Sample {
+        let others_us = self.covered_us(|cause| cause != Cause::Starved);
+        let starved_us = self.covered_us(|_| true) - others_us;
+        Sample { value: (self.sample.value - starved_us as f64 / 1e3).max(0.0), ..self.sample }
+    }
+
+    /// The cause of a gap, and the evidence. `usual_us` is how long the observer's gaps mostly are.
+    pub(super) fn diagnosis(&self, usual_us: u64) -> (Cause, String) {
+        let length_us = self.sample.to_us - self.sample.from_us;
+        let excess_us = length_us.saturating_sub(usual_us);
+        let explained_us = self.covered_us(|_| true);
+        // Of equals the last wins: what stalls a server also silences its links and its clients.
+        let causes = [
+            Cause::Starved,
+            Cause::SenderFrame,
+            Cause::ObserverFrame,
+            Cause::Link,
+            Cause::ServerFrame,
+        ];
+        let cause = causes.into_iter().max_by_key(|&cause| self.covered_us(|it| it == cause));
+        let longest = self.found.iter().rev().filter(|delay| Some(delay.cause) == cause);
+        let longest = longest.max_by_key(|delay| delay.to_us - delay.from_us);
+        if let Some(delay) = longest
+            && explained_us * 2 >= excess_us
+            && explained_us * 4 >= length_us
+        {
+            return (delay.cause, self.evidence(delay));
+        }
+        // Other traffic may get through while every update is lost, but not hundreds in a row.
+        let losses = || self.found.iter().filter(|delay| delay.lost() > 0);
+        let lost = losses().map(Delay::lost).sum::<usize>() as u64;
+        match losses().max_by_key(|delay| delay.lost()) {
+            Some(delay) if excess_us * 2 > usual_us && (lost + 1) * usual_us * 2 > excess_us => {
+                (Cause::Link, self.evidence(delay))
+            }
+            _ => {
+                let usual = spoken(usual_us);
+                (Cause::SendRate, format!("no frame or link held it up; the median gap is {usual}"))
+            }
+        }
+    }
+
+    fn evidence(&self, delay: &Delay) -> String {
+        let Delay { stall, peer, way, .. } = delay;
+        let (at, length) = (spoken(stall.from_us), spoken(stall.length_us()));
+        let link = if *way == Some(Direction::Up) { "uplink" } else { "downlink" };
+        match stall.why {
+            Why::Frame => format!("{peer}'s frame at {at} took {length}"),
+            Why::Harness => format!("{peer}'s bot and probe took {length} at {at}"),
+            Why::Paused => format!("{peer} was paused for {length} from {at}"),
+            Why::Down => format!("{peer} was down for {length} from {at}"),
+            Why::Silent => format!("{peer} was silent for {length} from {at}"),
+            Why::Starved if way.is_some() => format!("the proxy ran {length} late at {at}"),
+            Why::Starved => format!("{peer} waited {length} for a CPU at {at}"),
+            Why::Held { lost: 0 } => {
+                format!("{peer}'s {link} held datagrams back for {length} from {at}")
+            }
+            Why::Held { .. } => {
+                let on_it = self.found.iter().filter(|it| (it.peer, it.way) == (peer, *way));
+                let lost: usize = on_it.map(Delay::lost).sum();
+                let datagrams = if lost == 1 { "datagram" } else { "datagrams" };
+                format!("{peer}'s {link} lost {lost} {datagrams} around {at}")
+            }
+        }
+    }
+}
+
+impl Delay<'_> {
+    fn lost(&self) -> usize {
+        if let Why::Held { lost } = self.stall.why { lost } else { 0 }
+    }
+}

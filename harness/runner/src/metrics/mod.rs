@@ -1,0 +1,319 @@
+//! Measuring a run: samples from peers and links, their statistics, and the causes of gaps.
+//!
+//! Like the engine, it has no clock. What explains a gap is reported by other peers and comes
+//! later than the gap itself, so explanations wait until a sample has settled.
+
+mod delays;
+mod lane;
+mod meter;
+mod stalls;
+mod traffic;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use botnight_events::{self as events, Clock, Event, Metric, Sample, Tally, What, WorstGap};
+use botnight_link::Direction;
+use botnight_probe::{Role, Samples};
+use delays::{Delays, Route};
+use lane::Lane;
+use meter::{Batch, Meter};
+use stalls::Why;
+use traffic::Traffic;
+
+use crate::Run;
+use crate::engine::{Crossing, Journal, PeerId};
+use crate::time::SECOND;
+
+/// How long after a sample's end all that bears on it has been reported.
+const SETTLE_US: u64 = 2 * SECOND;
+const MEBIBYTE: f64 = 1024.0 * 1024.0;
+
+/// One run's measurements.
+pub(crate) struct Metrics<'a> {
+    peers: Vec<Gauges<'a>>,
+    server: Option<PeerId>,
+    /// The peers, by the names that other players know them by.
+    players: BTreeMap<String, PeerId>,
+    measured: Tally,
+    /// The same without starvation, on the real clock.
+    unstarved: Option<Tally>,
+    /// Gaps and waits that are still to be counted into `unstarved`.
+    unsettled: VecDeque<Unsettled>,
+    /// Each observer's longest gap, in the run and in each measure.
+    worst: BTreeMap<(Option<usize>, PeerId), Worst<'a>>,
+    cutoff_us: Option<u64>,
+}
+
+/// What is measured of one peer.
+struct Gauges<'a> {
+    name: &'a str,
+    meter: Meter,
+    /// None for a peer that has no link.
+    traffic: Option<Traffic>,
+    /// A client's link, by [`Direction`].
+    lanes: [Lane; 2],
+    weighed_us: Option<u64>,
+}
+
+struct Unsettled {
+    since_us: u64,
+    observer: PeerId,
+    sender: Option<PeerId>,
+    metric: Metric,
+    samples: Vec<Sample>,
+}
+
+struct Worst<'a> {
+    of: String,
+    sample: Sample,
+    delays: Option<Delays<'a>>,
+}
+
+impl<'a> Metrics<'a> {
+    pub(crate) fn new(run: &'a Run<'a>) -> Self {
+        let (peers, linked) = (&run.scenario.peers, run.links().next().is_some());
+        let gauges = peers.iter().map(|peer| Gauges {
+            name: &peer.name,
+            meter: Meter::default(),
+            traffic: (linked && peer.role != Role::Solo).then(Traffic::default),
+            lanes: Default::default(),
+            weighed_us: None,
+        });
+        let players = peers.iter().enumerate().filter(|(_, peer)| peer.role.plays());
+        let players = players.map(|(id, it)| (run.game.player_name(&it.name, &it.options), id));
+        Self {
+            peers: gauges.collect(),
+            server: run.server(),
+            // If two peers share a character, the first is likelier to be the one that got in.
+            players: players.rev().collect(),
+            measured: Tally::default(),
+            unstarved: (run.clock == Clock::Real).then(Tally::default),
+            unsettled: VecDeque::new(),
+            worst: BTreeMap::new(),
+            cutoff_us: None,
+        }
+    }
+
+    /// The statistics of one measure, or of the whole run.
+    pub(crate) fn measured(&self, measure: Option<usize>) -> &events::Metrics {
+        scope(&self.measured, measure)
+    }
+
+    /// What they would have been with CPUs to spare. Whole only after [`Self::finish`].
+    pub(crate) fn unstarved(&self, measure: Option<usize>) -> Option<&events::Metrics> {
+        self.unstarved.as_ref().map(|tally| scope(tally, measure))
+    }
+
+    pub(crate) fn measure_name(&self, index: usize) -> &str {
+        &self.measured.measures()[index].name
+    }
+
+    pub(crate) fn begin_measure(&mut self, journal: &mut Journal, label: &str) -> usize {
+        self.tell_both(journal, What::MeasureStarted { name: label.into() });
+        self.measured.measures().len() - 1
+    }
+
+    pub(crate) fn end_measure(&mut self, journal: &mut Journal, index: usize) {
+        self.tell_both(journal, What::MeasureEnded { index });
+    }
+
+    /// Ends the measuring, so that the peers' shutdown is no part of it.
+    pub(crate) fn cut_off(&mut self, journal: &mut Journal) {
+        self.cutoff_us = Some(journal.now);
+        self.peers.iter_mut().for_each(|peer| peer.meter.cutoff_us = Some(journal.now));
+        for index in 0..self.measured.measures().len() {
+            if self.measured.measures()[index].to_us.is_none() {
+                self.end_measure(journal, index);
+            }
+        }
+    }
+
+    pub(crate) fn life_began(&mut self, id: PeerId, now: u64) {
+        self.peers[id].weighed_us = None;
+        self.peers[id].traffic.iter_mut().for_each(|traffic| traffic.begin_life(now));
+    }
+
+    pub(crate) fn life_ended(&mut self, journal: &mut Journal, id: PeerId, clean: bool) {
+        self.peers[id].traffic.iter_mut().for_each(|traffic| traffic.end_life(journal.now));
+        let batch = self.peers[id].meter.end_life(journal.now, clean);
+        self.count(journal, id, batch);
+    }
+
+    pub(crate) fn ready(&mut self, id: PeerId, now: u64) {
+        self.peers[id].meter.ready(now);
+    }
+
+    pub(crate) fn paused(&mut self, id: PeerId, now: u64) {
+        self.peers[id].meter.pause(now);
+    }
+
+    pub(crate) fn resumed(&mut self, id: PeerId, now: u64) {
+        self.peers[id].meter.resume(now);
+    }
+
+    pub(crate) fn busy(&mut self, id: PeerId, now: u64, busy_us: u64) {
+        self.peers[id].meter.worked(now, busy_us, Why::Frame);
+    }
+
+    pub(crate) fn samples(&mut self, journal: &mut Journal, id: PeerId, samples: &Samples) {
+        let batch = self.peers[id].meter.take(journal.now, samples);
+        self.count(journal, id, batch);
+    }
+
+    pub(crate) fn memory(&mut self, journal: &mut Journal, id: PeerId, bytes: u64) {
+        if self.cutoff_us.is_none() {
+            let to_us = journal.now;
+            let from_us = self.peers[id].weighed_us.replace(to_us).unwrap_or(to_us);
+            let sample = Sample { from_us, to_us, value: bytes as f64 / MEBIBYTE };
+            self.tell_both(journal, self.event(id, Metric::RssMb, vec![sample]));
+        }
+    }
+
+    /// Counts a datagram that entered a client's link.
+    pub(crate) fn sent(&mut self, client: PeerId, direction: Direction, at_us: u64, bytes: usize) {
+        if let Some(traffic) = self.traffic(client, direction == Direction::Up) {
+            traffic.at(at_us).sent += bytes;
+        }
+    }
+
+    pub(crate) fn crossed(&mut self, client: PeerId, crossing: Crossing) {
+        self.peers[client].lanes[crossing.direction as usize].add(&crossing);
+        if let Some(arrival) = crossing.arrival
+            && let Some(traffic) = self.traffic(client, crossing.direction == Direction::Down)
+        {
+            traffic.at(arrival.at_us).received += crossing.bytes;
+        }
+    }
+
+    /// The traffic at one end of a client's link.
+    fn traffic(&mut self, client: PeerId, at_client: bool) -> Option<&mut Traffic> {
+        self.peers[if at_client { client } else { self.server? }].traffic.as_mut()
+    }
+
+    /// Deals with what is old enough that nothing more will be learned of it.
+    pub(crate) fn settle(&mut self, journal: &mut Journal) {
+        self.settle_until(journal, journal.now.saturating_sub(SETTLE_US));
+    }
+
+    /// Settles the rest once every peer has gone, and tells the worst gaps.
+    pub(crate) fn finish(&mut self, journal: &mut Journal) {
+        self.settle_until(journal, u64::MAX);
+        for &(measure, observer) in self.worst.keys() {
+            if let Some(mut gap) = self.worst_gap(self.peers[observer].name, measure) {
+                gap.of = journal.fit(gap.of);
+                journal.tell(What::WorstGap(gap));
+            }
+        }
+    }
+
+    /// An observer's longest gap and its cause, once that has settled.
+    pub(crate) fn worst_gap(&self, peer: &str, measure: Option<usize>) -> Option<WorstGap> {
+        let observer = self.peers.iter().position(|gauges| gauges.name == peer)?;
+        let Worst { of, sample, delays } = self.worst.get(&(measure, observer))?;
+        let usual_ms = self.measured.run().stats(peer, Metric::UpdateGapMs)?.p50;
+        let (cause, detail) = delays.as_ref()?.diagnosis((usual_ms * 1e3) as u64);
+        let mut gap = WorstGap::new(peer, of, sample.from_us, sample.to_us, cause);
+        (gap.measure, gap.detail) = (measure, detail);
+        Some(gap)
+    }
+
+    fn settle_until(&mut self, journal: &mut Journal, until_us: u64) {
+        for id in 0..self.peers.len() {
+            let Some(traffic) = &mut self.peers[id].traffic else { continue };
+            let (received, sent) =
+                traffic.take(until_us.min(self.cutoff_us.unwrap_or(journal.now)));
+            if !received.is_empty() {
+                self.tell_both(journal, self.event(id, Metric::BytesInPerS, received));
+                self.tell_both(journal, self.event(id, Metric::BytesOutPerS, sent));
+            }
+        }
+        let (peers, server, now) = (&self.peers[..], self.server, journal.now);
+        for (&(_, observer), worst) in &mut self.worst {
+            if worst.delays.is_none() && worst.sample.to_us <= until_us {
+                let sender = self.players.get(&worst.of).copied();
+                let route = Route { peers, server, observer, sender };
+                worst.delays = Some(route.delays(worst.sample, now));
+            }
+        }
+        while let Some(waiting) = self.unsettled.pop_front_if(|it| it.since_us <= until_us) {
+            let Unsettled { observer, sender, metric, samples, .. } = waiting;
+            let route = Route { peers: &self.peers, server, observer, sender };
+            let samples = samples.into_iter().map(|sample| route.delays(sample, now).unstarved());
+            self.count_unstarved(observer, metric, samples.collect());
+        }
+    }
+
+    fn count(&mut self, journal: &mut Journal, id: PeerId, mut batch: Batch) {
+        for (of, gaps) in batch.gaps {
+            self.rank(id, &of, &gaps);
+            let sender = self.players.get(&of).copied();
+            self.defer(journal.now, id, sender, Metric::UpdateGapMs, &gaps);
+            batch.samples.entry(Metric::UpdateGapMs).or_default().extend(gaps);
+        }
+        for (metric, mut samples) in batch.samples.into_iter().filter(|it| !it.1.is_empty()) {
+            match metric {
+                Metric::UpdateGapMs => {}
+                Metric::RequestMs | Metric::TravelWaitMs => {
+                    self.defer(journal.now, id, Some(id), metric, &samples);
+                }
+                _ => {
+                    let unstarved = batch.unstarved.remove(&metric);
+                    self.count_unstarved(id, metric, unstarved.unwrap_or_else(|| samples.clone()));
+                }
+            }
+            samples.sort_by_key(|sample| sample.to_us);
+            let what = self.event(id, metric, samples);
+            self.measured.add(journal.tell(what));
+        }
+    }
+
+    /// Keeps each gap that is the observer's longest so far, in the run or in a measure.
+    fn rank(&mut self, observer: PeerId, of: &str, gaps: &[Sample]) {
+        let measures = self.measured.measures().iter().enumerate();
+        let scopes = measures.map(|(index, it)| (Some(index), it.from_us, it.to_us));
+        for (measure, from_us, to_us) in scopes.chain([(None, 0, None)]) {
+            let within = gaps.iter().filter(|gap| gap.overlaps(from_us, to_us));
+            let longest = within.rev().max_by(|a, b| a.value.total_cmp(&b.value));
+            let Some(&sample) = longest else { continue };
+            if self.worst.get(&(measure, observer)).is_none_or(|it| sample.value > it.sample.value)
+            {
+                self.worst
+                    .insert((measure, observer), Worst { of: of.into(), sample, delays: None });
+            }
+        }
+    }
+
+    fn defer(
+        &mut self,
+        since_us: u64,
+        observer: PeerId,
+        sender: Option<PeerId>,
+        metric: Metric,
+        samples: &[Sample],
+    ) {
+        if self.unstarved.is_some() {
+            let samples = samples.to_vec();
+            self.unsettled.push_back(Unsettled { since_us, observer, sender, metric, samples });
+        }
+    }
+
+    fn count_unstarved(&mut self, id: PeerId, metric: Metric, samples: Vec<Sample>) {
+        let event = Event { at_us: 0, what: self.event(id, metric, samples) };
+        self.unstarved.iter_mut().for_each(|tally| tally.add(&event));
+    }
+
+    fn event(&self, id: PeerId, metric: Metric, samples: Vec<Sample>) -> What {
+        What::Samples { peer: self.peers[id].name.into(), metric, samples }
+    }
+
+    /// Tells of something that starvation does not change.
+    fn tell_both(&mut self, journal: &mut Journal, what: What) {
+        let event = journal.tell(what);
+        self.measured.add(event);
+        self.unstarved.iter_mut().for_each(|tally| tally.add(event));
+    }
+}
+
+fn scope(tally: &Tally, measure: Option<usize>) -> &events::Metrics {
+    measure.map_or(tally.run(), |index| &tally.measures()[index].metrics)
+}

@@ -1,0 +1,71 @@
+//! A bounded history of the stretches in which a peer or a link held things up.
+
+use std::collections::VecDeque;
+
+/// How many stalls are remembered for one peer or one direction of a link.
+const REMEMBERED: usize = 4096;
+
+/// One stretch of being held up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Stall {
+    pub(super) from_us: u64,
+    pub(super) to_us: u64,
+    pub(super) why: Why,
+}
+
+/// What a [`Stall`] was.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Why {
+    /// The game's own work in one frame.
+    Frame,
+    /// The bot and the probe, between frames.
+    Harness,
+    Paused,
+    /// Not running, or not ready.
+    Down,
+    /// In a frame that it has not reported, or never did.
+    Silent,
+    /// Waiting for a CPU.
+    Starved,
+    /// A link delivered nothing though it had been given something.
+    Held {
+        /// How many datagrams it lost meanwhile.
+        lost: usize,
+    },
+}
+
+impl Stall {
+    pub(super) fn new(from_us: u64, to_us: u64, why: Why) -> Self {
+        Self { from_us, to_us, why }
+    }
+
+    pub(super) fn length_us(&self) -> u64 {
+        self.to_us.saturating_sub(self.from_us)
+    }
+
+    pub(super) fn overlaps(&self, from_us: u64, to_us: u64) -> bool {
+        self.from_us < to_us && self.to_us > from_us
+    }
+}
+
+/// The latest stalls, in order of their ends.
+#[derive(Default)]
+pub(super) struct Stalls(VecDeque<Stall>);
+
+impl Stalls {
+    pub(super) fn add(&mut self, stall: Stall) {
+        if self.0.len() == REMEMBERED {
+            self.0.pop_front();
+        }
+        if self.0.back().is_none_or(|last| last.to_us <= stall.to_us) {
+            self.0.push_back(stall);
+        } else {
+            self.0.insert(self.0.partition_point(|it| it.to_us <= stall.to_us), stall);
+        }
+    }
+
+    pub(super) fn during(&self, from_us: u64, to_us: u64) -> impl Iterator<Item = Stall> {
+        let first = self.0.partition_point(|stall| stall.to_us <= from_us);
+        self.0.range(first..).filter(move |stall| stall.overlaps(from_us, to_us)).copied()
+    }
+}

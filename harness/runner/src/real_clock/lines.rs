@@ -1,0 +1,59 @@
+//! Reading lines of a bounded length from a stream that may hold anything.
+
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+
+pub(super) struct Lines<R> {
+    reader: BufReader<R>,
+}
+
+/// A line without its ending.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Line {
+    pub(super) bytes: Vec<u8>,
+    /// Whether it was over the limit, so that its end is missing.
+    pub(super) too_long: bool,
+    /// False if the stream ended in the middle of it.
+    pub(super) ended: bool,
+}
+
+impl<R: AsyncRead + Unpin> Lines<R> {
+    pub(super) fn new(stream: R) -> Self {
+        Self { reader: BufReader::new(stream) }
+    }
+
+    /// The next line, of which `limit` bytes are kept. None once the stream has ended or broken.
+    pub(super) async fn next(&mut self, limit: usize) -> Option<Line> {
+        let mut line = Line { bytes: Vec::new(), too_long: false, ended: false };
+        while !line.ended {
+            let Ok(buffer @ [_, ..]) = self.reader.fill_buf().await else {
+                return (!line.bytes.is_empty()).then_some(line);
+            };
+            let end = buffer.iter().position(|&byte| byte == b'\n');
+            let (length, room) = (end.unwrap_or(buffer.len()), limit - line.bytes.len());
+            line.bytes.extend(&buffer[..length.min(room)]);
+            line.too_long |= length > room;
+            line.ended = end.is_some();
+            self.reader.consume(length + usize::from(line.ended));
+        }
+        line.bytes.pop_if(|last| *last == b'\r');
+        Some(line)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_long_line_is_cut_and_costs_its_neighbours_nothing() {
+        let stream = format!("a\r\n\n{}\nlast", "x".repeat(100_000));
+        let mut lines = Lines::new(stream.as_bytes());
+        let mut read = Vec::new();
+        while let Some(line) = lines.next(4).await {
+            read.push((String::from_utf8(line.bytes).unwrap(), line.too_long, line.ended));
+        }
+        let expected =
+            [("a", false, true), ("", false, true), ("xxxx", true, true), ("last", false, false)];
+        assert_eq!(read, expected.map(|(text, long, ended)| (text.to_owned(), long, ended)));
+    }
+}

@@ -1,0 +1,99 @@
+//! Each client's port on the link proxy, and the news that comes from it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Instant;
+
+use botnight_events::Clock;
+use botnight_link::{Direction, LinkSpec};
+use botnight_proxy::{Options, Outcome, Port, Proxy, ProxyError};
+
+use crate::Run;
+use crate::engine::{Arrival, Crossing, Input, PeerId};
+use crate::link_ledger::LinkLedger;
+
+/// How many datagrams back a copy's original is looked for.
+const COPY_REACH: usize = 256;
+
+pub(super) struct Links<'a> {
+    lines: BTreeMap<PeerId, Line<'a>>,
+    _proxy: Proxy,
+}
+
+struct Line<'a> {
+    port: Port,
+    ledger: LinkLedger<'a>,
+    /// The last datagrams that came out, by which the link's own copies are known.
+    recent: VecDeque<(Direction, u64, usize)>,
+}
+
+impl<'a> Links<'a> {
+    pub(super) fn open(run: &Run<'a>, epoch: Instant) -> Result<Self, ProxyError> {
+        let proxy = Proxy::start(epoch)?;
+        let open = |(id, spec): (PeerId, &LinkSpec)| {
+            let port = proxy.open(Options::one_client(spec.clone(), run.seed, id as u64))?;
+            let ledger = LinkLedger::new(&run.scenario.peers[id].name, Clock::Real);
+            Ok((id, Line { port, ledger, recent: VecDeque::new() }))
+        };
+        Ok(Self { lines: run.links().map(open).collect::<Result<_, _>>()?, _proxy: proxy })
+    }
+
+    /// Where a client finds its server.
+    pub(super) fn address(&self, id: PeerId) -> Option<SocketAddr> {
+        self.lines.get(&id).map(|line| line.port.address())
+    }
+
+    /// Leads every link to the port that the server has bound.
+    pub(super) fn aim(&self, port: u16) -> Result<(), ProxyError> {
+        let server = (Ipv4Addr::LOCALHOST, port).into();
+        self.lines.values().try_for_each(|line| line.port.set_target(server))
+    }
+
+    pub(super) fn set(
+        &mut self,
+        id: PeerId,
+        spec: &LinkSpec,
+        tell: &mut impl FnMut(PeerId, Input),
+    ) {
+        if let Some(line) = self.lines.get_mut(&id) {
+            line.port.set_link(spec);
+            line.report(false, &mut |input| tell(id, input));
+        }
+    }
+
+    /// Tells what has crossed since the last call, and what the links did if it is the `last`.
+    pub(super) fn report(&mut self, last: bool, tell: &mut impl FnMut(PeerId, Input)) {
+        for (&id, line) in &mut self.lines {
+            line.report(last, &mut |input| tell(id, input));
+        }
+    }
+}
+
+impl Line<'_> {
+    fn report(&mut self, last: bool, tell: &mut impl FnMut(Input)) {
+        // Counts first: a setting that they show to be over has all its crossings in the log.
+        let usage = self.port.usage();
+        for logged in self.port.take_crossings().list {
+            let botnight_proxy::Crossing { direction, bytes, entered_us, setting, .. } = logged;
+            let copies = usage.get(setting).is_some_and(|it| it.counts(direction).duplicated > 0);
+            if !(self.is_repeat((direction, entered_us, bytes)) && copies) {
+                tell(Input::Sent { direction, at_us: entered_us, bytes });
+            }
+            let arrival = match logged.outcome {
+                Outcome::Sent { due_us, sent_us } => Some(Arrival { due_us, at_us: sent_us }),
+                _ => None,
+            };
+            let crossing = Crossing { direction, bytes, entered_us, arrival };
+            self.ledger.add(setting, &crossing);
+            tell(Input::Crossing(crossing));
+        }
+        self.ledger.close(&usage, last).into_iter().for_each(tell);
+    }
+
+    fn is_repeat(&mut self, datagram: (Direction, u64, usize)) -> bool {
+        let repeat = self.recent.contains(&datagram);
+        self.recent.truncate(COPY_REACH - 1);
+        self.recent.push_front(datagram);
+        repeat
+    }
+}

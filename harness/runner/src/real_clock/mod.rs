@@ -1,0 +1,183 @@
+//! The real stage: a child process for each peer, and real UDP through the link proxy.
+//!
+//! All of it runs on the calling thread, which the children are tied to. Only the proxy has a
+//! thread of its own, so that nothing here can make a datagram late.
+
+mod group;
+mod lines;
+mod links;
+mod platform;
+mod probe;
+mod process;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+use std::{fs, io};
+
+use botnight_events::Event;
+use botnight_probe::{EPOCH_VAR, Up};
+use links::Links;
+use process::{News, Process};
+use rustix::process::Signal;
+use tempfile::TempDir;
+use tokio::sync::mpsc;
+
+use crate::engine::{Command, Conclusion, Engine, Input, PeerId};
+use crate::time::{MILLISECOND, micros};
+use crate::{Launch, Run};
+
+/// How often the links' logs and the peers' memory are read.
+const SURVEY_US: u64 = 100 * MILLISECOND;
+/// How many lines and messages may wait for the engine before the peers' streams have to.
+const BACKLOG: usize = 256;
+
+struct Stage<'a> {
+    run: &'a Run<'a>,
+    epoch: Instant,
+    /// The same moment on the wall clock, which is the one that other processes can read.
+    unix_epoch_us: u64,
+    engine: Engine<'a>,
+    processes: Vec<Option<Process>>,
+    links: Links<'a>,
+    news: mpsc::Sender<(PeerId, Input)>,
+    /// Holds each peer's folder. It is last, so that it is removed after they are killed.
+    folder: TempDir,
+}
+
+/// Plays a run. The error is why the machine would not provide for it.
+pub(crate) fn play<'a>(
+    run: &'a Run<'a>,
+    interrupt: &AtomicBool,
+    sink: &mut dyn FnMut(&Event),
+) -> Result<Conclusion, String> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| format!("cannot start the runner: {error}"))?;
+    let folder = tempfile::Builder::new().prefix("botnight-").tempdir();
+    let folder = folder.map_err(|error| format!("cannot make a folder for the peers: {error}"))?;
+    let (news, inbox) = mpsc::channel(BACKLOG);
+    let (epoch, unix_epoch) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed());
+    let stage = Stage {
+        run,
+        epoch,
+        unix_epoch_us: micros(unix_epoch.unwrap_or_default()),
+        engine: Engine::new(run),
+        processes: run.scenario.peers.iter().map(|_| None).collect(),
+        links: Links::open(run, epoch).map_err(|error| error.to_string())?,
+        news,
+        folder,
+    };
+    Ok(runtime.block_on(stage.play(inbox, interrupt, sink)))
+}
+
+impl Stage<'_> {
+    async fn play(
+        mut self,
+        mut inbox: mpsc::Receiver<(PeerId, Input)>,
+        interrupt: &AtomicBool,
+        sink: &mut dyn FnMut(&Event),
+    ) -> Conclusion {
+        let (mut received, mut surveyed) = (Vec::new(), 0);
+        while !self.engine.is_over() {
+            let wake = self.epoch + Duration::from_micros(self.engine.wake_us());
+            _ = tokio::time::timeout_at(wake.into(), inbox.recv_many(&mut received, BACKLOG)).await;
+            received.drain(..).for_each(|(id, input)| self.hear(id, input));
+            if interrupt.load(Ordering::Relaxed) {
+                self.engine.interrupt(self.now());
+            }
+            if self.now() / SURVEY_US > surveyed {
+                surveyed = self.now() / SURVEY_US;
+                self.survey(false);
+            }
+            if self.now() >= self.engine.wake_us() {
+                self.engine.advance(self.now());
+            }
+            while let Some((id, command)) = self.engine.next_command() {
+                self.obey(id, command);
+            }
+            self.engine.events().for_each(|event| sink(&event));
+        }
+        self.survey(true);
+        let conclusion = self.engine.conclude();
+        self.engine.events().for_each(|event| sink(&event));
+        conclusion
+    }
+
+    fn now(&self) -> u64 {
+        micros(self.epoch.elapsed())
+    }
+
+    fn hear(&mut self, id: PeerId, input: Input) {
+        match input {
+            Input::Exited(_) => self.processes[id] = None,
+            Input::Probe(Up::Listening { port }) if self.run.server() == Some(id) => {
+                if let Err(error) = self.links.aim(port) {
+                    self.hear(id, Input::Trouble(error.to_string()));
+                }
+            }
+            _ => {}
+        }
+        self.engine.handle(self.now(), id, input);
+    }
+
+    fn survey(&mut self, last: bool) {
+        let now = self.now();
+        self.links.report(last, &mut |id, input| self.engine.handle(now, id, input));
+        for (id, process) in self.processes.iter().enumerate() {
+            let pid = process.as_ref().map(|process| process.group.pid());
+            if let Some(bytes) = pid.and_then(platform::resident_bytes) {
+                self.engine.handle(now, id, Input::Memory(bytes));
+            }
+        }
+    }
+
+    fn obey(&mut self, id: PeerId, command: Command) {
+        let now = self.now();
+        match (command, &self.processes[id]) {
+            (Command::Start(launch), _) => {
+                let started = self.start(id, *launch).map(|pid| Input::Started { pid: Some(pid) });
+                self.hear(id, started.unwrap_or_else(Input::WouldNotStart));
+            }
+            (Command::SetLink(spec), _) => {
+                self.links.set(id, spec, &mut |id, input| self.engine.handle(now, id, input));
+            }
+            (Command::Touch(path), _) => {
+                if let Err(error) = self.touch(id, path) {
+                    self.hear(id, Input::Trouble(format!("cannot create {path}: {error}")));
+                }
+            }
+            (_, None) => {}
+            (Command::Probe(message), Some(process)) => process.send(message),
+            (Command::Console(line), Some(process)) => process.type_line(line),
+            (Command::Terminate, Some(process)) => process.group.terminate(),
+            (Command::Kill, Some(process)) => process.group.signal(Signal::KILL),
+            (Command::Pause, Some(process)) => process.group.signal(Signal::STOP),
+            (Command::Resume, Some(process)) => process.group.signal(Signal::CONT),
+        }
+    }
+
+    fn start(&mut self, id: PeerId, mut launch: Launch) -> Result<u32, String> {
+        launch.server = self.links.address(id);
+        let folder = self.folder_of(id);
+        let command =
+            fs::create_dir_all(&folder).and_then(|()| self.run.game.command(&launch, &folder));
+        let mut command = command.map_err(|error| error.to_string())?;
+        command.args(&launch.args).envs(self.run.scenario.peers[id].env.iter().cloned());
+        command.env(EPOCH_VAR, self.unix_epoch_us.to_string());
+        let program = PathBuf::from(command.get_program());
+        let process = Process::spawn(command, News { peer: id, sender: self.news.clone() });
+        let process = process.map_err(|error| format!("{}: {error}", program.display()))?;
+        Ok(self.processes[id].insert(process).group.pid())
+    }
+
+    fn touch(&self, id: PeerId, path: &str) -> io::Result<()> {
+        let path = self.folder_of(id).join(path);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::File::options().create(true).append(true).open(path).map(drop)
+    }
+
+    /// A peer's own folder, which it keeps from one life to the next.
+    fn folder_of(&self, id: PeerId) -> PathBuf {
+        self.folder.path().join(&self.run.scenario.peers[id].name)
+    }
+}

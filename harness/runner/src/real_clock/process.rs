@@ -1,0 +1,109 @@
+//! One life of a peer as a child process, with the tasks that keep its pipes and its probe moving.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+use std::time::Duration;
+
+use botnight_probe::{ADDRESS_VAR, Down, TOKEN_VAR};
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncRead, AsyncWriteExt};
+use tokio::process::{Child, ChildStdin};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
+
+use super::group::Group;
+use super::lines::Lines;
+use super::probe::Listener;
+use crate::engine::{Exit, Input, PeerId};
+
+/// How much of a line of output is read.
+const LINE_BYTES: usize = 64 << 10;
+/// How long the streams of a process that has exited get to close. One that left its group may
+/// keep them open.
+const DRAIN: Duration = Duration::from_secs(2);
+
+/// The way from one peer's tasks to the stage.
+#[derive(Clone)]
+pub(super) struct News {
+    pub(super) peer: PeerId,
+    pub(super) sender: mpsc::Sender<(PeerId, Input)>,
+}
+
+impl News {
+    pub(super) async fn tell(&self, input: Input) {
+        // The stage is gone only when the run is over.
+        _ = self.sender.send((self.peer, input)).await;
+    }
+
+    pub(super) async fn trouble(&self, what: String) {
+        self.tell(Input::Trouble(what)).await;
+    }
+}
+
+/// A running peer. Nothing done to it blocks, and dropping it kills it.
+pub(super) struct Process {
+    pub(super) group: Group,
+    downs: mpsc::UnboundedSender<Down>,
+    typed: mpsc::UnboundedSender<String>,
+    _tasks: JoinSet<()>,
+}
+
+impl Process {
+    /// Starts it. Its messages and its output go to `news`, and then its exit.
+    pub(super) fn spawn(mut command: Command, news: News) -> io::Result<Self> {
+        let listener = Listener::bind()?;
+        command.env(ADDRESS_VAR, listener.address.to_string()).env(TOKEN_VAR, &listener.token);
+        let (group, mut child) = Group::spawn(command)?;
+        let (downs, to_send) = mpsc::unbounded_channel();
+        let (typed, to_type) = mpsc::unbounded_channel();
+        let (exiting, exited) = oneshot::channel();
+        let mut streams = JoinSet::new();
+        streams.spawn(read_output(child.stdout.take().expect("it is piped"), news.clone()));
+        streams.spawn(read_output(child.stderr.take().expect("it is piped"), news.clone()));
+        streams.spawn(listener.serve(to_send, news.clone(), exited));
+        let mut tasks = JoinSet::new();
+        tasks.spawn(type_lines(child.stdin.take().expect("it is piped"), to_type));
+        tasks.spawn(async move {
+            let exit = wait(child).await;
+            drop(exiting);
+            _ = tokio::time::timeout(DRAIN, streams.join_all()).await;
+            news.tell(Input::Exited(exit)).await;
+        });
+        Ok(Self { group, downs, typed, _tasks: tasks })
+    }
+
+    /// Sends a probe message once it has connected. If it has hung up, the health check will tell.
+    pub(super) fn send(&self, message: Down) {
+        _ = self.downs.send(message);
+    }
+
+    /// Types a line, whenever it will read one.
+    pub(super) fn type_line(&self, line: &str) {
+        _ = self.typed.send(format!("{line}\n"));
+    }
+}
+
+/// Waits for the leader's exit, and kills what it leaves behind, which would hold its pipes open.
+async fn wait(mut child: Child) -> Exit {
+    let leader = child.id().and_then(|pid| Pid::from_raw(pid.cast_signed()));
+    let status = child.wait().await.ok();
+    _ = leader.map(|leader| kill_process_group(leader, Signal::KILL));
+    let exit = status.and_then(|it| it.code().map(Exit::Code).or(it.signal().map(Exit::Signal)));
+    exit.unwrap_or(Exit::Lost)
+}
+
+async fn read_output(pipe: impl AsyncRead + Unpin, news: News) {
+    let mut lines = Lines::new(pipe);
+    while let Some(line) = lines.next(LINE_BYTES).await {
+        news.tell(Input::Line(String::from_utf8_lossy(&line.bytes).into_owned())).await;
+    }
+}
+
+async fn type_lines(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiver<String>) {
+    while let Some(line) = lines.recv().await {
+        if stdin.write_all(line.as_bytes()).await.is_err() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! One run, from its first event to its last.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use botnight_events::{Clock, Event, Finding, PeerInfo, RunInfo, Verdict, What};
+use botnight_link::LinkSpec;
+use botnight_probe::Role;
+use botnight_scenarios::Scenario;
+
+use crate::engine::{Conclusion, Journal, PeerId};
+use crate::time::micros;
+use crate::{Game, real_clock, virtual_clock};
+
+/// A scenario, and all else that decides how it goes.
+#[non_exhaustive]
+pub struct Run<'a> {
+    /// What is played. It was validated against `game`.
+    pub scenario: &'a Scenario,
+    /// What it is played on.
+    pub game: &'a dyn Game,
+    /// Which clock.
+    pub clock: Clock,
+    /// Decides every choice of the bots and the links.
+    pub seed: u64,
+    /// The link of each client that names none.
+    pub link: LinkSpec,
+    /// For [`RunInfo::defect`]. The runner does nothing else with it.
+    pub defect: Option<String>,
+    /// For [`RunInfo::rerun`].
+    pub rerun: String,
+}
+
+impl<'a> Run<'a> {
+    /// A run with the scenario's own seed, over perfect links.
+    pub fn new(scenario: &'a Scenario, game: &'a dyn Game, clock: Clock) -> Self {
+        let (seed, link) = (scenario.seed, LinkSpec::default());
+        Self { scenario, game, clock, seed, link, defect: None, rerun: String::new() }
+    }
+
+    /// Plays it on this thread, and tells `sink` all that happens.
+    ///
+    /// Once `interrupt` is set it ends early, with its peers stopped and its events whole.
+    pub fn play(&self, interrupt: &AtomicBool, sink: &mut dyn FnMut(&Event)) -> Verdict {
+        let began = Instant::now();
+        sink(&Event { at_us: 0, what: What::RunStarted(self.info()) });
+        let (conclusion, digest) = match (self.scenario.clock, self.clock) {
+            (Some(only), clock) if only != clock => {
+                (skipped(format!("it runs only on the {only} clock")), None)
+            }
+            (_, Clock::Real) => {
+                let played = real_clock::play(self, interrupt, sink);
+                (played.unwrap_or_else(|why| unstaged(why, sink)), None)
+            }
+            (_, Clock::Virtual) => match self.game.virtual_game() {
+                Some(machines) => {
+                    let (conclusion, digest) = virtual_clock::play(self, machines, interrupt, sink);
+                    (conclusion, Some(digest))
+                }
+                None => (skipped("its game runs only on the real clock".into()), None),
+            },
+        };
+        let Conclusion { at_us, verdict, note } = conclusion;
+        let wall_us = micros(began.elapsed());
+        sink(&Event { at_us, what: What::RunEnded { verdict, note, wall_us, digest } });
+        verdict
+    }
+
+    fn info(&self) -> RunInfo {
+        let (scenario, journal) = (self.scenario, Journal::new(self.scenario));
+        let mut info = RunInfo::default();
+        info.scenario = scenario.name.clone();
+        info.description = journal.fit(scenario.description.clone());
+        (info.seed, info.clock) = (self.seed, self.clock);
+        (info.defect, info.rerun) = (self.defect.clone(), self.rerun.clone());
+        info.peers = scenario.peers.iter().map(|it| PeerInfo::new(&it.name, it.role)).collect();
+        info.relaxed = scenario.checks.relaxed().into_iter().map(|it| journal.fit(it)).collect();
+        info
+    }
+
+    /// The peer that clients join.
+    pub(crate) fn server(&self) -> Option<PeerId> {
+        self.scenario.peers.iter().position(|peer| peer.role.serves())
+    }
+
+    /// Each client, with the link that it begins on.
+    pub(crate) fn links(&self) -> impl Iterator<Item = (PeerId, &LinkSpec)> {
+        let peers = self.scenario.peers.iter().enumerate();
+        let clients = peers.filter(|(_, peer)| peer.role == Role::Client);
+        clients.map(|(id, peer)| (id, peer.link.as_ref().unwrap_or(&self.link)))
+    }
+}
+
+fn skipped(why: String) -> Conclusion {
+    Conclusion { at_us: 0, verdict: Verdict::Skipped, note: Some(why) }
+}
+
+/// The end of a run for which the machine would not provide.
+fn unstaged(why: String, sink: &mut dyn FnMut(&Event)) -> Conclusion {
+    let mut finding = Finding::new("health", 0, why);
+    finding.verdict = Verdict::Unknown;
+    sink(&Event { at_us: 0, what: What::Finding(finding) });
+    Conclusion { at_us: 0, verdict: Verdict::Unknown, note: None }
+}

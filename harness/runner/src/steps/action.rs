@@ -1,0 +1,111 @@
+//! The `do` step: one of the game's actions, on one peer or several.
+
+use std::time::Duration;
+
+use botnight_probe::{Args, Outcome};
+use botnight_scenarios::Refusal;
+
+use super::{Progress, Status, failure};
+use crate::engine::{Cast, PeerId};
+use crate::time::{micros, spoken};
+
+/// What a step asks of its action.
+pub(super) struct Terms<'a> {
+    pub(super) refused: &'a Option<Refusal>,
+    pub(super) timeout: Option<Duration>,
+    pub(super) background: bool,
+}
+
+/// An action that some peers have yet to end.
+pub(super) struct Acting<'a> {
+    terms: Terms<'a>,
+    since_us: u64,
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, Copy)]
+struct Part {
+    peer: PeerId,
+    life: u64,
+    action: u64,
+}
+
+impl<'a> Acting<'a> {
+    pub(super) fn begin(
+        cast: &mut Cast,
+        peers: &[PeerId],
+        action: &str,
+        args: &Args,
+        terms: Terms<'a>,
+    ) -> Self {
+        let since_us = cast.now();
+        let part = |&peer: &PeerId| Part {
+            peer,
+            life: cast.members[peer].lives,
+            action: cast.act(peer, action, args),
+        };
+        Self { terms, since_us, parts: peers.iter().map(part).collect() }
+    }
+
+    pub(super) fn poll(&mut self, cast: &mut Cast) -> Progress {
+        for part in std::mem::take(&mut self.parts) {
+            match self.poll_part(cast, part) {
+                Ok(Status::Waiting) => self.parts.push(part),
+                Ok(Status::Done) => {}
+                Err(why) => return Err(failure(cast, part.peer, why)),
+            }
+        }
+        Ok(Status::done_if(self.parts.is_empty()))
+    }
+
+    fn poll_part(&self, cast: &mut Cast, part: Part) -> Result<Status, String> {
+        let outcome = cast.outcome(part.action);
+        let member = &cast.members[part.peer];
+        let (name, life) = (member.name(), member.living(part.life));
+        let sent_away = match life {
+            Some(life) => life.leaving.is_some(),
+            None => member.ending.as_ref().is_some_and(|ending| ending.scripted),
+        };
+        if self.terms.background && sent_away {
+            return Ok(Status::Done);
+        }
+        if let Some(outcome) = outcome {
+            return judge(name, outcome, self.terms.refused.as_ref()).map(|()| Status::Done);
+        }
+        if life.is_none() {
+            return Err(member.absence());
+        }
+        match self.terms.timeout.map(micros) {
+            Some(timeout) if cast.reached(self.since_us + timeout) => {
+                Err(format!("{name} had not finished after {}", spoken(timeout)))
+            }
+            _ => Ok(Status::Waiting),
+        }
+    }
+}
+
+fn judge(name: &str, outcome: Outcome, expected: Option<&Refusal>) -> Result<(), String> {
+    match outcome {
+        Outcome::Done => judge_refusal(name, None, expected),
+        Outcome::Refused(reason) => judge_refusal(name, Some(&reason), expected),
+        Outcome::Failed(reason) => Err(format!("{name} could not do it: {reason}")),
+        _ => Err(format!("{name} gave it up")),
+    }
+}
+
+/// Compares the refusal that a peer met, if any, with the one that its step expects.
+pub(super) fn judge_refusal(
+    name: &str,
+    met: Option<&str>,
+    expected: Option<&Refusal>,
+) -> Result<(), String> {
+    match (met, expected) {
+        (None, None) | (Some(_), Some(Refusal::Any)) => Ok(()),
+        (Some(met), Some(Refusal::Reason(reason))) if met == reason => Ok(()),
+        (Some(met), Some(Refusal::Reason(reason))) => {
+            Err(format!("{name} was refused with `{met}`, not `{reason}`"))
+        }
+        (Some(met), None) => Err(format!("{name} was refused: {met}")),
+        (None, Some(_)) => Err(format!("{name} should have been refused, and was not")),
+    }
+}

@@ -1,0 +1,301 @@
+//! The scenario's story: which steps are under way, and what each is waiting for.
+
+mod action;
+mod condition;
+mod start;
+
+use std::slice;
+
+use action::Acting;
+use botnight_events::Finding;
+use botnight_scenarios::{Budget, Step, StepKind};
+use condition::{Aim, Watching};
+use start::Starting;
+
+use crate::engine::{Cast, PeerId};
+use crate::time::{MILLISECOND, micros};
+
+const CHECK: &str = "step";
+
+/// Whether a step has more to do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Status {
+    Waiting,
+    Done,
+}
+
+impl Status {
+    fn done_if(done: bool) -> Self {
+        if done { Self::Done } else { Self::Waiting }
+    }
+}
+
+/// How far a step has got, or why it failed.
+pub(crate) type Progress = Result<Status, Box<Finding>>;
+
+/// A scenario's steps, from the start of its peers to the end of its background steps.
+pub(crate) struct Story<'a> {
+    opening: Option<Starting<'a>>,
+    steps: Sequence<'a>,
+    aside: Aside<'a>,
+}
+
+/// What steps leave behind for later.
+#[derive(Default)]
+struct Aside<'a> {
+    background: Vec<Task<'a>>,
+    /// The budgets of each measure that began, with its number.
+    budgets: Vec<(usize, &'a [Budget])>,
+}
+
+/// A step that is under way.
+enum Task<'a> {
+    Leaf { id: u64, step: &'a Step, work: Work<'a> },
+    Together(Vec<Task<'a>>),
+    Repeat { left: u32, steps: &'a [Step], round: Sequence<'a>, since_us: u64 },
+    Measure { index: usize, steps: Sequence<'a> },
+}
+
+/// Steps that run one after another.
+struct Sequence<'a> {
+    current: Option<Box<Task<'a>>>,
+    rest: slice::Iter<'a, Step>,
+}
+
+/// What a step that holds no others is waiting for.
+enum Work<'a> {
+    Acting(Acting<'a>),
+    Watching(Watching<'a>),
+    Starting(Starting<'a>),
+    /// The end of these lives.
+    Exits(Vec<(PeerId, u64)>),
+    /// The end of a pause, or of these lives.
+    Paused(Vec<(PeerId, u64)>, u64),
+    Until(u64),
+}
+
+impl<'a> Story<'a> {
+    pub(crate) fn new(cast: &Cast<'a>) -> Self {
+        let by_themselves = (0..cast.members.len()).filter(|&id| cast.members[id].peer.autostart);
+        Self {
+            opening: Some(Starting::new(cast, by_themselves.collect(), None)),
+            steps: Sequence::new(&cast.run.scenario.steps),
+            aside: Aside::default(),
+        }
+    }
+
+    pub(crate) fn poll(&mut self, cast: &mut Cast<'a>) -> Progress {
+        if let Some(opening) = &mut self.opening {
+            if opening.poll(cast)? == Status::Waiting {
+                return Ok(Status::Waiting);
+            }
+            self.opening = None;
+        }
+        // First, so that they see a peer's exit before a later step starts that peer again.
+        self.poll_background(cast)?;
+        let status = self.steps.poll(cast, &mut self.aside)?;
+        Ok(if self.poll_background(cast)? == Status::Done { status } else { Status::Waiting })
+    }
+
+    fn poll_background(&mut self, cast: &mut Cast<'a>) -> Progress {
+        poll_all(&mut self.aside.background, cast, &mut Aside::default())
+    }
+
+    /// The budgets of the measures that began.
+    pub(crate) fn budgets(&self) -> impl Iterator<Item = (Option<usize>, &'a Budget)> {
+        let measures = self.aside.budgets.iter();
+        measures.flat_map(|&(index, budgets)| budgets.iter().map(move |it| (Some(index), it)))
+    }
+}
+
+/// Polls each task, and drops those that are done.
+fn poll_all<'a>(tasks: &mut Vec<Task<'a>>, cast: &mut Cast<'a>, aside: &mut Aside<'a>) -> Progress {
+    let mut at = 0;
+    while let Some(task) = tasks.get_mut(at) {
+        match task.poll(cast, aside)? {
+            Status::Waiting => at += 1,
+            Status::Done => drop(tasks.remove(at)),
+        }
+    }
+    Ok(Status::done_if(tasks.is_empty()))
+}
+
+impl<'a> Sequence<'a> {
+    fn new(steps: &'a [Step]) -> Self {
+        Self { current: None, rest: steps.iter() }
+    }
+
+    fn poll(&mut self, cast: &mut Cast<'a>, aside: &mut Aside<'a>) -> Progress {
+        loop {
+            if let Some(task) = &mut self.current
+                && task.poll(cast, aside)? == Status::Waiting
+            {
+                return Ok(Status::Waiting);
+            }
+            self.current = None;
+            let Some(step) = self.rest.next() else { return Ok(Status::Done) };
+            self.current = Task::begin(step, cast, aside)?.map(Box::new);
+        }
+    }
+}
+
+impl<'a> Task<'a> {
+    /// Begins a step. There is nothing to wait for if it goes on in the background.
+    fn begin(
+        step: &'a Step,
+        cast: &mut Cast<'a>,
+        aside: &mut Aside<'a>,
+    ) -> Result<Option<Self>, Box<Finding>> {
+        let task = match &step.kind {
+            StepKind::Together(steps) => {
+                let begun = steps.iter().map(|step| Self::begin(step, cast, aside));
+                Self::Together(begun.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+            }
+            StepKind::Repeat { times, steps } => {
+                let round = Sequence::new(steps);
+                Self::Repeat { left: times - 1, steps, round, since_us: cast.now() }
+            }
+            StepKind::Measure { label, steps, budgets } => {
+                let index = cast.metrics.begin_measure(&mut cast.journal, label);
+                aside.budgets.push((index, budgets));
+                Self::Measure { index, steps: Sequence::new(steps) }
+            }
+            kind => {
+                let id = cast.journal.begin_step(step);
+                let work = Work::begin(kind, cast).map_err(|finding| blame(step, finding))?;
+                Self::Leaf { id, step, work }
+            }
+        };
+        if let StepKind::Do { background: true, .. } | StepKind::Pause { background: true, .. } =
+            step.kind
+        {
+            aside.background.push(task);
+            return Ok(None);
+        }
+        Ok(Some(task))
+    }
+
+    fn poll(&mut self, cast: &mut Cast<'a>, aside: &mut Aside<'a>) -> Progress {
+        match self {
+            Self::Leaf { id, step, work } => {
+                let status = work.poll(cast).map_err(|finding| blame(step, finding))?;
+                if status == Status::Done {
+                    cast.journal.pass_step(*id);
+                }
+                Ok(status)
+            }
+            Self::Together(tasks) => poll_all(tasks, cast, aside),
+            Self::Repeat { left, steps, round, since_us } => loop {
+                let status = round.poll(cast, aside)?;
+                if status == Status::Waiting || *left == 0 {
+                    return Ok(status);
+                }
+                // A round takes some time, so that the timeout bounds any number of them.
+                if !cast.reached(*since_us + MILLISECOND) {
+                    return Ok(Status::Waiting);
+                }
+                (*left, *round, *since_us) = (*left - 1, Sequence::new(steps), cast.now());
+            },
+            Self::Measure { index, steps } => {
+                let status = steps.poll(cast, aside)?;
+                if status == Status::Done {
+                    cast.metrics.end_measure(&mut cast.journal, *index);
+                }
+                Ok(status)
+            }
+        }
+    }
+}
+
+impl<'a> Work<'a> {
+    fn begin(kind: &'a StepKind, cast: &mut Cast<'a>) -> Result<Self, Box<Finding>> {
+        let now = cast.now();
+        Ok(match kind {
+            StepKind::Do { peers, action, args, refused, timeout, background } => {
+                let terms = action::Terms { refused, timeout: *timeout, background: *background };
+                Self::Acting(Acting::begin(cast, &running(cast, peers)?, action, args, terms))
+            }
+            StepKind::Expect { condition, within } => {
+                Self::Watching(Watching::new(now, condition, Aim::Expect, *within))
+            }
+            StepKind::Hold { condition, duration } => {
+                Self::Watching(Watching::new(now, condition, Aim::Hold, *duration))
+            }
+            StepKind::Let { name, value } => {
+                Self::Watching(Watching::new(now, value, Aim::Keep(name), Default::default()))
+            }
+            StepKind::Wait(duration) => Self::Until(now + micros(*duration)),
+            StepKind::Start { peers, refused } => {
+                Self::Starting(Starting::new(cast, cast.ids(peers), refused.as_ref()))
+            }
+            StepKind::Stop { peers, by } => {
+                Self::Exits(each(cast.ids(peers), cast, |cast, id| cast.stop(id, by)))
+            }
+            StepKind::Kill { peers } => Self::Exits(each(cast.ids(peers), cast, Cast::kill)),
+            StepKind::Pause { peers, duration, .. } => {
+                let until = now + micros(*duration);
+                let lives = each(running(cast, peers)?, cast, |cast, id| cast.pause(id, until));
+                Self::Paused(lives, until)
+            }
+            StepKind::Link { peers, spec } => {
+                each(cast.ids(peers), cast, |cast, id| cast.set_link(id, spec));
+                Self::Until(now)
+            }
+            StepKind::Console { peers, line } => {
+                each(running(cast, peers)?, cast, |cast, id| cast.type_line(id, line));
+                Self::Until(now)
+            }
+            StepKind::Together(_) | StepKind::Repeat { .. } | StepKind::Measure { .. } => {
+                unreachable!("a step that holds others has no work of its own")
+            }
+        })
+    }
+
+    fn poll(&mut self, cast: &mut Cast<'a>) -> Progress {
+        let ended = |cast: &Cast, lives: &[(PeerId, u64)]| {
+            lives.iter().all(|&(id, life)| cast.members[id].living(life).is_none())
+        };
+        match self {
+            Self::Acting(acting) => acting.poll(cast),
+            Self::Watching(watching) => watching.poll(cast),
+            Self::Starting(starting) => starting.poll(cast),
+            Self::Exits(lives) => Ok(Status::done_if(ended(cast, lives))),
+            Self::Paused(lives, us) => Ok(Status::done_if(ended(cast, lives) || cast.reached(*us))),
+            Self::Until(at_us) => Ok(Status::done_if(cast.reached(*at_us))),
+        }
+    }
+}
+
+/// Does something to each peer, and gives the lives that it was done to.
+fn each<'a>(
+    ids: Vec<PeerId>,
+    cast: &mut Cast<'a>,
+    act: impl Fn(&mut Cast<'a>, PeerId),
+) -> Vec<(PeerId, u64)> {
+    ids.iter().for_each(|&id| act(cast, id));
+    ids.into_iter().map(|id| (id, cast.members[id].lives)).collect()
+}
+
+/// The peers of a step that needs them all to be running.
+fn running(cast: &Cast, names: &[String]) -> Result<Vec<PeerId>, Box<Finding>> {
+    let ids = cast.ids(names);
+    match ids.iter().find(|&&id| cast.members[id].life.is_none()) {
+        Some(&id) => Err(failure(cast, id, cast.members[id].absence())),
+        None => Ok(ids),
+    }
+}
+
+/// A step's failure that concerns one peer.
+fn failure(cast: &Cast, id: PeerId, message: String) -> Box<Finding> {
+    let mut finding = cast.finding(CHECK, id, message);
+    finding.cause = crate::engine::without_numbers(&finding.message);
+    Box::new(finding)
+}
+
+/// Says which step it was that failed.
+fn blame(step: &Step, mut finding: Box<Finding>) -> Box<Finding> {
+    finding.message = format!("{}: {}", step.text, finding.message);
+    finding.cause = format!("{}: {}", step.text, finding.cause);
+    finding.line = Some(step.line);
+    finding
+}

@@ -1,0 +1,66 @@
+//! A hash of all that happens in a virtual run, and of nothing that differs between machines.
+
+use std::io;
+
+use botnight_events::{Event, What};
+use serde::Serialize;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::engine::PeerId;
+
+#[derive(Default)]
+pub(super) struct Digest(Xxh3Default);
+
+impl Digest {
+    pub(super) fn datagram(&mut self, now: u64, from: PeerId, to_port: u16, bytes: &[u8]) {
+        self.numbers([now, (from as u64) << 16 | u64::from(to_port), bytes.len() as u64]);
+        self.0.update(bytes);
+    }
+
+    /// A probe message to or from a peer.
+    pub(super) fn message(&mut self, now: u64, peer: PeerId, message: &impl Serialize) {
+        self.numbers([now, peer as u64]);
+        self.json(message);
+    }
+
+    pub(super) fn event(&mut self, event: &Event) {
+        self.numbers([event.at_us]);
+        match &event.what {
+            // The bulk of a run's events, and slow to write as text.
+            What::Samples { peer, metric, samples } => {
+                self.json(&(peer, metric));
+                for sample in samples {
+                    self.numbers([sample.from_us, sample.to_us, sample.value.to_bits()]);
+                }
+            }
+            // These name files: a panic's source, and a link's trace.
+            What::Finding(it) => self.json(&(&it.check, it.verdict, &it.peer, &it.cause)),
+            What::LinkSet { peer, .. } => self.json(peer),
+            What::LinkUsed(it) => self.json(&(&it.peer, it.up.delay_ms, it.down.delay_ms)),
+            what => self.json(what),
+        }
+    }
+
+    pub(super) fn finish(&self) -> String {
+        format!("{:016x}", self.0.digest())
+    }
+
+    fn numbers<const N: usize>(&mut self, numbers: [u64; N]) {
+        self.0.update(numbers.map(u64::to_le_bytes).as_flattened());
+    }
+
+    fn json(&mut self, value: &impl Serialize) {
+        serde_json::to_writer(self, value).expect("events and messages are plain data");
+    }
+}
+
+impl io::Write for Digest {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! The links between virtual peers, and the addresses at their ends.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::ops::Range;
+
+use botnight_events::Clock;
+use botnight_link::{Direction, Fate, Link, LinkSpec};
+
+use crate::Run;
+use crate::engine::{Arrival, Crossing, Engine, Input, PeerId};
+use crate::link_ledger::LinkLedger;
+
+/// As on the real clock, every peer is on one machine.
+const HOST: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
+/// Where every life of the server is found.
+pub(super) const SERVER: SocketAddr = SocketAddr::new(HOST, 7777);
+const CLIENT_PORTS: Range<u16> = 10_000..60_000;
+
+pub(super) struct Network<'a> {
+    /// By peer. Only clients have one.
+    lines: Vec<Option<Line<'a>>>,
+    /// When each peer's line next delivers, kept apart because it is searched at every turn.
+    due_us: Vec<u64>,
+    /// Whose each address is, or was.
+    owners: BTreeMap<SocketAddr, PeerId>,
+    next_port: u16,
+}
+
+struct Line<'a> {
+    link: Link<Datagram>,
+    ledger: LinkLedger<'a>,
+}
+
+/// A payload, and the address of the client's life that it is from or for.
+#[derive(Clone)]
+pub(super) struct Datagram {
+    pub(super) client: SocketAddr,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl<'a> Network<'a> {
+    pub(super) fn new(run: &Run<'a>) -> Self {
+        let peers = &run.scenario.peers;
+        let mut lines: Vec<_> = peers.iter().map(|_| None).collect();
+        for (id, spec) in run.links() {
+            let ledger = LinkLedger::new(&peers[id].name, Clock::Virtual);
+            lines[id] = Some(Line { link: Link::new(0, spec, run.seed, id as u64), ledger });
+        }
+        let due_us = vec![u64::MAX; peers.len()];
+        Self { lines, due_us, owners: BTreeMap::new(), next_port: CLIENT_PORTS.start }
+    }
+
+    /// A fresh address for a new life of a peer other than the server.
+    pub(super) fn bind(&mut self, id: PeerId) -> SocketAddr {
+        let address = SocketAddr::new(HOST, self.next_port);
+        self.next_port += 1;
+        if self.next_port == CLIENT_PORTS.end {
+            self.next_port = CLIENT_PORTS.start;
+        }
+        self.owners.insert(address, id);
+        address
+    }
+
+    /// When the next datagram arrives, and on whose link. The time is `u64::MAX` if none does.
+    pub(super) fn next(&self) -> (u64, PeerId) {
+        self.due_us.iter().copied().zip(0..).min().unwrap_or((u64::MAX, 0))
+    }
+
+    /// Takes a datagram in. One that is not between a client and the server goes nowhere.
+    pub(super) fn send(
+        &mut self,
+        engine: &mut Engine,
+        now: u64,
+        (from, to): (SocketAddr, SocketAddr),
+        bytes: Vec<u8>,
+    ) {
+        let (direction, client) = match (from, to) {
+            (SERVER, client) => (Direction::Down, client),
+            (client, SERVER) => (Direction::Up, client),
+            _ => return,
+        };
+        let Some(&id) = self.owners.get(&client) else { return };
+        let Some(line) = &mut self.lines[id] else { return };
+        let length = bytes.len();
+        engine.handle(now, id, Input::Sent { direction, at_us: now, bytes: length });
+        if line.link.send(direction, now, Datagram { client, bytes }) != Fate::InFlight {
+            let lost = Crossing { direction, bytes: length, entered_us: now, arrival: None };
+            engine.handle(now, id, Input::Crossing(lost));
+        }
+        self.schedule(id);
+    }
+
+    /// Gives a datagram that is due on a client's link.
+    pub(super) fn deliver(
+        &mut self,
+        engine: &mut Engine,
+        now: u64,
+        id: PeerId,
+    ) -> Option<(Direction, Datagram)> {
+        let delivery = self.lines[id].as_mut()?.link.poll(now);
+        self.schedule(id);
+        let delivery = delivery?;
+        let crossing = Crossing {
+            direction: delivery.direction,
+            bytes: delivery.payload.bytes.len(),
+            entered_us: delivery.entered_us,
+            arrival: Some(Arrival { due_us: now, at_us: now }),
+        };
+        self.lines[id].as_mut()?.ledger.add(delivery.setting, &crossing);
+        engine.handle(now, id, Input::Crossing(crossing));
+        Some((delivery.direction, delivery.payload))
+    }
+
+    pub(super) fn set(&mut self, engine: &mut Engine, now: u64, id: PeerId, spec: &LinkSpec) {
+        if let Some(line) = &mut self.lines[id] {
+            line.link.set(now, spec);
+        }
+        self.schedule(id);
+        self.report(engine, now, id, false);
+    }
+
+    /// Tells what a link did under the settings that are over, or under them `all`.
+    pub(super) fn report(&mut self, engine: &mut Engine, now: u64, id: PeerId, all: bool) {
+        if let Some(Line { link, ledger }) = &mut self.lines[id] {
+            ledger.close(link.usage(), all).into_iter().for_each(|it| engine.handle(now, id, it));
+        }
+    }
+
+    fn schedule(&mut self, id: PeerId) {
+        let due_us = self.lines[id].as_ref().and_then(|line| line.link.next_due_us());
+        self.due_us[id] = due_us.unwrap_or(u64::MAX);
+    }
+}
+
+impl AsRef<[u8]> for Datagram {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl AsMut<[u8]> for Datagram {
+    fn as_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes
+    }
+}
