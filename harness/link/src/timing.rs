@@ -13,7 +13,7 @@ const LONGEST_TAIL: f64 = 20.0;
 pub(crate) struct Timing {
     rng: ChaCha8Rng,
     wander: Option<Wander>,
-    /// When the current bunch is let go.
+    /// When the current bunch is let go, or 0 before the first.
     bunch_us: u64,
     last_due_us: u64,
 }
@@ -91,7 +91,7 @@ impl Timing {
     /// The next moment at which a bunch is let go. Such moments are up to `longest_us` apart.
     fn bunched_us(&mut self, longest_us: u64, ready_us: u64) -> u64 {
         self.bunch_us = self.bunch_us.max(ready_us.saturating_sub(4 * longest_us));
-        while self.bunch_us < ready_us {
+        while self.bunch_us < ready_us.max(1) {
             self.bunch_us = self.bunch_us.saturating_add(self.rng.random_range(1..=longest_us));
         }
         self.bunch_us

@@ -16,6 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod capture;
 mod clients;
 mod crossing;
 mod lines;
@@ -28,6 +29,7 @@ mod relay;
 mod socket;
 mod status;
 
+pub use capture::Capture;
 pub use crossing::{Crossing, Crossings, Outcome};
 pub use options::Options;
 pub use port::Port;

@@ -2,7 +2,8 @@
 //! that have gone.
 
 use std::cell::RefCell;
-use std::io::ErrorKind::{Interrupted, WouldBlock};
+use std::io::{self, ErrorKind::WouldBlock};
+use std::mem;
 use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -13,6 +14,9 @@ use tokio::task::{AbortHandle, yield_now};
 
 use crate::platform::{self, Alarm, BATCH, Batch, MAX_DATAGRAM};
 use crate::relay::SharedRelay;
+
+/// A datagram, or word that an earlier one was refused.
+const NEWS: Interest = Interest::READABLE.add(Interest::ERROR);
 
 thread_local! {
     /// Room for one batch, shared by every socket on the thread.
@@ -33,36 +37,32 @@ pub(crate) enum Side {
 
 /// Feeds what arrives on `socket` to the relay.
 pub(crate) fn receive(relay: Weak<SharedRelay>, socket: Arc<UdpSocket>, side: Side) -> Task {
-    let interest = Interest::READABLE | Interest::ERROR;
     Task::spawn(async move {
-        let mut overflowed = 0u32;
-        while let (Ok(_), Some(relay)) = (socket.ready(interest).await, relay.upgrade()) {
-            let mut batch = Batch::default();
-            let read = socket.try_io(interest, || {
-                SCRATCH.with_borrow_mut(|room| platform::receive(&socket, room, &mut batch))?;
-                // A short batch has emptied the socket: saying so saves a call that would.
-                if batch.arrivals.len() < BATCH { Err(WouldBlock.into()) } else { Ok(()) }
-            });
-            let drained = read.as_ref().is_err_and(|error| error.kind() == WouldBlock);
-            {
-                let mut relay = relay.lock();
-                if let Some(total) = batch.overflowed {
-                    relay.trouble.overflowed += u64::from(total.wrapping_sub(overflowed));
-                    overflowed = total;
-                }
-                match (read, side) {
-                    (Err(error), Side::Target(_)) if !drained && error.kind() != Interrupted => {
-                        relay.refused(&error);
-                    }
-                    _ => {}
-                }
-                relay.take_in(side, batch.arrivals);
-            }
-            if !drained {
+        let mut overflowed = 0;
+        while let (Ok(ready), Some(relay)) = (socket.ready(NEWS).await, relay.upgrade()) {
+            // tokio can wait for both kinds of news at once, but acts on one at a time.
+            let news = if ready.is_error() { Interest::ERROR } else { Interest::READABLE };
+            let (batch, mut error) = read_batch(&socket, news);
+            let emptied = error.take_if(|error| error.kind() == WouldBlock).is_some();
+            let total = batch.overflowed.unwrap_or(overflowed);
+            let newly_overflowed = total.wrapping_sub(mem::replace(&mut overflowed, total));
+            relay.lock().take_in(side, batch.arrivals, newly_overflowed, error);
+            if !emptied {
                 yield_now().await;
             }
         }
     })
+}
+
+/// One batch, and the error that ended it: `WouldBlock` if the socket is now empty.
+fn read_batch(socket: &UdpSocket, news: Interest) -> (Batch, Option<io::Error>) {
+    let mut batch = Batch::default();
+    let read = socket.try_io(news, || {
+        SCRATCH.with_borrow_mut(|room| platform::receive(socket, room, &mut batch))?;
+        // A short batch has emptied the socket: saying so saves a call that would.
+        if batch.arrivals.len() < BATCH { Err(WouldBlock.into()) } else { Ok(()) }
+    });
+    (batch, read.err())
 }
 
 /// Has the relay send what is due whenever its alarm rings.

@@ -2,7 +2,7 @@
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::net::SocketAddr;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::time::{Duration, Instant, SystemTime};
 
 use nix::sys::socket::{
@@ -14,9 +14,8 @@ use rustix::net::{MMsgHdr, SendAncillaryBuffer, SendFlags, sendmmsg};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use rustix::time::{self, Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
 use socket2::Socket;
-use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
 use tokio::net::UdpSocket;
+use tokio::net::unix::pipe;
 
 use super::{Arrival, BATCH, Batch, MAX_DATAGRAM};
 
@@ -25,13 +24,14 @@ const SPARE_FILES: u64 = 128;
 
 /// A timer that rings within tens of microseconds, where tokio's is a millisecond late.
 #[derive(Debug)]
-pub(crate) struct Alarm(AsyncFd<OwnedFd>);
+pub(crate) struct Alarm(pipe::Receiver);
 
 impl Alarm {
     pub(crate) fn new() -> io::Result<Self> {
         let flags = TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC;
         let timer = time::timerfd_create(TimerfdClockId::Monotonic, flags)?;
-        AsyncFd::with_interest(timer, Interest::READABLE).map(Self)
+        // A pipe's end is tokio's one safe way to wait until any descriptor is readable.
+        pipe::Receiver::from_owned_fd_unchecked(timer).map(Self)
     }
 
     /// Replaces the time at which it rings.
@@ -45,8 +45,9 @@ impl Alarm {
     }
 
     pub(crate) async fn rung(&self) -> io::Result<()> {
-        // Setting the timer again resets it, so there is no need to read it.
-        self.0.readable().await?.clear_ready();
+        self.0.readable().await?;
+        // Setting the timer again resets it, so tokio can be told that it is empty without a read.
+        _ = self.0.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
         Ok(())
     }
 }

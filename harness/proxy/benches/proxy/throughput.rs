@@ -1,0 +1,93 @@
+//! Datagrams a second through the proxy, against a relay that only receives and sends.
+
+use std::net::{SocketAddr, UdpSocket};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use socket2::SockRef;
+
+use crate::{judge, proxy, quantile};
+
+const MIN_RATIO: f64 = 0.9;
+const BYTES: usize = 200;
+const BURST: usize = 32;
+/// How many datagrams are kept on their way: enough that a relay never idles.
+const WINDOW: usize = 256;
+const ROUNDS: usize = 9;
+const ROUND: Duration = Duration::from_millis(400);
+
+pub(crate) fn run() -> bool {
+    let (mut bare, mut proxied) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        bare.push(through_bare_relay());
+        proxied.push(through_proxy());
+    }
+    let (bare, proxied) = (quantile(&bare, 0.5), quantile(&proxied, 0.5));
+    let ratio = proxied / bare;
+    let figure = format!("{ratio:.2} times a bare relay ({proxied:.0} against {bare:.0})");
+    judge("packets a second", &figure, &format!("at least {MIN_RATIO} times"), ratio >= MIN_RATIO)
+}
+
+fn through_proxy() -> f64 {
+    let sink = socket();
+    let (_proxy, port) = proxy("none", sink.local_addr().unwrap());
+    drive(port.address(), &sink, || drop(port.take_crossings()))
+}
+
+fn through_bare_relay() -> f64 {
+    let (sink, near, far) = (socket(), socket(), socket());
+    far.connect(sink.local_addr().unwrap()).unwrap();
+    let address = near.local_addr().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let mut room = vec![0; 1 << 16];
+            while let (length @ 1.., _) = near.recv_from(&mut room).unwrap() {
+                far.send(&room[..length]).unwrap();
+            }
+        });
+        let rate = drive(address, &sink, || ());
+        socket().send_to(&[], address).unwrap();
+        rate
+    })
+}
+
+/// Keeps a window of datagrams going for one round, and gives the rate at which they came out.
+/// It polls rather than sleeps, so that what is measured is the relay and not the waking of this.
+fn drive(relay: SocketAddr, sink: &UdpSocket, mut chore: impl FnMut()) -> f64 {
+    let source = socket();
+    source.connect(relay).unwrap();
+    sink.set_nonblocking(true).unwrap();
+    let (began, mut sent, mut received) = (Instant::now(), 0, 0);
+    while began.elapsed() < ROUND {
+        if sent + BURST <= received + WINDOW {
+            send_burst(&source, sent == 0);
+            sent += BURST;
+            if sent % (256 * BURST) == 0 {
+                chore();
+            }
+        }
+        received += (0..BURST).take_while(|_| sink.recv(&mut [0; BYTES]).is_ok()).count();
+    }
+    received as f64 / began.elapsed().as_secs_f64()
+}
+
+/// Has the kernel cut one buffer into datagrams, so that the source outruns any relay.
+#[cfg(target_os = "linux")]
+fn send_burst(source: &UdpSocket, first: bool) {
+    use nix::sys::socket::{setsockopt, sockopt};
+    if first {
+        setsockopt(source, sockopt::UdpGsoSegment, &(BYTES as i32)).unwrap();
+    }
+    source.send(&[1; BYTES * BURST]).unwrap();
+}
+
+#[cfg(not(target_os = "linux"))]
+fn send_burst(source: &UdpSocket, _first: bool) {
+    (0..BURST).for_each(|_| _ = source.send(&[1; BYTES]).unwrap());
+}
+
+fn socket() -> UdpSocket {
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    SockRef::from(&socket).set_recv_buffer_size(4 << 20).unwrap();
+    socket
+}

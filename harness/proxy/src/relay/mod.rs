@@ -1,0 +1,114 @@
+//! One port's state, and how its owner steers and watches it.
+
+mod inbound;
+mod outbound;
+
+use std::mem;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::time::{Duration, Instant};
+
+use botnight_link::{LinkSpec, Usage};
+use tokio::net::UdpSocket;
+
+use crate::clients::Clients;
+use crate::lines::Lines;
+use crate::platform::{self, Alarm};
+use crate::{ClientStatus, Crossings, Options, Status, Totals, Trouble, socket};
+
+/// A relay, shared between the proxy's tasks and the port's owner.
+#[derive(Debug)]
+pub(crate) struct SharedRelay(Mutex<Relay>);
+
+#[derive(Debug)]
+pub(crate) struct Relay {
+    this: Weak<SharedRelay>,
+    epoch: Instant,
+    options: Options,
+    listener: Arc<UdpSocket>,
+    alarm: Arc<Alarm>,
+    /// When the alarm will ring, if it is set.
+    alarm_us: Option<u64>,
+    clients: Clients,
+    lines: Lines,
+    log: Crossings,
+    trouble: Trouble,
+}
+
+impl SharedRelay {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Relay> {
+        self.0.lock().expect("the relay has not panicked")
+    }
+}
+
+impl Relay {
+    pub(crate) fn share(
+        epoch: Instant,
+        mut options: Options,
+        listener: Arc<UdpSocket>,
+        alarm: Arc<Alarm>,
+    ) -> Arc<SharedRelay> {
+        let mut lines = Lines::default();
+        match options.shared {
+            Some(line) => lines.open(micros(epoch.elapsed()), &options.link, options.seed, line),
+            None => options.max_clients = platform::room_for_sockets(options.max_clients),
+        }
+        Arc::new_cyclic(|this| {
+            SharedRelay(Mutex::new(Self {
+                this: this.clone(),
+                epoch,
+                options,
+                listener,
+                alarm,
+                alarm_us: None,
+                clients: Clients::default(),
+                lines,
+                log: Crossings::default(),
+                trouble: Trouble::default(),
+            }))
+        })
+    }
+
+    pub(crate) fn set_target(&mut self, target: SocketAddr) {
+        self.options.target = Some(target);
+        for (_, client) in self.clients.iter() {
+            client.upstream.take_if(|(socket, _)| !socket::reconnect(socket, target));
+        }
+    }
+
+    pub(crate) fn set_link(&mut self, spec: &LinkSpec) {
+        self.options.link = spec.clone();
+        self.lines.set(self.now_us(), spec);
+    }
+
+    pub(crate) fn take_crossings(&mut self) -> Crossings {
+        mem::take(&mut self.log)
+    }
+
+    pub(crate) fn usage(&self) -> Vec<Usage> {
+        self.options.shared.map(|line| self.lines.usage(line).to_vec()).unwrap_or_default()
+    }
+
+    pub(crate) fn status(&mut self) -> Status {
+        let mut clients: Vec<_> = self.clients.iter().collect();
+        clients.sort_unstable_by_key(|(_, client)| client.number);
+        let clients = clients.into_iter().map(|(&address, client)| ClientStatus {
+            address,
+            totals: Totals::of(self.lines.usage(client.line)),
+        });
+        Status {
+            clients: clients.collect(),
+            clients_seen: self.clients.seen(),
+            totals: self.lines.totals(),
+            trouble: self.trouble.clone(),
+        }
+    }
+
+    fn now_us(&self) -> u64 {
+        micros(self.epoch.elapsed())
+    }
+}
+
+fn micros(duration: Duration) -> u64 {
+    duration.as_micros().try_into().unwrap_or(u64::MAX)
+}
