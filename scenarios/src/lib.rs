@@ -1,15 +1,25 @@
 //! botnight's scenario format, its validation and the bundled suite.
+//!
+//! A [`Selection`] finds files and reads each into a [`Scenario`], checking every name in it against
+//! a game's [`Vocabulary`]. Nothing here starts anything. `docs/scenarios.md` describes the format.
 
 mod budget;
+mod error;
 mod expr;
+mod limits;
+mod problem;
+mod read;
 mod scenario;
+mod secrets;
 mod select;
 mod step;
 mod vocabulary;
+mod wording;
 
 pub use budget::Budget;
+pub use error::LoadError;
 pub use expr::{EvalError, Expr};
 pub use scenario::{Checks, Health, Peer, Scenario, Secret};
-pub use select::{LoadError, Selection};
+pub use select::Selection;
 pub use step::{Refusal, Step, StepKind, StopBy};
 pub use vocabulary::Vocabulary;

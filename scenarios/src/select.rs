@@ -1,24 +1,39 @@
 //! Finding the scenarios that a command line means.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
-use crate::{Scenario, Vocabulary};
+use crate::problem::{shorten, suggest};
+use crate::read::{self, Source};
+use crate::{LoadError, Scenario, Vocabulary, limits};
 
-/// Why scenarios could not be loaded. `Display` gives the whole message, over several lines.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct LoadError(String);
+/// The name and text of each bundled scenario, by name.
+const SUITE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/suite.rs"));
+
+/// Where a project keeps its own scenarios.
+const OWN_FOLDER: &str = "botnight";
+
+/// The bundled scenarios that run when nothing is asked for.
+const DEFAULT_TAG: &str = "smoke";
 
 /// The scenarios that a command line asks for.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Selection {
-    /// Bundled names, files or folders.
+    /// Bundled names, files or folders. A bundled name wins over a path that is spelled the same.
     pub scenarios: Vec<PathBuf>,
     /// If not empty, only scenarios with one of these tags.
     pub tags: Vec<String>,
     /// Whether to add the whole bundled suite.
     pub all: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Bundled(&'static (&'static str, &'static [u8])),
+    File(PathBuf),
 }
 
 impl Selection {
@@ -28,14 +43,177 @@ impl Selection {
     }
 
     /// Reads and validates them all. The list is never empty.
-    pub fn load(&self, _game: &dyn Vocabulary) -> Result<Vec<Scenario>, LoadError> {
-        todo!()
+    ///
+    /// If nothing is named, that means the folder `botnight` if there is one. Otherwise it means the
+    /// bundled scenarios with the tags asked for, or with the tag `smoke`.
+    pub fn load(&self, game: &dyn Vocabulary) -> Result<Vec<Scenario>, LoadError> {
+        let unnamed = self.scenarios.is_empty() && !self.all;
+        let own = (unnamed && Path::new(OWN_FOLDER).is_dir()).then(|| PathBuf::from(OWN_FOLDER));
+        let bundled_by_default = unnamed && own.is_none();
+
+        let (mut origins, mut errors) = (Vec::new(), Vec::new());
+        for argument in self.scenarios.iter().chain(&own) {
+            origins.extend(find(argument).map_err(|error| errors.push(error)).unwrap_or_default());
+        }
+        if self.all || bundled_by_default {
+            origins.extend(SUITE.iter().map(Origin::Bundled));
+        }
+        let mut seen = BTreeSet::new();
+        origins.retain(|origin| seen.insert(origin.identity()));
+        let load = |origin: &Origin| origin.load(game).map_err(|error| errors.push(error)).ok();
+        let mut scenarios: Vec<Scenario> = origins.iter().filter_map(load).collect();
+        LoadError::join(errors).map_or(Ok(()), Err)?;
+
+        match self.tags.as_slice() {
+            [] if bundled_by_default => keep_tagged(&mut scenarios, &[DEFAULT_TAG.into()])?,
+            [] => {}
+            tags => keep_tagged(&mut scenarios, tags)?,
+        }
+        tell_apart(&mut scenarios);
+        Ok(scenarios)
     }
 }
 
 impl Scenario {
     /// Validates a scenario that is in memory. Trace files are relative to the current folder.
-    pub fn parse(_name: &str, _text: &str, _game: &dyn Vocabulary) -> Result<Self, LoadError> {
-        todo!()
+    pub fn parse(name: &str, text: &str, game: &dyn Vocabulary) -> Result<Self, LoadError> {
+        parse(name, name, Path::new(""), text.as_bytes(), game)
+    }
+}
+
+impl Origin {
+    /// The same for every way of naming one scenario.
+    fn identity(&self) -> Self {
+        match self {
+            Self::File(path) => Self::File(fs::canonicalize(path).unwrap_or_else(|_| path.clone())),
+            bundled => bundled.clone(),
+        }
+    }
+
+    fn load(&self, game: &dyn Vocabulary) -> Result<Scenario, LoadError> {
+        let path = match self {
+            Self::Bundled((name, bytes)) => return parse(name, name, Path::new(""), bytes, game),
+            Self::File(path) => path,
+        };
+        let shown = path.to_string_lossy();
+        let bytes =
+            read_up_to(path, limits::FILE_BYTES as u64).map_err(|it| unreadable(path, &it))?;
+        // Left as it is, such a path would read as a flag or as a bundled name.
+        let ambiguous = shown.starts_with('-') || bundled(&shown).is_some();
+        let argument = if ambiguous { format!("./{shown}") } else { shown.into() };
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        parse(&shorten(&name, 200), &argument, path.parent().unwrap_or(path), &bytes, game)
+    }
+}
+
+fn parse(
+    name: &str,
+    argument: &str,
+    folder: &Path,
+    bytes: &[u8],
+    game: &dyn Vocabulary,
+) -> Result<Scenario, LoadError> {
+    if bytes.len() > limits::FILE_BYTES {
+        let most = limits::FILE_BYTES >> 20;
+        return Err(LoadError::new(format!("{argument} is over the limit of {most} MiB")));
+    }
+    let text =
+        botnight_text::decode(bytes).map_err(|it| LoadError::new(format!("{argument}: {it}")))?;
+    read::scenario(&Source { name, argument, folder, text }, game)
+}
+
+/// Reads one byte more than `most`, if there is one, so that the caller can tell.
+pub(crate) fn read_up_to(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(most + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> LoadError {
+    LoadError::new(format!("cannot read {}: {error}", path.display()))
+}
+
+fn bundled(name: &str) -> Option<Origin> {
+    SUITE.iter().find(|(known, _)| *known == name).map(Origin::Bundled)
+}
+
+fn find(argument: &Path) -> Result<Vec<Origin>, LoadError> {
+    if let Some(origin) = argument.to_str().and_then(bundled) {
+        return Ok(vec![origin]);
+    }
+    match fs::metadata(argument) {
+        Ok(found) if found.is_dir() => {
+            let files = files_in(argument).map_err(|error| unreadable(argument, &error))?;
+            if files.is_empty() {
+                let folder = argument.display();
+                return Err(LoadError::new(format!("the folder {folder} holds no .toml file")));
+            }
+            Ok(files.into_iter().map(Origin::File).collect())
+        }
+        Ok(_) => Ok(vec![Origin::File(argument.into())]),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(not_found(argument)),
+        Err(error) => Err(unreadable(argument, &error)),
+    }
+}
+
+/// The scenario files directly in `folder`, by name. Hidden files are editors' leavings.
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(Path::new(".").join(folder))? {
+        let name = entry?.file_name();
+        let (path, name) = (folder.join(&name), name.to_string_lossy().to_lowercase());
+        if name.ends_with(".toml") && !name.starts_with('.') && !path.is_dir() {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Suggests the bundled name, or the file nearby, whose stem is most like the argument's.
+fn not_found(argument: &Path) -> LoadError {
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let folders = [argument.parent().unwrap_or(argument), Path::new(OWN_FOLDER)];
+    let files = folders.into_iter().flat_map(files_in).flatten();
+    let known = files.chain(SUITE.iter().map(|(name, _)| name.into()));
+    let known: Vec<(String, PathBuf)> = known.map(|path| (stem(&path), path)).collect();
+    let nearest = botnight_text::nearest(&stem(argument), known.iter().map(|(stem, _)| &**stem));
+    let nearest = known.iter().find(|(stem, _)| Some(&**stem) == nearest);
+    let hint = nearest.map(|(_, path)| format!(": did you mean `{}`?", path.display()));
+    LoadError::new(format!(
+        "`{}` is not a bundled scenario, a file or a folder{}",
+        argument.display(),
+        hint.unwrap_or_default()
+    ))
+}
+
+fn keep_tagged(scenarios: &mut Vec<Scenario>, tags: &[String]) -> Result<(), LoadError> {
+    let has = |scenario: &Scenario, tag: &str| {
+        scenario.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
+    };
+    if let Some(tag) = tags.iter().find(|tag| !scenarios.iter().any(|it| has(it, tag))) {
+        let known: BTreeSet<&str> =
+            scenarios.iter().flat_map(|it| &it.tags).map(|it| &**it).collect();
+        let hint = if known.is_empty() { "none has any tag".into() } else { suggest(tag, known) };
+        return Err(LoadError::new(format!("no scenario has the tag `{tag}`: {hint}")));
+    }
+    scenarios.retain(|scenario| tags.iter().any(|tag| has(scenario, tag)));
+    Ok(())
+}
+
+/// Puts its folder's name before a name that is shared, and then a number if that is not enough.
+/// Names become folders, so letter case does not count as a difference.
+fn tell_apart(scenarios: &mut [Scenario]) {
+    let mut taken = BTreeSet::new();
+    let names = scenarios.iter().map(|scenario| scenario.name.to_lowercase());
+    let shared: BTreeSet<String> = names.filter(|name| !taken.insert(name.clone())).collect();
+    taken.retain(|name| !shared.contains(name));
+    for scenario in scenarios.iter_mut().filter(|it| shared.contains(&it.name.to_lowercase())) {
+        let base = match Path::new(&scenario.argument).parent().and_then(Path::file_name) {
+            Some(folder) => shorten(&format!("{}-{}", folder.display(), scenario.name), 200),
+            None => scenario.name.clone(),
+        };
+        let mut names = [base.clone()].into_iter().chain((2..).map(|n| format!("{base}-{n}")));
+        scenario.name = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or(base);
     }
 }

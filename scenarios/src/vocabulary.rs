@@ -17,8 +17,9 @@ pub trait Vocabulary {
 
     /// An example of a peer's state, with every key present and a value of the right type.
     ///
-    /// An object whose keys are players' names has the one key `*`, an array has one element, and
-    /// `null` stands for a value of any type. With no example, state is only checked as it is read.
+    /// An object whose keys are players' names has the one key `*`, a text that names a player is
+    /// `"*"`, an array has one element, and `null` stands for a value of any type. With no example,
+    /// state is only checked as it is read.
     fn example_state(&self, _role: Role) -> Option<serde_json::Value> {
         None
     }

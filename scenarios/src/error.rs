@@ -1,0 +1,124 @@
+//! Why scenarios could not be loaded, as it is shown to people.
+
+use std::fmt;
+use std::ops::Range;
+
+use miette::{
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError,
+    MietteSpanContents, Report, SourceCode, SourceSpan, SpanContents,
+};
+
+use crate::problem::{Problem, shorten};
+use crate::{limits, secrets};
+
+/// How much of a long line is shown on each side of the fault, in bytes.
+const MARGIN: usize = 120;
+
+/// Why scenarios could not be loaded. `Display` gives the whole message, over several lines.
+///
+/// It holds no password, and nothing that a terminal would obey.
+#[derive(Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct LoadError(String);
+
+impl fmt::Debug for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl LoadError {
+    /// A fault that has no line.
+    pub(crate) fn new(message: impl AsRef<str>) -> Self {
+        Self(shorten(message.as_ref(), 2_000))
+    }
+
+    /// Faults in the `text` of `file`, each with its line.
+    pub(crate) fn within(
+        file: &str,
+        text: &str,
+        mut problems: Vec<Problem>,
+        well_formed: bool,
+    ) -> Self {
+        problems.sort_by_key(|problem| problem.span.start);
+        let file = shorten(file, 2_000);
+        let hidden = secrets::find(text, well_formed);
+        let mut message = match problems.len() {
+            1 => format!("{file} has a problem"),
+            count @ ..=limits::PROBLEMS => format!("{file} has {count} problems"),
+            _ => format!("{file} has many problems, of which these are {}", limits::PROBLEMS),
+        };
+        for problem in problems.iter().take(limits::PROBLEMS) {
+            message += "\n\n";
+            message += draw(&file, text, problem, &hidden).trim_end();
+        }
+        Self(message)
+    }
+
+    /// One message for several files, if there are any.
+    pub(crate) fn join(errors: Vec<Self>) -> Option<Self> {
+        errors.into_iter().reduce(|all, next| Self(all.0 + "\n\n" + next.0.as_str()))
+    }
+}
+
+fn draw(file: &str, text: &str, problem: &Problem, hidden: &[Range<usize>]) -> String {
+    let excerpt = Excerpt::new(file, text, &problem.span, hidden);
+    let mut diagnostic = MietteDiagnostic::new(shorten(&problem.message, 400))
+        .with_label(LabeledSpan::underline(excerpt.span.clone()));
+    diagnostic.help = problem.help.as_deref().map(|help| shorten(help, 400));
+    let report = Report::new(diagnostic).with_source_code(excerpt);
+    let mut drawn = String::new();
+    GraphicalReportHandler::new_themed(GraphicalTheme::unicode_nocolor())
+        .with_wrap_lines(false)
+        .render_report(&mut drawn, report.as_ref())
+        .expect("writing to a string cannot fail");
+    drawn
+}
+
+/// The one line that a problem begins on, made fit to show.
+struct Excerpt {
+    file: String,
+    text: String,
+    /// The problem's place in `text`.
+    span: Range<usize>,
+    /// The problem's place in the file, from 0.
+    line: usize,
+    column: usize,
+}
+
+impl Excerpt {
+    fn new(file: &str, text: &str, span: &Range<usize>, hidden: &[Range<usize>]) -> Self {
+        let start = text.floor_char_boundary(span.start.min(text.trim_end().len()));
+        let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
+        let line_end = text[start..].find('\n').map_or(text.len(), |at| start + at);
+        let from = text.floor_char_boundary(start.saturating_sub(MARGIN)).max(line_start);
+        let to = text.floor_char_boundary(start + MARGIN).min(line_end);
+        let end = text.floor_char_boundary(span.end).clamp(start, to);
+
+        let before = if from > line_start { "…" } else { "" };
+        let after = if to < line_end { "…" } else { " " };
+        let up_to = |to| {
+            shorten(&(before.to_owned() + &*secrets::mask(text, from..to, hidden)), usize::MAX)
+        };
+        Self {
+            file: file.into(),
+            text: up_to(to) + after,
+            span: up_to(start).len()..up_to(end).len(),
+            line: text[..start].matches('\n').count(),
+            column: text[line_start..start].chars().count(),
+        }
+    }
+}
+
+impl SourceCode for Excerpt {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let Self { file, text, line, column, .. } = self;
+        let (data, whole) = (text.as_bytes(), (0, text.len()).into());
+        Ok(Box::new(MietteSpanContents::new_named(file.clone(), data, whole, *line, *column, 1)))
+    }
+}

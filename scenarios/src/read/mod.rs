@@ -1,0 +1,176 @@
+//! From a file's text to a [`Scenario`], or to all that is wrong with it.
+//!
+//! A part that has a problem is left out, and reading goes on. The names that it declares still
+//! count, so that one slip makes one message.
+
+mod args;
+mod checks;
+mod expressions;
+mod link;
+mod node;
+mod peers;
+mod roster;
+mod steps;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use botnight_events::Clock;
+use botnight_link::LinkSpec;
+use botnight_probe::Action;
+use toml::de::DeTable;
+
+use self::expressions::Lets;
+use self::node::{Node, Table};
+use self::roster::Roster;
+use crate::problem::{Problem, Problems};
+use crate::{LoadError, Scenario, Secret, Vocabulary};
+
+/// The newest `format` that this version reads.
+const FORMAT: u64 = 1;
+const DEFAULT_SEED: u64 = 1;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+
+const KEYS: &[&str] = &[
+    "format",
+    "description",
+    "tags",
+    "seed",
+    "timeout",
+    "clock",
+    "peers",
+    "steps",
+    "budgets",
+    "invariants",
+    "checks",
+    "expect_fail",
+];
+
+/// A scenario's text, and where it came from.
+pub(crate) struct Source<'a> {
+    pub name: &'a str,
+    /// What names it in messages and on a command line.
+    pub argument: &'a str,
+    /// What its trace files are relative to.
+    pub folder: &'a Path,
+    pub text: String,
+}
+
+/// The state of one file's reading.
+struct Reader<'a> {
+    source: &'a Source<'a>,
+    /// Where each line begins.
+    lines: Vec<usize>,
+    game: &'a dyn Vocabulary,
+    actions: Vec<Action>,
+    roster: Roster,
+    lets: Lets,
+    /// Each link table read so far, so that a trace is loaded once.
+    links: BTreeMap<Vec<(String, String)>, LinkSpec>,
+    /// How many steps there have been, and how many peers they named.
+    steps: usize,
+    mentions: usize,
+    too_large: bool,
+    problems: Problems,
+}
+
+pub(crate) fn scenario(source: &Source, game: &dyn Vocabulary) -> Result<Scenario, LoadError> {
+    let Source { argument, text, .. } = source;
+    let document = DeTable::parse(text)
+        .map_err(|error| LoadError::within(argument, text, vec![syntax(text, &error)], false))?;
+    let mut reader = Reader {
+        source,
+        lines: [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect(),
+        game,
+        actions: game.actions(),
+        roster: Roster::default(),
+        lets: Lets::default(),
+        links: BTreeMap::new(),
+        steps: 0,
+        mentions: 0,
+        too_large: false,
+        problems: Problems::default(),
+    };
+    let top = Table::new(document.get_ref(), 0..0);
+    let scenario = reader.problems.keep(supported(&top)).map(|()| reader.scenario(&top));
+    match scenario {
+        Some(scenario) if reader.problems.0.is_empty() => Ok(scenario),
+        _ => Err(LoadError::within(argument, text, reader.problems.0, true)),
+    }
+}
+
+fn syntax(text: &str, error: &toml::de::Error) -> Problem {
+    let span = error.span().unwrap_or(0..0);
+    let rest = text.get(span.start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+    let problem = Problem::new(span, format!("not valid TOML: {}", error.message()));
+    if rest.contains(['“', '”', '‘', '’']) {
+        return problem.help("this line has curly quotes, and TOML needs straight ones");
+    }
+    problem
+}
+
+/// Refuses a file that is meant for a later version. Its other names would all seem mistakes.
+fn supported(top: &Table) -> Result<(), Problem> {
+    if let Some(node) = top.get("format") {
+        let format = node.whole(1..=u64::MAX)?;
+        if format > FORMAT {
+            let message = format!("this scenario is in format {format}, which is too new");
+            let help = format!("this version of botnight reads format {FORMAT}: get a newer one");
+            return Err(node.problem(message).help(help));
+        }
+    }
+    top.get("game").map_or(Ok(()), |game| Err(not_supported(game)))
+}
+
+fn not_supported(node: Node) -> Problem {
+    let message = format!("`{}` is not supported by this version of botnight", node.key);
+    Problem::new(node.key_span(), message)
+}
+
+impl Reader<'_> {
+    fn scenario(&mut self, top: &Table) -> Scenario {
+        let spelled_right = top.allow("key", KEYS, &mut self.problems);
+        let peers = self.peers(top);
+        let mut steps = Vec::new();
+        match top.get("steps") {
+            // With no peers, every step would be a problem of its own.
+            Some(_) if self.roster.is_empty() => {}
+            Some(node) => steps = self.steps(node, steps::Nesting::default()),
+            None if spelled_right && self.problems.0.is_empty() => self.problems.add(
+                Problem::new(0..0, "a scenario needs `steps`")
+                    .help("add, for example, `steps = [{ wait = \"1s\" }]`"),
+            ),
+            None => {}
+        }
+        let budgets = self.budgets(top);
+        let invariants = self.invariants(top);
+
+        let problems = &mut self.problems;
+        let checks = checks::checks(top, problems);
+        let clocks = [("real", Clock::Real), ("virtual", Clock::Virtual)];
+        let description = top.read("description", problems, Node::text).unwrap_or_default();
+        let tags = top.read("tags", problems, |tags| tags.each(|it| it.line().map(Into::into)));
+        Scenario {
+            name: self.source.name.into(),
+            argument: self.source.argument.into(),
+            source: Secret(self.source.text.clone()),
+            description: description.split_whitespace().collect::<Vec<_>>().join(" "),
+            tags: tags.unwrap_or_default(),
+            seed: top.read("seed", problems, |it| it.whole(0..=u64::MAX)).unwrap_or(DEFAULT_SEED),
+            timeout: top.read("timeout", problems, Node::period).unwrap_or(DEFAULT_TIMEOUT),
+            clock: top.read("clock", problems, |it| it.choice("clock", &clocks)),
+            expect_fail: top.read("expect_fail", problems, |it| checks::expect_fail(it, &checks)),
+            peers,
+            steps,
+            budgets,
+            invariants,
+            checks,
+        }
+    }
+
+    /// The line, from 1, that holds the byte `at`.
+    fn line(&self, at: usize) -> u32 {
+        self.lines.partition_point(|start| *start <= at) as u32
+    }
+}

@@ -1,0 +1,276 @@
+//! `steps`: telling each step's kind by its keys, and reading it.
+
+use std::time::Duration;
+
+use botnight_probe::Role;
+use toml::de::DeValue;
+
+use super::node::{Node, Table};
+use super::roster::has_no_link;
+use super::{Reader, not_supported};
+use crate::problem::Problem;
+use crate::{Refusal, Step, StepKind, StopBy, limits, wording};
+
+const DEFAULT_WITHIN: Duration = Duration::from_secs(5);
+
+/// The keys of an action's step, beside its arguments.
+const DO: &[&str] = &["do", "peer", "refused", "timeout", "background"];
+
+/// The keys of each other kind of step. The first tells the kind.
+const KINDS: &[&[&str]] = &[
+    &["expect", "within"],
+    &["hold", "for"],
+    &["let", "be"],
+    &["wait"],
+    &["together"],
+    &["repeat", "steps"],
+    &["measure", "steps", "budgets"],
+    &["start", "refused"],
+    &["stop", "by"],
+    &["kill"],
+    &["pause", "for", "background"],
+    &["link", "set"],
+    &["console", "line"],
+];
+
+/// How a step lies within others.
+#[derive(Clone, Copy)]
+pub(super) struct Nesting {
+    depth: usize,
+    /// How often it will run.
+    runs: u64,
+}
+
+impl Default for Nesting {
+    fn default() -> Self {
+        Self { depth: 0, runs: 1 }
+    }
+}
+
+/// A step's kind, or none if its problems have been noted already.
+type Parsed = Result<Option<StepKind>, Problem>;
+
+impl Reader<'_> {
+    /// A list of steps that run one after another.
+    pub(super) fn steps(&mut self, node: Node, nesting: Nesting) -> Vec<Step> {
+        let items = self.problems.keep(items(node, nesting)).unwrap_or_default();
+        items.into_iter().filter_map(|item| self.step(item, nesting)).collect()
+    }
+
+    /// None of these steps may count on a `let` that another of them makes.
+    fn together(&mut self, node: Node, nesting: Nesting) -> Vec<Step> {
+        let (mut steps, mut made) = (Vec::new(), Vec::new());
+        for item in self.problems.keep(items(node, nesting)).unwrap_or_default() {
+            let mark = self.lets.mark();
+            steps.extend(self.step(item, nesting));
+            made.extend(self.lets.rewind(mark).into_iter().rev());
+        }
+        made.into_iter().for_each(|(name, shape)| self.lets.set(name, shape));
+        steps
+    }
+
+    fn step(&mut self, node: Node, nesting: Nesting) -> Option<Step> {
+        if self.gave_up() {
+            return None;
+        }
+        let not_a_step = |_| node.problem("a step is a table, such as { wait = \"2s\" }");
+        let table = self.problems.keep(node.table().map_err(not_a_step))?;
+        let kind = self.kind(&table, Nesting { depth: nesting.depth + 1, ..nesting });
+        self.count(node);
+        let kind = self.problems.keep(kind)??;
+        let who = ["peer", "start", "stop", "kill", "pause", "link", "console"];
+        let who = who.into_iter().find_map(|key| table.get(key)).map(|node| {
+            let names = node.each(Node::text).map(|names| names.join(", "));
+            names.unwrap_or_else(|_| node.text().unwrap_or_default().into())
+        });
+        let text = wording::step(&kind, &who.unwrap_or_default(), &self.roster.passwords);
+        Some(Step { line: self.line(node.span().start), text, kind })
+    }
+
+    fn kind(&mut self, table: &Table, nesting: Nesting) -> Parsed {
+        if let Some(action) = table.get("do") {
+            return self.action(table, action);
+        }
+        if let Some(converge) = table.get("converge") {
+            return Err(not_supported(converge));
+        }
+        let keys_of = |node: &Node| KINDS.iter().find(|keys| keys[0] == node.key);
+        let (node, keys) = (table.entries.iter().find_map(|node| Some((*node, keys_of(node)?))))
+            .ok_or_else(|| unknown(table))?;
+        let spelled_right = table.allow("step key", keys, &mut self.problems);
+        let kind = self.verb(table, node, nesting);
+        // A key that is both misspelled and missing is one slip.
+        if !spelled_right && kind.as_ref().is_err_and(|problem| problem.span == table.span) {
+            return Ok(None);
+        }
+        kind.map(Some)
+    }
+
+    fn verb(&mut self, table: &Table, node: Node, nesting: Nesting) -> Result<StepKind, Problem> {
+        let need = |key| table.require(key, &format!("`{}`", node.key));
+        let anyone = |_| None;
+        Ok(match node.key {
+            "expect" => StepKind::Expect {
+                within: table.get("within").map_or(Ok(DEFAULT_WITHIN), Node::duration)?,
+                condition: self.condition(node)?,
+            },
+            "hold" => StepKind::Hold {
+                condition: self.condition(node)?,
+                duration: need("for")?.period()?,
+            },
+            "let" => {
+                let (name, value) = self.define(node, need("be"))?;
+                StepKind::Let { name, value }
+            }
+            "wait" => StepKind::Wait(node.duration()?),
+            "together" => StepKind::Together(self.together(node, nesting)),
+            "repeat" => self.repeat(node, need("steps")?, nesting),
+            "measure" => StepKind::Measure {
+                steps: self.steps(need("steps")?, nesting),
+                budgets: self.budgets(table),
+                label: node.line()?.into(),
+            },
+            "start" => StepKind::Start { peers: self.who(node, anyone)?, refused: refusal(table)? },
+            "stop" => StepKind::Stop {
+                peers: self.who(node, anyone)?,
+                by: table.get("by").map_or(Ok(StopBy::Probe), stop_by)?,
+            },
+            "kill" => StepKind::Kill { peers: self.who(node, anyone)? },
+            "pause" => StepKind::Pause {
+                peers: self.who(node, anyone)?,
+                duration: need("for")?.period()?,
+                background: table.get("background").map_or(Ok(false), Node::flag)?,
+            },
+            "link" => StepKind::Link {
+                peers: self.who(node, has_no_link)?,
+                spec: self.link(need("set")?)?.into(),
+            },
+            "console" => StepKind::Console {
+                peers: self.who(node, anyone)?,
+                line: need("line")?.line()?.into(),
+            },
+            other => unreachable!("`{other}` is among the kinds of step, but is not read"),
+        })
+    }
+
+    fn action(&mut self, table: &Table, node: Node) -> Parsed {
+        let name = node.text()?;
+        let idle =
+            |role: Role| (!role.plays()).then_some("is dedicated, so it has no player to act");
+        let peers = table.get("peer").map(|peer| self.who(peer, idle));
+        let peers = peers.and_then(|peers| self.problems.keep(peers));
+        let Some(action) = self.actions.iter().find(|action| action.name == name) else {
+            let names = self.actions.iter().map(|action| action.name.as_str());
+            return Err(Problem::unknown(node.span(), "action", name, names));
+        };
+        let known = action.args.clone();
+        let Some(args) = self.arguments(table, "argument", &format!("`{name}`"), &known, DO) else {
+            return Ok(None);
+        };
+        table.require("peer", "`do`")?;
+        let refused = refusal(table)?;
+        let timeout = table.get("timeout").map(Node::period).transpose()?;
+        let background = table.get("background").map_or(Ok(false), Node::flag)?;
+        let action = name.into();
+        Ok(peers.map(|peers| StepKind::Do { peers, action, args, refused, timeout, background }))
+    }
+
+    fn repeat(&mut self, node: Node, steps: Node, nesting: Nesting) -> StepKind {
+        let times = node.whole(1..=limits::REPEATS).and_then(|times| {
+            let most = limits::REPEATS;
+            let message = format!("with the `repeat` around it, this runs over {most} times");
+            if times * nesting.runs > most { Err(node.problem(message)) } else { Ok(times) }
+        });
+        let times = self.problems.keep(times).unwrap_or(1);
+        let steps = self.steps(steps, Nesting { runs: times * nesting.runs, ..nesting });
+        StepKind::Repeat { times: times as u32, steps }
+    }
+
+    fn who(
+        &mut self,
+        node: Node,
+        unfit: fn(Role) -> Option<&'static str>,
+    ) -> Result<Vec<String>, Problem> {
+        self.roster.peers(node, unfit).inspect(|peers| self.mentions += peers.len())
+    }
+
+    /// Counts a step, a budget or an invariant, and says so once if there are now too many.
+    pub(super) fn count(&mut self, node: Node) {
+        self.steps += 1;
+        let (steps, mentions) = (limits::STEPS, limits::MENTIONS);
+        if !self.too_large && (self.steps > steps || self.mentions > mentions) {
+            self.too_large = true;
+            let help = format!("it may have {steps} steps, which name {mentions} peers in all");
+            self.problems.add(node.problem("the scenario is too long").help(help));
+        }
+    }
+
+    /// Whether there is no use in reading on.
+    pub(super) fn gave_up(&self) -> bool {
+        self.too_large || self.problems.overflow()
+    }
+}
+
+fn items(node: Node, nesting: Nesting) -> Result<Vec<Node>, Problem> {
+    if nesting.depth > limits::NESTING {
+        let message = format!("steps may be nested at most {} deep", limits::NESTING);
+        return Err(Problem::new(node.key_span(), message));
+    }
+    Some(node.list()?)
+        .filter(|items| !items.is_empty())
+        .ok_or_else(|| node.problem(format!("`{}` needs at least one step", node.key)))
+}
+
+/// Why no key of `table` tells its kind.
+fn unknown(table: &Table) -> Problem {
+    let kinds = || KINDS.iter().map(|keys| keys[0]).chain(["do"]);
+    let familiar = |key| DO.contains(&key) || KINDS.iter().any(|keys| keys.contains(&key));
+    let stranger = table.entries.iter().find(|node| !familiar(node.key));
+    match stranger {
+        _ if table.get("peer").is_some() => {
+            Problem::new(table.span.clone(), "a step with `peer` needs `do`")
+                .help("write it like { peer = \"ana\", do = \"loot\" }")
+        }
+        Some(node) => Problem::unknown(node.key_span(), "step", node.key, kinds()),
+        None => Problem::new(table.span.clone(), "this step does not say what to do")
+            .help(format!("give it one of: {}", kinds().collect::<Vec<_>>().join(", "))),
+    }
+}
+
+fn refusal(table: &Table) -> Result<Option<Refusal>, Problem> {
+    let Some(node) = table.get("refused") else { return Ok(None) };
+    match node.value() {
+        DeValue::Boolean(refused) => Ok(refused.then_some(Refusal::Any)),
+        DeValue::String(_) => Ok(Some(Refusal::Reason(node.line()?.into()))),
+        _ => Err(node.expected("true or a reason")),
+    }
+}
+
+fn stop_by(node: Node) -> Result<StopBy, Problem> {
+    const WAYS: &str = r#"write "probe", "sigterm", { console = "LINE" } or { file = "PATH" }"#;
+    let ways = ["probe", "sigterm", "console", "file"];
+    if let DeValue::String(way) = node.value() {
+        return match way.trim().to_lowercase().as_str() {
+            "probe" => Ok(StopBy::Probe),
+            "sigterm" => Ok(StopBy::Sigterm),
+            _ => Err(Problem::unknown(node.span(), "way to stop", way, ways).help(WAYS)),
+        };
+    }
+    match node.table().map(|table| table.entries).as_deref() {
+        Ok([way]) if way.key == "console" => Ok(StopBy::Console(way.line()?.into())),
+        Ok([way]) if way.key == "file" => file_within(*way).map(StopBy::File),
+        Ok([way]) => Err(Problem::unknown(way.key_span(), "key", way.key, ["console", "file"])),
+        _ => Err(node.problem("`by` takes one way to stop").help(WAYS)),
+    }
+}
+
+/// A path that stays inside a peer's folder on any system, with `/` between its parts.
+fn file_within(node: Node) -> Result<String, Problem> {
+    let path = node.line()?.replace('\\', "/");
+    let parts: Vec<&str> = path.split('/').filter(|part| *part != ".").collect();
+    if parts.is_empty() || parts.iter().any(|it| ["", ".."].contains(it) || it.contains(':')) {
+        let problem = node.problem("this is not a file inside the peer's folder");
+        return Err(problem.help("give a relative path without `..`, such as \"saves/STOP\""));
+    }
+    Ok(parts.join("/"))
+}
