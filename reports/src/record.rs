@@ -158,7 +158,7 @@ impl Run {
         }
     }
 
-    /// The peer that runs the world.
+    /// The peers that run a world.
     pub(crate) fn servers(&self) -> impl Iterator<Item = &str> {
         let serving = self.peers.iter().filter(|(_, peer)| peer.role != Role::Client);
         serving.map(|(name, _)| name.as_str())
@@ -177,4 +177,48 @@ pub(crate) fn figure_named(name: &str) -> Option<(&str, Metric, &str)> {
     let (peer, rest) = name.split_once('.')?;
     let (metric, stat) = rest.split_once('.')?;
     Some((peer, *Metric::ALL.iter().find(|known| known.name() == metric)?, stat))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    fn read(path: &str) -> String {
+        std::fs::read_to_string(format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    }
+
+    fn frozen_runs() -> Vec<Run> {
+        let mut report: Value =
+            serde_json::from_str(&read("fixtures/reports/format-1.json")).unwrap();
+        serde_json::from_value(report["runs"].take()).unwrap()
+    }
+
+    #[test]
+    fn format_1_is_still_read() {
+        let runs = frozen_runs();
+        assert_eq!([runs[0].verdict, runs[1].verdict], [Verdict::Fail, Verdict::Pass]);
+        assert_eq!(runs[0].measures[3].peers["host"].metrics[&Metric::FrameOwnMs].max, 905.0);
+        assert_eq!(runs[0].worst_gaps[0].cause, Cause::ServerFrame);
+        assert_eq!((runs[0].links[1].up.lost, runs[0].detail.steps.len()), (23, 7));
+    }
+
+    #[test]
+    fn every_field_is_documented() {
+        let docs = read("docs/reports.md");
+        let mut left = vec![("runs".to_owned(), serde_json::to_value(frozen_runs()).unwrap())];
+        while let Some((name, value)) = left.pop() {
+            assert!(docs.contains(&format!("`{name}`")), "{name}");
+            let is_by_name = ["peers", "metrics", "read"].contains(&name.as_str());
+            match value {
+                Value::Array(items) => left.extend(items.into_iter().map(|it| (name.clone(), it))),
+                Value::Object(it) if is_by_name => {
+                    left.extend(it.into_iter().map(|(_, entry)| ("runs".into(), entry)));
+                }
+                Value::Object(fields) => left.extend(fields),
+                _ => {}
+            }
+        }
+    }
 }

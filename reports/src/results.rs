@@ -26,7 +26,7 @@ pub(crate) struct Outcome {
     pub game_s: f64,
     pub wall_s: f64,
     pub rerun: String,
-    /// Without their log lines, unless the run was admitted.
+    /// Without their log lines, unless the run is kept in detail.
     pub troubles: Vec<Finding>,
 }
 
@@ -79,11 +79,7 @@ impl Results {
         self.outcomes.insert(index, outcome);
         self.examples.push(index);
         self.choose_examples();
-        let kept = surely || self.examples.contains(&index);
-        if !kept && let Some(outcome) = self.outcomes.get_mut(&index) {
-            outcome.troubles.iter_mut().for_each(|trouble| trouble.log_tail = Vec::new());
-        }
-        kept
+        surely || self.examples.contains(&index)
     }
 
     /// Examples go by the plan's order, so they do not depend on which thread was quicker.
@@ -105,6 +101,9 @@ impl Results {
     }
 
     pub(crate) fn store_brief(&mut self, index: usize, mut run: Run) -> io::Result<()> {
+        if let Some(outcome) = self.outcomes.get_mut(&index) {
+            outcome.troubles.iter_mut().for_each(|trouble| trouble.log_tail = Vec::new());
+        }
         let steps_left_out = run.detail.steps.len() + run.detail.steps_left_out;
         run.detail = Detail { steps_left_out, ..Detail::default() };
         let json = serde_json::to_vec(&run)?;

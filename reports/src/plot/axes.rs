@@ -8,7 +8,7 @@ use plotters::coord::types::RangedCoordf64;
 use super::canvas::{GRID, MUTED, Mark, Text};
 
 pub(super) const LEFT: i32 = 160;
-pub(super) const TOP: i32 = 215;
+pub(super) const TOP: i32 = 205;
 pub(super) const BOTTOM: i32 = 760;
 
 /// Time runs across. Milliseconds run up by powers of ten, so a baseline and a freeze both show.
@@ -41,12 +41,21 @@ impl Axes {
         BOTTOM - (share * f64::from(BOTTOM - TOP)).round() as i32
     }
 
+    /// Each power of ten, and where there is room, three times it.
+    fn gridlines(&self) -> impl Iterator<Item = f64> {
+        let Range { start, end } = self.decades;
+        let factors = if end - start < 4.0 { &[1.0, 3.0][..] } else { &[1.0] };
+        let powers = (start as i32..=end as i32).map(|power| 10f64.powi(power));
+        let values = powers.flat_map(move |power| factors.iter().map(move |it| it * power));
+        values.map(|value| (value * 100.0).round() / 100.0)
+    }
+
     pub(super) fn draw(&self, marks: &mut Vec<Mark>) {
-        for power in self.decades.start as i32..=self.decades.end as i32 {
-            let y = self.y(10f64.powi(power));
-            let label = match power {
-                ..3 => format!("{} ms", 10f64.powi(power)),
-                _ => format!("{} s", 10f64.powi(power - 3)),
+        for value in self.gridlines() {
+            let y = self.y(value);
+            let label = match value {
+                ..1000.0 => format!("{value} ms"),
+                _ => format!("{} s", value / 1000.0),
             };
             marks.push(Mark::Block((LEFT, y - 1), (self.right, y + 1), GRID));
             marks.push(Text::new(&label, 28.0, MUTED).ending_at((LEFT - 16, y)));

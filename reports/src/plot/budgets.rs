@@ -6,12 +6,13 @@ use botnight_events::{Metric, Verdict};
 
 use super::axes::{Axes, BOTTOM, TOP};
 use super::canvas::{BAD, DOUBTFUL, INK, MUTED, Mark, Text};
+use super::series::Series;
 use crate::record::Run;
 use crate::words;
 
 /// The width of the labels' margin.
 pub(super) const MARGIN: i32 = 200;
-const LABEL_HEIGHT: i32 = 92;
+const LABEL_HEIGHT: i32 = 100;
 
 /// One ceiling, with every peer and stretch of time that has it.
 #[derive(Debug)]
@@ -49,6 +50,26 @@ pub(super) fn ceilings(run: &Run, metric: Metric) -> Vec<Ceiling<'_>> {
     ceilings.sort_by_key(|ceiling| std::cmp::Reverse(ceiling.verdict));
     ceilings.truncate(((BOTTOM - TOP) / LABEL_HEIGHT) as usize);
     ceilings
+}
+
+/// Fills in what stands above a missed ceiling on the worst value.
+pub(super) fn fill_excess(
+    ceilings: &[Ceiling],
+    all: &[Series],
+    axes: &Axes,
+    marks: &mut Vec<Mark>,
+) {
+    for ceiling in ceilings.iter().filter(|it| it.verdict == Verdict::Fail && it.stat == "max") {
+        let held = all.iter().filter(|series| ceiling.peers.contains(&series.name.as_str()));
+        for (from_s, to_s, value) in held.flat_map(|series| series.trace.buckets()) {
+            let applies = ceiling.spans_s.iter().any(|span| span.start < to_s && from_s < span.end);
+            if applies && value > ceiling.value {
+                let (top, line) = (axes.y(value), axes.y(ceiling.value));
+                // Neighbours overlap, or a scaled SVG shows seams between them.
+                marks.push(Mark::Block((axes.x(from_s) - 1, top), (axes.x(to_s) + 1, line), BAD));
+            }
+        }
+    }
 }
 
 pub(super) fn draw(ceilings: &[Ceiling], axes: &Axes, marks: &mut Vec<Mark>) {

@@ -48,6 +48,8 @@ pub(super) enum Mark {
     Block(Point, Point, RGBColor),
     /// A line of this width, whose every stretch is level or upright.
     Steps(Vec<Point>, u32, RGBColor),
+    /// A thin line from a label down to what it names.
+    Leader(Point, Point, RGBColor),
     /// With this radius.
     Dot(Point, u32, RGBColor),
     /// By the middle of its left edge.
@@ -176,6 +178,10 @@ fn draw(mark: &Mark, on: &mut impl DrawingBackend) {
         Mark::Steps(points, width, colour) => {
             on.draw_path(points.iter().copied(), &colour.stroke_width(*width))
         }
+        // Two hairlines, since only those are smoothed in a PNG.
+        Mark::Leader(from, to, colour) => on
+            .draw_line(*from, *to, colour)
+            .and_then(|()| on.draw_line((from.0 - 1, from.1), (to.0 - 1, to.1), colour)),
         Mark::Dot(at, radius, colour) => on.draw_circle(*at, *radius, &colour.filled(), true),
         Mark::Text(at, text) => on.draw_text(&text.words, &text.style(), *at),
     };

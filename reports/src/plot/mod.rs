@@ -86,7 +86,7 @@ impl Traces {
 
 impl Plot {
     fn new(subject: &Subject, run: &Run, all: &[Series]) -> Option<Self> {
-        let worst = all.first()?;
+        let worst = all.iter().rev().max_by(|a, b| a.worst.value.total_cmp(&b.worst.value))?;
         let ceilings = budgets::ceilings(run, subject.metric);
         let values = all.iter().flat_map(|series| series.trace.buckets()).map(|(.., value)| value);
         let least = values.chain(ceilings.iter().map(|it| it.value)).fold(f64::MAX, f64::min);
@@ -99,6 +99,7 @@ impl Plot {
         heading(subject, run, numbered, &mut marks);
         axes.draw(&mut marks);
         budgets::draw(&ceilings, &axes, &mut marks);
+        budgets::fill_excess(&ceilings, all, &axes, &mut marks);
         series::draw(all, &axes, &mut marks);
         series::legend(all, run, &mut marks);
         let lines: Vec<_> = ceilings.iter().map(|ceiling| axes.y(ceiling.value)).collect();

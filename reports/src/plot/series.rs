@@ -19,8 +19,8 @@ pub(super) struct Series {
     pub worst: Sample,
 }
 
-/// Colours one series for each peer, and puts the most telling first: the worst, those with
-/// budgets, the server. With more peers than colours, the rest become one grey series.
+/// Colours one series for each peer, and puts those with budgets first. With more peers than
+/// colours, the worst, those with budgets and the server stay, and the rest become one grey series.
 pub(super) fn arrange(mut all: Vec<Series>, run: &Run, metric: Metric) -> Vec<Series> {
     all.sort_by(|a, b| b.worst.value.total_cmp(&a.worst.value));
     let limits = || run.budgets.iter().flat_map(|budget| &budget.limits);
@@ -29,6 +29,7 @@ pub(super) fn arrange(mut all: Vec<Series>, run: &Run, metric: Metric) -> Vec<Se
         rest.sort_by_key(|it| (!has_budget(&it.name), !run.servers().any(|name| name == it.name)));
     }
     let others = all.split_off(if all.len() > PEERS.len() { 3 } else { all.len() });
+    all.sort_by_key(|series| !has_budget(&series.name));
     for (rank, series) in all.iter_mut().enumerate() {
         // Where there are enough colours, a peer has the same one in every plot.
         let own = run.peers.get_index_of(&series.name).filter(|_| run.peers.len() <= PEERS.len());

@@ -64,7 +64,7 @@ fn flows(run: &Run) -> impl Iterator<Item = (&Link, &'static str, &Flow)> {
     links.into_iter().flat_map(|link| [(link, "up", &link.up), (link, "down", &link.down)])
 }
 
-/// Whose link and which way, from when if any link changed, and what it was asked for.
+/// Whose link and which way, from when if it changed, and what it was asked for.
 fn introduce(run: &Run, link: &Link, way: &str, flow: &Flow) -> [Cell; 3] {
     let changed = run.links.iter().filter(|other| other.peer == link.peer).count() > 1;
     let from = if changed { words::seconds(link.at_s) } else { String::new() };
