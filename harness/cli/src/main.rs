@@ -1,3 +1,40 @@
-//! The `botnight` command.
+//! The `botnight` command: flags, wiring and exit codes.
 
-fn main() {}
+mod exit;
+mod interrupt;
+mod link_flag;
+mod proxy;
+mod run;
+
+use std::process::ExitCode;
+
+use botnight_runner::Game;
+use clap::{Parser, Subcommand};
+use exit::Failure;
+
+/// Plays a multiplayer game with bots, over bad links, and says whether it held up.
+#[derive(Parser)]
+#[command(name = "botnight", version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Proxy(proxy::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Run(args) => run::execute(&args),
+        Command::Proxy(args) => proxy::execute(&args),
+    };
+    outcome.unwrap_or_else(Failure::report)
+}
+
+/// The game that scenarios play, with a defect planted if one is named.
+fn game(_defect: Option<&str>) -> Result<Box<dyn Game>, Failure> {
+    Err(Failure::unable("this build holds no game"))
+}

@@ -1,0 +1,95 @@
+//! The flags of `botnight run`.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use botnight_events::Clock;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::link_flag::LinkFlag;
+
+const EXAMPLES: &str = "\
+Examples:
+  botnight run                                     the folder botnight/, else the smoke scenarios
+  botnight run portal-lag --defect build-at-once   see a freeze caught
+  botnight run my-scenario.toml --link wifi        a file of your own, over bad Wi-Fi
+  botnight run --all --clock virtual --seeds 1..50 the bundled suite fifty ways, on every core";
+
+/// Play scenarios, and report how the game held up
+#[derive(clap::Args)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", crate::exit::HELP))]
+pub(crate) struct Args {
+    /// Bundled names, files or folders
+    #[arg(value_name = "SCENARIO")]
+    pub(super) scenarios: Vec<PathBuf>,
+
+    /// Run only scenarios with this tag; may be given again
+    #[arg(long = "tag", value_name = "TAG")]
+    pub(super) tags: Vec<String>,
+
+    /// Run the whole bundled suite
+    #[arg(long)]
+    pub(super) all: bool,
+
+    /// A process for each peer, or one process in seeded simulated time
+    #[arg(long, default_value = "real", value_parser = clock())]
+    pub(super) clock: Clock,
+
+    /// Use this seed instead of each scenario's own
+    #[arg(long, value_name = "N", conflicts_with = "seeds", allow_negative_numbers = true)]
+    pub(super) seed: Option<u64>,
+
+    /// Run each scenario once for every seed from A to B, both included
+    #[arg(long, value_name = "A..B", value_parser = seeds)]
+    pub(super) seeds: Option<RangeInclusive<u64>>,
+
+    /// Run each scenario and seed this many times
+    #[arg(long, value_name = "N", default_value = "1", allow_negative_numbers = true)]
+    pub(super) repeat: NonZeroU32,
+
+    /// The link of clients that name none: a preset, or such as delay=40ms,loss=2%
+    #[arg(long, value_name = "SPEC")]
+    pub(super) link: Option<LinkFlag>,
+
+    /// Plant one of the bugs in `botnight list defects`
+    #[arg(long, value_name = "NAME")]
+    pub(super) defect: Option<String>,
+
+    /// How many runs at once [default: 1 on the real clock, every core on the virtual one]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub(super) jobs: Option<NonZeroUsize>,
+
+    /// The folder for the reports
+    #[arg(long, value_name = "DIR", default_value = "botnight-out")]
+    pub(super) out: PathBuf,
+}
+
+fn clock() -> impl TypedValueParser<Value = Clock> {
+    PossibleValuesParser::new(["real", "virtual"])
+        .map(|name| if name == "real" { Clock::Real } else { Clock::Virtual })
+}
+
+fn seeds(text: &str) -> Result<RangeInclusive<u64>, String> {
+    let ends = text.split_once("..=").or(text.split_once("..")).unwrap_or((text, ""));
+    match (ends.0.trim().parse(), ends.1.trim().parse()) {
+        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
+        (Ok(first), Ok(last)) => Err(format!("the range is backwards: write {last}..{first}")),
+        _ => Err("write two whole numbers, such as 1..200, or use --seed for one".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_of_seeds_includes_both_ends() {
+        assert_eq!(seeds("1..3"), Ok(1..=3));
+        assert_eq!(seeds("7..=7"), Ok(7..=7));
+        assert_eq!(seeds("3..1"), Err("the range is backwards: write 1..3".into()));
+        for text in ["5", "1..", "..4", "-1..4", "a..b", "1...4", ""] {
+            assert!(seeds(text).unwrap_err().contains("such as 1..200"), "{text}");
+        }
+    }
+}

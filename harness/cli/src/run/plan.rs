@@ -1,0 +1,92 @@
+//! Which runs a command line asks for, in the order that reports list them.
+
+use std::iter;
+
+use botnight_runner::{Game, Run};
+use botnight_scenarios::Scenario;
+
+use super::Args;
+use crate::exit::Failure;
+
+/// More than this is a slip of the keyboard, and would take the machine's memory to find out.
+const MOST_RUNS: u128 = 1_000_000;
+
+/// One run that is yet to be played.
+#[derive(Clone, Copy)]
+pub(super) struct Planned<'a> {
+    pub(super) scenario: &'a Scenario,
+    pub(super) seed: u64,
+}
+
+/// By scenario, then by seed, with the repeats of each together.
+pub(super) fn plan<'a>(
+    args: &Args,
+    scenarios: &'a [Scenario],
+) -> Result<Vec<Planned<'a>>, Failure> {
+    let chosen = args.seeds.clone().or(args.seed.map(|seed| seed..=seed));
+    let seeds = chosen.as_ref().map_or(1, |seeds| u128::from(seeds.end() - seeds.start()) + 1);
+    let runs = seeds * u128::from(args.repeat.get()) * scenarios.len() as u128;
+    if runs > MOST_RUNS {
+        return Err(Failure::usage(format!(
+            "that is {runs} runs, and one command takes {MOST_RUNS}: narrow --seeds or --repeat"
+        )));
+    }
+    let runs_of = |scenario: &'a Scenario| {
+        let seeds = chosen.clone().unwrap_or(scenario.seed..=scenario.seed);
+        let repeat = args.repeat.get() as usize;
+        seeds.flat_map(move |seed| iter::repeat_n(Planned { scenario, seed }, repeat))
+    };
+    Ok(scenarios.iter().flat_map(runs_of).collect())
+}
+
+impl<'a> Planned<'a> {
+    pub(super) fn run(self, args: &Args, game: &'a dyn Game) -> Run<'a> {
+        let mut run = Run::new(self.scenario, game, args.clock);
+        run.seed = self.seed;
+        run.link = args.link.as_ref().map(|link| link.spec.clone()).unwrap_or_default();
+        run.defect = args.defect.clone();
+        run.rerun = rerun(args, &self.scenario.argument, self.seed);
+        run
+    }
+}
+
+/// The shell command that plays one run again.
+fn rerun(args: &Args, scenario: &str, seed: u64) -> String {
+    let like_a_flag = if scenario.starts_with('-') { "./" } else { "" };
+    let scenario = quoted(&format!("{like_a_flag}{scenario}"));
+    let mut command = format!("botnight run {scenario} --clock {} --seed {seed}", args.clock);
+    if let Some(link) = &args.link {
+        command += &format!(" --link {}", quoted(&link.typed));
+    }
+    if let Some(defect) = &args.defect {
+        command += &format!(" --defect {}", quoted(defect));
+    }
+    command
+}
+
+/// One word for a POSIX shell. Single quotes alone also keep an interactive shell's `!` quiet.
+fn quoted(word: &str) -> String {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "_-./,:%+=@".contains(c);
+    if word.chars().all(plain) && !word.is_empty() && !word.starts_with('=') {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_shell_reads_each_quoted_word_back() {
+        for word in ["wifi,loss=2%", "my file.toml", "it's $HOME; `a` \"b\" \\ *\n", "~", "", "é"]
+        {
+            let script = format!("printf '<%s>' {}", quoted(word));
+            let output = Command::new("sh").args(["-c", &script]).output().unwrap();
+            assert_eq!(String::from_utf8_lossy(&output.stdout), format!("<{word}>"));
+        }
+    }
+}
