@@ -96,7 +96,14 @@ impl Excerpt {
         let end = text.floor_char_boundary(span.end).clamp(start, to);
 
         let before = if from > line_start { "…" } else { "" };
-        let after = if to < line_end { "…" } else { " " };
+        // A mark at the very end of the line needs something to stand under.
+        let after = if to < line_end {
+            "…"
+        } else if start == to {
+            " "
+        } else {
+            ""
+        };
         let up_to = |to| {
             shorten(&(before.to_owned() + &*secrets::mask(text, from..to, hidden)), usize::MAX)
         };

@@ -14,7 +14,6 @@ mod secrets;
 mod select;
 mod step;
 mod vocabulary;
-mod wording;
 
 pub use budget::Budget;
 pub use error::LoadError;

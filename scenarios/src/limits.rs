@@ -36,7 +36,7 @@ pub(crate) const EXPRESSION_BYTES: usize = 4_096;
 pub(crate) const EXPRESSION_DEPTH: usize = 128;
 
 /// The work of one evaluation, as Rhai counts it.
-pub(crate) const OPERATIONS: u64 = 5_000_000;
+pub(crate) const OPERATIONS: u64 = 1_000_000;
 
 /// The elements of an array, or the bytes of a text, that an expression makes.
 pub(crate) const VALUE_SIZE: usize = 1_000_000;

@@ -110,12 +110,16 @@ impl Checker<'_> {
         if !left.shape.may_be(&right.shape)
             || orders && !(ordered(&left.shape) && ordered(&right.shape))
         {
-            let (left, right) = (left.shape.kind(), right.shape.kind());
-            let message = format!("`{sign}` cannot compare {left} with {right}");
+            let kinds = [&left, &right].map(|side| side.shape.kind());
+            let message = format!("`{sign}` cannot compare {}", kinds.join(" with "));
             let problem = Problem::new(term.span.clone(), message);
-            return Err(match &a.form {
-                Form::Call(inner, _) if inner.starts_with(['<', '>', '=']) => {
+            return Err(match (&a.form, &left.shape) {
+                (Form::Call(inner, _), _) if inner.starts_with(['<', '>', '=']) => {
                     problem.help("comparisons do not chain: write `0 < x && x < 500`")
+                }
+                (_, Shape::Record(noun, keys)) => {
+                    let keys: Vec<&str> = keys.keys().map(String::as_str).collect();
+                    problem.help(format!("add a {noun}: {}", keys.join(", ")))
                 }
                 _ => problem,
             });

@@ -1,12 +1,16 @@
 //! The one Rhai engine, made strict: what Rhai would let pass in silence is an error here.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
+use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
 use rhai::packages::{
     ArithmeticPackage, BasicArrayPackage, BasicMapPackage, MoreStringPackage, Package,
 };
-use rhai::{Array, Dynamic, Engine, EvalAltResult, FnPtr, Map, NativeCallContext, Position};
+use rhai::{
+    AST, Array, Dynamic, Engine, EvalAltResult, FnPtr, Map, NativeCallContext, Position, Scope,
+};
 
 use crate::limits;
 
@@ -21,21 +25,57 @@ pub(super) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
         .register_global_module(BasicMapPackage::new().as_shared_module())
         .register_global_module(MoreStringPackage::new().as_shared_module())
         .set_fail_on_invalid_map_property(true)
-        .set_max_operations(limits::OPERATIONS)
+        .on_progress(|_| spend_operation())
         .set_max_expr_depths(limits::EXPRESSION_DEPTH, limits::EXPRESSION_DEPTH)
+        // Rhai's default differs between debug and release builds.
+        .set_max_call_levels(limits::EXPRESSION_DEPTH)
         .set_max_array_size(limits::VALUE_SIZE)
         .set_max_string_size(limits::VALUE_SIZE)
         // Otherwise Rhai's own comparisons come first, and a number is simply unequal to a text.
         .set_fast_operators(false)
         .disable_symbol("eval");
+    copy_captures(&mut engine);
     add_comparisons(&mut engine);
     add_quantifiers(&mut engine);
     add_maths(&mut engine);
     engine
 });
 
+thread_local! {
+    /// What the evaluation on this thread may still do. Rhai's own count forgets the work of a
+    /// closure when it returns, so nested closures would never reach its limit.
+    static OPERATIONS_LEFT: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Evaluates `ast`. Too much work ends it with [`EvalAltResult::ErrorTerminated`].
+pub(super) fn evaluate(ast: &AST, scope: &mut Scope) -> Outcome<Dynamic> {
+    OPERATIONS_LEFT.set(limits::OPERATIONS);
+    ENGINE.eval_ast_with_scope(scope, ast)
+}
+
+fn spend_operation() -> Option<Dynamic> {
+    let left = OPERATIONS_LEFT.get();
+    OPERATIONS_LEFT.set(left.saturating_sub(1));
+    (left == 0).then_some(Dynamic::UNIT)
+}
+
+/// Rhai locks a captured variable while a method runs on it, and so calls
+/// `bot.all(|b| b.gold == bot[0].gold)` a data race. Nothing here writes, so a copy will do.
+#[expect(deprecated, reason = "Rhai marks `on_var` so to say that it may change")]
+fn copy_captures(engine: &mut Engine) {
+    engine.on_var(|name, _, context| {
+        Ok(context.scope().get(name).filter(|it| it.is_shared()).map(Dynamic::flatten_clone))
+    });
+}
+
 fn add_comparisons(engine: &mut Engine) {
     engine
+        .register_fn("contains", |range: Range<i64>, x: Dynamic| {
+            number(&x).map(|x| (range.start as f64..range.end as f64).contains(&x))
+        })
+        .register_fn("contains", |range: RangeInclusive<i64>, x: Dynamic| {
+            number(&x).map(|x| (*range.start() as f64..=*range.end() as f64).contains(&x))
+        })
         .register_fn("!", |truth: bool| !truth)
         .register_fn("==", |a: Dynamic, b: Dynamic| equal(&a, &b))
         .register_fn("!=", |a: Dynamic, b: Dynamic| equal(&a, &b).map(|equal| !equal))

@@ -161,7 +161,7 @@ impl Expr {
                 scope.push_dynamic(variable.as_str(), value);
             }
         }
-        (engine::ENGINE.eval_ast_with_scope(&mut scope, &self.ast))
+        engine::evaluate(&self.ast, &mut scope)
             .map_err(|error| self.explain(error.unwrap_inner(), values))
     }
 
@@ -186,6 +186,9 @@ impl Expr {
             EvalAltResult::ErrorArrayBounds(_, index, _) => {
                 let name = first(None, &format!("[{index}]"));
                 return EvalError::Missing(name.unwrap_or_else(|| format!("element {index}")));
+            }
+            EvalAltResult::ErrorTerminated(..) => {
+                format!("it takes over {} operations", limits::OPERATIONS)
             }
             EvalAltResult::ErrorRuntime(message, _) => message.to_string(),
             other => other.to_string(),

@@ -62,7 +62,8 @@ fn span(text: &str, position: Position) -> Range<usize> {
     let run = |within: fn(char) -> bool| rest.find(|c| !within(c)).unwrap_or(rest.len());
     let quoted = rest.strip_prefix('"').and_then(|inside| inside.find('"')).map(|end| end + 2);
     let word = run(|c| c.is_alphanumeric() || c == '_').max(run(|c| "<>=!&|+-*/%".contains(c)));
-    start..start + quoted.unwrap_or(word)
+    let first = rest.chars().next().map_or(0, char::len_utf8);
+    start..start + quoted.unwrap_or(word).max(first)
 }
 
 struct Lowering<'a> {

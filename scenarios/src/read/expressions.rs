@@ -72,7 +72,8 @@ impl Names for Scope<'_> {
             (None, Place::Step) => {
                 let lets = self.lets.set.keys().map(String::as_str);
                 let help = suggest(name, self.roster.names().chain(lets));
-                let message = format!("`{name}` is not a peer, and no `let` has set it by now");
+                let message =
+                    format!("unknown variable `{name}`: it is no peer, and no earlier `let`");
                 Err(Problem::new(span, message).help(help))
             }
             (None, _) => Err(Problem::unknown(span, "peer", name, self.roster.names())),

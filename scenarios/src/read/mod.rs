@@ -11,6 +11,7 @@ mod node;
 mod peers;
 mod roster;
 mod steps;
+mod wording;
 
 use std::collections::BTreeMap;
 use std::path::Path;

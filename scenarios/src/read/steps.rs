@@ -7,9 +7,9 @@ use toml::de::DeValue;
 
 use super::node::{Node, Table};
 use super::roster::has_no_link;
-use super::{Reader, not_supported};
+use super::{Reader, not_supported, wording};
 use crate::problem::Problem;
-use crate::{Refusal, Step, StepKind, StopBy, limits, wording};
+use crate::{Refusal, Step, StepKind, StopBy, limits};
 
 const DEFAULT_WITHIN: Duration = Duration::from_secs(5);
 
@@ -78,12 +78,7 @@ impl Reader<'_> {
         let kind = self.kind(&table, Nesting { depth: nesting.depth + 1, ..nesting });
         self.count(node);
         let kind = self.problems.keep(kind)??;
-        let who = ["peer", "start", "stop", "kill", "pause", "link", "console"];
-        let who = who.into_iter().find_map(|key| table.get(key)).map(|node| {
-            let names = node.each(Node::text).map(|names| names.join(", "));
-            names.unwrap_or_else(|_| node.text().unwrap_or_default().into())
-        });
-        let text = wording::step(&kind, &who.unwrap_or_default(), &self.roster.passwords);
+        let text = wording::step(&kind, &table, &self.roster.passwords);
         Some(Step { line: self.line(node.span().start), text, kind })
     }
 

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use humantime::format_duration;
 use serde_json::Value;
 
+use super::args;
+use super::node::{Node, Table};
 use crate::problem::shorten;
 use crate::secrets::{self, MASK};
 use crate::{Refusal, StepKind, StopBy};
@@ -12,14 +14,18 @@ use crate::{Refusal, StepKind, StopBy};
 /// The most characters in a description.
 const LENGTH: usize = 200;
 
-/// Describes a step whose peers were written as `who`.
-pub(crate) fn step(kind: &StepKind, who: &str, passwords: &BTreeSet<String>) -> String {
+/// Describes a step. Its peers and arguments are given as they were `written`.
+pub(super) fn step(kind: &StepKind, written: &Table, passwords: &BTreeSet<String>) -> String {
+    let who = who(written);
     let hide = |text: &str| hide(text, passwords);
     let text = match kind {
         StepKind::Do { action, args, refused, .. } => {
-            let args =
-                args.iter().map(|(key, value)| format!(" {key}={}", shown(key, value, &hide)));
-            format!("{who}: {action}{}{}", args.collect::<String>(), expecting(refused.as_ref()))
+            let given = written.entries.iter().filter(|node| args.contains_key(node.key));
+            let given = given.map(|node| {
+                let value = args::any(*node).unwrap_or_default();
+                format!(" {}={}", node.key, shown(node.key, &value, &hide))
+            });
+            format!("{who}: {action}{}{}", given.collect::<String>(), expecting(refused.as_ref()))
         }
         StepKind::Expect { condition, .. } => format!("expect {}", condition.text()),
         StepKind::Hold { condition, duration } => {
@@ -45,6 +51,13 @@ pub(crate) fn step(kind: &StepKind, who: &str, passwords: &BTreeSet<String>) -> 
         StepKind::Console { line, .. } => format!("{who}: type `{}`", hide(line)),
     };
     shorten(&text.split_whitespace().collect::<Vec<_>>().join(" "), LENGTH)
+}
+
+fn who(step: &Table) -> String {
+    let keys = ["peer", "start", "stop", "kill", "pause", "link", "console"];
+    let Some(node) = keys.into_iter().find_map(|key| step.get(key)) else { return String::new() };
+    let names = node.each(Node::text).or_else(|_| node.text().map(|name| vec![name]));
+    names.unwrap_or_default().join(", ")
 }
 
 fn expecting(refusal: Option<&Refusal>) -> String {

@@ -1,0 +1,8 @@
+//! The scenario format as its users meet it, checked against a small game.
+
+mod budgets;
+mod expressions;
+mod reading;
+mod refusals;
+mod selection;
+mod toy;
