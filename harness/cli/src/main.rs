@@ -1,9 +1,11 @@
 //! The `botnight` command: flags, wiring and exit codes.
 
+mod check;
 mod exit;
 mod interrupt;
 mod link_flag;
 mod proxy;
+mod rows;
 mod run;
 
 use std::process::ExitCode;
@@ -23,12 +25,14 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Check(check::Args),
     Proxy(proxy::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::execute(&args),
+        Command::Check(args) => check::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
     };
     outcome.unwrap_or_else(Failure::report)
