@@ -86,8 +86,8 @@ impl Reports {
 
     /// Writes the reports, prints the summary, and gives the joint verdict.
     ///
-    /// If `interrupted`, or if a planned run was not finished, the reports are marked partial and
-    /// the verdict is not `pass`. The summary is printed even if a file cannot be written.
+    /// If `interrupted`, or if a run or a file is missing, the reports are marked partial and the
+    /// verdict is not `pass`. The summary is printed even if a file cannot be written.
     pub fn finish(self, interrupted: bool) -> Result<Verdict, Error> {
         let Self { out, plan, results, progress } = self;
         let terminal = progress.finish();
@@ -105,8 +105,11 @@ impl Reports {
         let markdown = out.write(names::MARKDOWN.as_ref(), |to| to.write_all(markdown.as_bytes()));
         let html = out.write(names::HTML.as_ref(), |to| pages::html(&all, results, to));
         let page = html.is_ok().then(|| out.root().join(names::HTML));
+        let written = written.and(json).and(junit).and(markdown).and(html);
+        results.lacks_files |= written.is_err();
+        let all = Overview::new(results, plan.len(), interrupted);
         terminal::summary(&terminal, &all, &runs, page.as_deref());
-        written.and(json).and(junit).and(markdown).and(html).map(|()| all.verdict)
+        written.map(|()| all.verdict)
     }
 }
 

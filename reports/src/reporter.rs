@@ -66,6 +66,11 @@ impl<'a> RunReporter<'a> {
 
     /// Writes the run's logs and plots, and adds it to the reports, which it does even on an error.
     pub fn finish(self) -> Result<RunSummary, Error> {
+        let results = &self.reports.results;
+        self.store().inspect_err(|_| lock(results).lacks_files = true)
+    }
+
+    fn store(self) -> Result<RunSummary, Error> {
         let Self { reports, index, collector, traces, logs, mut folder, progress } = self;
         let (mut run, tally) = collector.finish();
         let summary = RunSummary { verdict: run.verdict };

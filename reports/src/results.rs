@@ -42,6 +42,8 @@ pub(crate) struct Detailed {
 pub(crate) struct Results {
     pub outcomes: BTreeMap<usize, Outcome>,
     pub detailed: BTreeMap<usize, Detailed>,
+    /// Whether some file could not be written.
+    pub lacks_files: bool,
     /// The failures that have earned their detail so far.
     examples: Vec<usize>,
     spool: File,
@@ -61,7 +63,7 @@ impl Outcome {
 impl Results {
     pub(crate) fn new(spool: File) -> Self {
         let (outcomes, detailed, spooled, held) = Default::default();
-        Self { outcomes, detailed, examples: Vec::new(), spool, spooled, held }
+        Self { outcomes, detailed, lacks_files: false, examples: Vec::new(), spool, spooled, held }
     }
 
     /// Notes how a run came out, and says whether to keep it in detail.

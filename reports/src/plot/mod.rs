@@ -151,13 +151,15 @@ fn point_out(series: &Series, lines: &[i32], axes: &Axes, marks: &mut Vec<Mark>)
     let (value, peer) = (words::ms(sample.value), words::clipped(&series.name, 20));
     let label = format!("worst {value}: {peer} at {}", words::seconds(at_s));
     let text = Text::new(&label, 28.0, INK).bold();
-    let clear = |label_y: &i32| lines.iter().all(|line| (line - label_y).abs() > 22);
-    let label_y = (axes::TOP..=y - 34).rev().find(clear).unwrap_or(y - 34);
-    if label_y < y - 44 {
+    let clear = |label_y: &i32| lines.iter().all(|line| (line - label_y).abs() > 25);
+    let label_y = (axes::TOP + 22..=y - 38).rev().find(clear).unwrap_or(y - 38);
+    if label_y < y - 46 {
         marks.push(Mark::Block((x - 1, label_y + 20), (x + 1, y), MUTED));
     }
     marks.extend([Mark::Dot((x, y), 11, INK), Mark::Dot((x, y), 7, series.colour)]);
-    let start = (x - text.width() / 2).min(axes.right - text.width() - 8).max(LEFT + 8);
+    let start = (x - text.width() / 2).min(axes.right - text.width() - 20).max(LEFT + 20);
+    let plate = ((start - 12, label_y - 22), (start + text.width() + 12, label_y + 20));
+    marks.push(Mark::Block(plate.0, plate.1, PAPER));
     marks.push(text.starting_at((start, label_y)));
     label
 }

@@ -54,14 +54,13 @@ pub(crate) struct Failure {
 impl Overview {
     pub(crate) fn new(results: &Results, planned: usize, interrupted: bool) -> Self {
         let outcomes: Vec<_> = results.outcomes.values().collect();
-        let why = if interrupted { "interrupted" } else { "stopped early" };
-        let partial = (interrupted || outcomes.len() < planned).then(|| {
-            format!(
-                "{why}, with results for {} of {}",
-                outcomes.len(),
-                words::counted(planned, "run")
-            )
-        });
+        let runs = format!("{} of {}", outcomes.len(), words::counted(planned, "run"));
+        let partial = if interrupted || outcomes.len() < planned {
+            let why = if interrupted { "interrupted" } else { "stopped early" };
+            Some(format!("{why}, with results for {runs}"))
+        } else {
+            results.lacks_files.then(|| "some files could not be written".into())
+        };
         let verdicts = outcomes.iter().map(|outcome| outcome.verdict);
         let verdict = verdicts.chain(partial.is_some().then_some(Verdict::Unknown)).max();
         let mut failures = failures(results);

@@ -134,7 +134,9 @@ fn a_file_that_appears_during_the_run_survives_and_the_summary_is_still_printed(
     desk.write("out/report.json", "mine");
     assert!(matches!(reports.finish(false), Err(Error::InTheWay(_))));
     assert_eq!(desk.read("out/report.json"), "mine");
-    assert!(desk.summary().contains("1 run passed"));
+    assert!(
+        desk.summary().contains("UNKNOWN 1 run passed\n  partial: some files could not be written")
+    );
     assert_in_the_way(&desk, "out/report.json");
 }
 
