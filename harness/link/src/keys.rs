@@ -57,6 +57,14 @@ pub(crate) static KEYS: [Key; 15] = [
     quantity!("outage_every", outage_every_us, TIME),
 ];
 
+/// Keys that only shape another's effect, each with the keys that it can shape.
+pub(crate) const SHAPING: [(&str, &[&str]); 4] = [
+    ("distribution", &["jitter"]),
+    ("burst", &["loss"]),
+    ("queue", &["rate", "trace"]),
+    ("outage_every", &["outage"]),
+];
+
 const DISTRIBUTIONS: [(&str, Distribution); 3] = [
     ("uniform", Distribution::Uniform),
     ("normal", Distribution::Normal),
@@ -64,6 +72,11 @@ const DISTRIBUTIONS: [(&str, Distribution); 3] = [
 ];
 
 impl Key {
+    /// Whether `settings` differ from a perfect link's in this key.
+    pub(crate) fn is_set(&self, settings: &Settings) -> bool {
+        (self.show)(settings) != (self.show)(&Settings::default())
+    }
+
     /// `key=value` as the command line takes it.
     pub(crate) fn spell(&self, prefix: &str, settings: &Settings) -> String {
         let value = (self.show)(settings);

@@ -85,8 +85,7 @@ impl Default for Settings {
 
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let perfect = Self::default();
-        let changed = KEYS.iter().filter(|key| (key.show)(self) != (key.show)(&perfect));
+        let changed = KEYS.iter().filter(|key| key.is_set(self));
         let parts: Vec<_> = changed.map(|key| key.spell("", self)).collect();
         f.pad(&if parts.is_empty() { "none".into() } else { parts.join(",") })
     }

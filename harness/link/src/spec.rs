@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::{fmt, io};
 
 use crate::error::{excerpt, unknown};
-use crate::keys::{KEYS, Key};
+use crate::keys::{KEYS, Key, SHAPING};
 use crate::{Direction, PRESETS, Preset, Settings, SpecError};
 
 /// Gives the bytes of the trace file at a path, as the spec wrote it. There is no need to read past
@@ -65,6 +65,7 @@ impl LinkSpec {
             }
             check_outage(settings, own)?;
         }
+        entries.iter().try_for_each(|entry| spec.check_effect(entry, &entries))?;
         Ok(spec)
     }
 
@@ -79,6 +80,29 @@ impl LinkSpec {
     /// Whether nothing gets through in at least one direction.
     pub fn is_cut(&self) -> bool {
         self.up.is_cut() || self.down.is_cut()
+    }
+
+    /// Refuses a key that has nothing to shape, lest a test seem harsher than it is. If what it
+    /// shapes was turned off on purpose, as in a sweep from `loss=0`, the key is ignored instead.
+    fn check_effect(&mut self, entry: &Entry, all: &[Entry]) -> Result<(), SpecError> {
+        let Some((_, shaped)) = SHAPING.iter().find(|(name, _)| *name == entry.key.name) else {
+            return Ok(());
+        };
+        let mut keys = KEYS.iter().filter(|key| shaped.contains(&key.name));
+        if keys.any(|key| key.is_set(&self.up) || key.is_set(&self.down)) {
+            return Ok(());
+        }
+        if !all.iter().any(|other| shaped.contains(&other.key.name)) {
+            return Err(
+                entry.error(&format!("it does nothing without `{}`", shaped.join("` or `")))
+            );
+        }
+        let base = self.base.spec();
+        for (own, base) in [(&mut self.up, &base.up), (&mut self.down, &base.down)] {
+            (entry.key.read)(own, &(entry.key.show)(base), &mut no_files)
+                .expect("what is shown parses back");
+        }
+        Ok(())
     }
 
     pub(crate) fn named(self, base: &'static Preset) -> Self {
@@ -180,6 +204,10 @@ fn unquote(value: &str) -> String {
     inner.map_or_else(|| value.into(), |inner| inner.replace("\"\"", "\""))
 }
 
+fn no_files(_: &str) -> io::Result<Vec<u8>> {
+    Err(io::Error::other("trace files are not available here"))
+}
+
 impl Default for LinkSpec {
     fn default() -> Self {
         Self { base: &PRESETS[0], up: Settings::default(), down: Settings::default() }
@@ -199,7 +227,7 @@ impl FromStr for LinkSpec {
     type Err = SpecError;
 
     fn from_str(text: &str) -> Result<Self, SpecError> {
-        Self::parse(text, &mut |_| Err(io::Error::other("trace files are not available here")))
+        Self::parse(text, &mut no_files)
     }
 }
 

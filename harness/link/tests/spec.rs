@@ -39,7 +39,8 @@ fn every_way_of_writing_reads_alike() {
         ("3g,rate=none", "3g,rate=none"),
         ("3g,down.trace=t", "3g,down.rate=none,down.trace=t"),
         ("trace=\"a, \"\"b\"\".txt\"", "trace=\"a, \"\"b\"\".txt\""),
-        ("distribution=Long_Tail,mtu=1200 bytes", "distribution=long-tail,mtu=1200"),
+        ("4g,distribution=Long_Tail,mtu=1200 bytes", "4g,distribution=long-tail,mtu=1200"),
+        ("loss=0,burst=3", "none"),
         ("outage-every=1min,outage=2s", "outage=2s,outage_every=1min"),
     ] {
         assert_eq!(parse(typed).unwrap().to_string(), shown, "{typed}");
@@ -71,6 +72,8 @@ fn a_refusal_names_the_key_and_the_cause() {
         ("rate=0", "rate", "passes nothing"),
         ("rate=1Mbit,trace=t", "trace", "not both"),
         ("queue=100", "queue", "such as `100kB` (or a time"),
+        ("queue=1kB", "queue", "does nothing without `rate` or `trace`"),
+        ("cable,up.burst=3", "up.burst", "does nothing without `loss`"),
         ("burst=0", "burst", "whole number of packets"),
         ("outage=2s", "outage", "such as `outage_every=30s`"),
         ("outage=2s,up.outage_every=2s", "outage", "shorter than"),
@@ -146,9 +149,6 @@ proptest! {
         prop_assume!(spec.is_ok());
         let spec = spec?;
         prop_assert_eq!(&parse(&spec.to_string())?, &spec);
-        let up = spec.settings(Direction::Up);
-        let spelled_out = parse(&up.to_string())?;
-        prop_assert_eq!(spelled_out.settings(Direction::Down), up);
     }
 
     #[test]
