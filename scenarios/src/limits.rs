@@ -35,6 +35,9 @@ pub(crate) const EXPRESSION_BYTES: usize = 4_096;
 /// The depth of an expression, as Rhai's parser counts it.
 pub(crate) const EXPRESSION_DEPTH: usize = 128;
 
+/// The keys that an expression reads. One key of a whole group counts once.
+pub(crate) const READS: usize = 1_000;
+
 /// The work of one evaluation, as Rhai counts it.
 pub(crate) const OPERATIONS: u64 = 1_000_000;
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::path::{Hop, Path, Root};
 use super::shape::Shape;
 use super::term::{Form, Term};
+use crate::limits;
 use crate::problem::Problem;
 
 /// The names that an expression may use.
@@ -135,7 +136,7 @@ impl<'a> Checker<'a> {
             match &item.origin {
                 Origin::At(paths) => {
                     self.read_outline(item);
-                    elements.extend_from_slice(paths);
+                    add_new(&mut elements, paths);
                 }
                 Origin::ElementsAt(_) => self.read(item),
             }
@@ -146,11 +147,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn read(&mut self, known: &Known) {
         let (Origin::At(paths) | Origin::ElementsAt(paths)) = &known.origin;
-        for path in paths {
-            if !self.reads.contains(path) {
-                self.reads.push(path.clone());
-            }
-        }
+        add_new(&mut self.reads, paths);
     }
 
     pub(super) fn read_outline(&mut self, known: &Known) {
@@ -231,6 +228,15 @@ impl<'a> Checker<'a> {
                     .help("the first member is at 0"))
             }
             _ => Ok(part),
+        }
+    }
+}
+
+/// Adds those of `paths` that are not among `all`, until there are too many.
+fn add_new(all: &mut Vec<Path>, paths: &[Path]) {
+    for path in paths {
+        if all.len() <= limits::READS && !all.contains(path) {
+            all.push(path.clone());
         }
     }
 }

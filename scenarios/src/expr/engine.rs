@@ -30,6 +30,7 @@ pub(super) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
         // Rhai's default differs between debug and release builds.
         .set_max_call_levels(limits::EXPRESSION_DEPTH)
         .set_max_array_size(limits::VALUE_SIZE)
+        .set_max_map_size(limits::VALUE_SIZE)
         .set_max_string_size(limits::VALUE_SIZE)
         // Otherwise Rhai's own comparisons come first, and a number is simply unequal to a text.
         .set_fast_operators(false)

@@ -73,6 +73,10 @@ pub(crate) fn compile(
     let mut checker = checker::Checker::new(names);
     let shape = checker.value_of(wanted, &term, true)?.shape;
     let checker::Checker { reads, ceilings, .. } = checker;
+    if reads.len() > limits::READS {
+        let message = format!("an expression may read at most {} keys", limits::READS);
+        return Err(Problem::new(0..text.len(), message));
+    }
 
     let mut seen = BTreeSet::new();
     let peers = reads.iter().filter(|path| path.root != Root::Let).flat_map(Path::spelled_out);

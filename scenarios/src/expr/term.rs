@@ -39,6 +39,7 @@ pub(super) fn parse(text: &str) -> Result<(AST, Term), Problem> {
             Problem::new(span(text, error.position()), format!("bad expression: {cause}"));
         match error.err_type() {
             ParseErrorType::BadInput(_) if cause.contains("'='") => problem.help(EQUALS),
+            _ if ["'and'", "'or'"].iter().any(|word| cause.contains(word)) => problem.help(LOGIC),
             ParseErrorType::BadInput(_) if text.contains('\'') => problem.help(QUOTES),
             _ => problem,
         }
@@ -48,6 +49,7 @@ pub(super) fn parse(text: &str) -> Result<(AST, Term), Problem> {
 }
 
 const QUOTES: &str = "put text in double quotes, and the whole expression in single ones";
+const LOGIC: &str = "join conditions with `&&` or `||`";
 const EQUALS: &str = "compare with `==`";
 
 /// The word or sign at `position`.

@@ -108,6 +108,9 @@ fn syntax(text: &str, error: &toml::de::Error) -> Problem {
     if rest.contains(['“', '”', '‘', '’']) {
         return problem.help("this line has curly quotes, and TOML needs straight ones");
     }
+    if rest.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        return problem.help("this line has a non-breaking or wide space: retype it");
+    }
     problem
 }
 

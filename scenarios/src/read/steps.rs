@@ -90,8 +90,17 @@ impl Reader<'_> {
             return Err(not_supported(converge));
         }
         let keys_of = |node: &Node| KINDS.iter().find(|keys| keys[0] == node.key);
-        let (node, keys) = (table.entries.iter().find_map(|node| Some((*node, keys_of(node)?))))
-            .ok_or_else(|| unknown(table))?;
+        let mut kinds = table.entries.iter().filter_map(|node| Some((*node, keys_of(node)?)));
+        let (node, keys) = kinds.next().ok_or_else(|| unknown(table))?;
+        if let Some((second, _)) = kinds.next() {
+            let message = format!("`{}` and `{}` are two steps", node.key, second.key);
+            return Err(Problem::new(second.key_span(), message).help("give each its own braces"));
+        }
+        if let Some(peer) = table.get("peer") {
+            let forms = keys.iter().map(|key| format!("{key} = ...")).collect::<Vec<_>>();
+            return Err(Problem::new(peer.key_span(), "only a step with `do` takes `peer`")
+                .help(format!("write {{ {} }}", forms.join(", "))));
+        }
         let spelled_right = table.allow("step key", keys, &mut self.problems);
         let kind = self.verb(table, node, nesting);
         // A key that is both misspelled and missing is one slip.

@@ -27,6 +27,7 @@ fn each_bad_scenario_has_its_message() {
 #[test]
 fn what_is_absent_or_contradicts_itself_is_named() {
     assert_says(parse(""), "needs `peers`");
+    assert_says(parse("seed =\u{a0}1"), "non-breaking");
     assert_says(parse(PEERS), "needs `steps`");
     assert_says(parse(&format!("peers.a = {{}}\n{WAIT}")), "`a` needs `role`");
     assert_says(parse(&format!("peers.a = {{ role = 'host', count = 2 }}\n{WAIT}")), "both serve");
@@ -94,6 +95,12 @@ fn each_limit_is_stated_when_it_is_passed() {
     assert_says(expect("ana.ready && ".repeat(400) + "true"), "at most 4096 bytes");
     assert_says(expect("(".repeat(2_000) + "true"), "maximum complexity");
     assert_says(expect("!".repeat(4_000) + "true"), "maximum complexity");
+    let doubling = |pair: &str| {
+        let closures = format!("{pair}.all(|it| ").repeat(14);
+        expect(format!("[ana.target].all(|it| {closures}it == 1{})", ")".repeat(14)))
+    };
+    doubling("[it, it, it, it, it, it]").unwrap();
+    assert_says(doubling("[it.a, it.b, it.c, it.d]"), "at most 1000 keys");
     assert_says(parse(&" ".repeat(17 << 20)), "over the limit of 16 MiB");
     let crowd = PEERS.replace("count = 3", "count = 999");
     assert_says(parse(&format!("{crowd}{WAIT}")), "at most 1000 peers");
