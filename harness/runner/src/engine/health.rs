@@ -27,7 +27,7 @@ impl Cast<'_> {
         let member = &mut self.members[id];
         member.log.add(&mut self.journal, &member.peer.name, line, error);
         match (quoted, &mut member.life) {
-            (Some(error), Some(life)) if !life.been_ready => {
+            (Some(error), Some(life)) if !life.been_ready || life.refusal_expected => {
                 if life.early_errors.len() < EARLY_ERRORS {
                     life.early_errors.push(error);
                 }

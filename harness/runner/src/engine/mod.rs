@@ -11,8 +11,11 @@ mod invariants;
 mod journal;
 mod log;
 mod member;
+mod news;
 mod reading;
 mod secrets;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use botnight_events::{Event, Finding, Verdict};

@@ -3,17 +3,17 @@
 mod action;
 mod condition;
 mod start;
+mod work;
 
 use std::slice;
 
-use action::Acting;
 use botnight_events::Finding;
 use botnight_scenarios::{Budget, Step, StepKind};
-use condition::{Aim, Watching};
 use start::Starting;
+use work::Work;
 
-use crate::engine::{Cast, PeerId};
-use crate::time::{MILLISECOND, micros};
+use crate::engine::{Cast, PeerId, without_numbers};
+use crate::time::MILLISECOND;
 
 const CHECK: &str = "step";
 
@@ -60,18 +60,6 @@ enum Task<'a> {
 struct Sequence<'a> {
     current: Option<Box<Task<'a>>>,
     rest: slice::Iter<'a, Step>,
-}
-
-/// What a step that holds no others is waiting for.
-enum Work<'a> {
-    Acting(Acting<'a>),
-    Watching(Watching<'a>),
-    Starting(Starting<'a>),
-    /// The end of these lives.
-    Exits(Vec<(PeerId, u64)>),
-    /// The end of a pause, or of these lives.
-    Paused(Vec<(PeerId, u64)>, u64),
-    Until(u64),
 }
 
 impl<'a> Story<'a> {
@@ -207,88 +195,10 @@ impl<'a> Task<'a> {
     }
 }
 
-impl<'a> Work<'a> {
-    fn begin(kind: &'a StepKind, cast: &mut Cast<'a>) -> Result<Self, Box<Finding>> {
-        let now = cast.now();
-        Ok(match kind {
-            StepKind::Do { peers, action, args, refused, timeout, background } => {
-                let terms = action::Terms { refused, timeout: *timeout, background: *background };
-                Self::Acting(Acting::begin(cast, &running(cast, peers)?, action, args, terms))
-            }
-            StepKind::Expect { condition, within } => {
-                Self::Watching(Watching::new(now, condition, Aim::Expect, *within))
-            }
-            StepKind::Hold { condition, duration } => {
-                Self::Watching(Watching::new(now, condition, Aim::Hold, *duration))
-            }
-            StepKind::Let { name, value } => {
-                Self::Watching(Watching::new(now, value, Aim::Keep(name), Default::default()))
-            }
-            StepKind::Wait(duration) => Self::Until(now + micros(*duration)),
-            StepKind::Start { peers, refused } => {
-                Self::Starting(Starting::new(cast, cast.ids(peers), refused.as_ref()))
-            }
-            StepKind::Stop { peers, by } => {
-                Self::Exits(each(cast.ids(peers), cast, |cast, id| cast.stop(id, by)))
-            }
-            StepKind::Kill { peers } => Self::Exits(each(cast.ids(peers), cast, Cast::kill)),
-            StepKind::Pause { peers, duration, .. } => {
-                let until = now + micros(*duration);
-                let lives = each(running(cast, peers)?, cast, |cast, id| cast.pause(id, until));
-                Self::Paused(lives, until)
-            }
-            StepKind::Link { peers, spec } => {
-                each(cast.ids(peers), cast, |cast, id| cast.set_link(id, spec));
-                Self::Until(now)
-            }
-            StepKind::Console { peers, line } => {
-                each(running(cast, peers)?, cast, |cast, id| cast.type_line(id, line));
-                Self::Until(now)
-            }
-            StepKind::Together(_) | StepKind::Repeat { .. } | StepKind::Measure { .. } => {
-                unreachable!("a step that holds others has no work of its own")
-            }
-        })
-    }
-
-    fn poll(&mut self, cast: &mut Cast<'a>) -> Progress {
-        let ended = |cast: &Cast, lives: &[(PeerId, u64)]| {
-            lives.iter().all(|&(id, life)| cast.members[id].living(life).is_none())
-        };
-        match self {
-            Self::Acting(acting) => acting.poll(cast),
-            Self::Watching(watching) => watching.poll(cast),
-            Self::Starting(starting) => starting.poll(cast),
-            Self::Exits(lives) => Ok(Status::done_if(ended(cast, lives))),
-            Self::Paused(lives, us) => Ok(Status::done_if(ended(cast, lives) || cast.reached(*us))),
-            Self::Until(at_us) => Ok(Status::done_if(cast.reached(*at_us))),
-        }
-    }
-}
-
-/// Does something to each peer, and gives the lives that it was done to.
-fn each<'a>(
-    ids: Vec<PeerId>,
-    cast: &mut Cast<'a>,
-    act: impl Fn(&mut Cast<'a>, PeerId),
-) -> Vec<(PeerId, u64)> {
-    ids.iter().for_each(|&id| act(cast, id));
-    ids.into_iter().map(|id| (id, cast.members[id].lives)).collect()
-}
-
-/// The peers of a step that needs them all to be running.
-fn running(cast: &Cast, names: &[String]) -> Result<Vec<PeerId>, Box<Finding>> {
-    let ids = cast.ids(names);
-    match ids.iter().find(|&&id| cast.members[id].life.is_none()) {
-        Some(&id) => Err(failure(cast, id, cast.members[id].absence())),
-        None => Ok(ids),
-    }
-}
-
 /// A step's failure that concerns one peer.
 fn failure(cast: &Cast, id: PeerId, message: String) -> Box<Finding> {
     let mut finding = cast.finding(CHECK, id, message);
-    finding.cause = crate::engine::without_numbers(&finding.message);
+    finding.cause = without_numbers(&finding.message);
     Box::new(finding)
 }
 
