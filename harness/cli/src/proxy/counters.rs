@@ -23,7 +23,7 @@ pub(super) struct Counters {
 
 impl Counters {
     pub(super) fn new(spec: &LinkSpec) -> Self {
-        let empty = || Histogram::new(3).expect("three digits are within the histogram's range");
+        let empty = || Histogram::new(4).expect("four digits are within the histogram's range");
         Self { spec: spec.clone(), up: empty(), down: empty(), lateness: empty(), unlogged: 0 }
     }
 

@@ -9,6 +9,7 @@ use nix::sys::socket::{
     ControlMessageOwned, MsgFlags, MultiHeaders, SockaddrStorage, recvmmsg, setsockopt, sockopt,
 };
 use nix::sys::time::TimeSpec;
+use rustix::io::fcntl_dupfd_cloexec;
 use rustix::net::addr::SocketAddrArg;
 use rustix::net::{MMsgHdr, SendAncillaryBuffer, SendFlags, sendmmsg};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -67,6 +68,9 @@ pub(crate) fn room_for_sockets(wanted: usize) -> usize {
         _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
     }
     let files = getrlimit(Resource::Nofile).current.map_or(needed, |files| files.min(needed));
+    // Each doubling of the table of files stalls a threaded process for tens of milliseconds, so it
+    // is grown now, and not when a client joins.
+    _ = fcntl_dupfd_cloexec(io::stderr(), files.saturating_sub(1).min(1 << 16) as i32);
     files.saturating_sub(SPARE_FILES).max(files / 2).min(wanted as u64) as usize
 }
 
