@@ -1,1 +1,16 @@
 //! A player's replica of botnight's sim.
+//!
+//! It is what a player would have on screen, and the controls that they would hold. Messages and
+//! time come in, and messages and [`Notice`]s go out. One [`Client`] lasts for one connection.
+
+mod client;
+mod notice;
+mod owner;
+mod replicas;
+mod requests;
+mod smoothing;
+
+pub use client::{Client, Stage};
+pub use notice::{Notice, Property};
+pub use replicas::Replica;
+pub use requests::Ticket;

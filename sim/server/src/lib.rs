@@ -1,1 +1,27 @@
 //! The authoritative world of botnight's sim.
+//!
+//! All that can vary enters through [`Server::apply`] as an [`Input`], and all that the server does
+//! leaves as an [`Effect`]. The same settings, save and inputs always give the same world. It knows
+//! nothing of sockets, passwords, files or threads.
+
+mod bag;
+mod combat;
+mod console;
+mod door;
+mod loot;
+mod monsters;
+mod party;
+mod replication;
+mod requests;
+mod save;
+mod server;
+mod session;
+mod stride;
+mod trade;
+mod travel;
+mod world;
+mod zones;
+
+pub use door::{Applicant, Connection, Effect, Input, Settings};
+pub use save::{Save, SaveError};
+pub use server::Server;

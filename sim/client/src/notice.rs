@@ -1,0 +1,58 @@
+//! What a screen would react to.
+
+use std::time::Duration;
+
+use sim_shared::entity::EntityId;
+use sim_shared::message::Event;
+
+use crate::Ticket;
+
+/// Something that a client learned or did. A host's own view gets the same ones as any client.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// Another player came into view.
+    PlayerAppeared(EntityId, String),
+    /// A newer sample of another player arrived.
+    PlayerSampled(EntityId),
+    /// Another player left view.
+    PlayerVanished(EntityId),
+    /// A property arrived for the first time, or changed.
+    Changed(EntityId, Property),
+    /// An actor in view did or suffered something.
+    Happened(Event),
+    /// The server has something to say.
+    Announced(String),
+    /// A request was made, at this time.
+    Asked(Ticket, Duration),
+    /// The answer arrived to a request made at this time.
+    Answered(Ticket, Duration),
+    /// The player is waiting at a portal, on a request made at this time.
+    Departed(Ticket, Duration),
+    /// The player has come out of a portal, on a request made at this time.
+    Arrived(Ticket, Duration),
+}
+
+/// A property that is sent on change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Property {
+    /// The map.
+    Zone,
+    /// Health.
+    Hp,
+    /// Whether it has fallen.
+    Dead,
+    /// Mana.
+    Mana,
+    /// Level.
+    Level,
+    /// Title.
+    Title,
+    /// The look of its weapon.
+    Weapon,
+    /// The count of blows struck.
+    Swings,
+    /// Anything that only the owner knows.
+    Private,
+}

@@ -1,0 +1,59 @@
+//! Telling each client what it may see, until it has acknowledged it.
+//!
+//! The rules never mark anything as changed. Each frame's world is compared with the last, so no
+//! change can be forgotten, and it is sent again until acknowledged, so none can be lost.
+
+mod interest;
+mod published;
+mod viewer;
+
+use std::collections::BTreeMap;
+
+use sim_shared::entity::EntityId;
+use sim_shared::message::Ack;
+
+use crate::Connection;
+use crate::world::World;
+use published::Published;
+use viewer::Viewer;
+
+#[derive(Default)]
+pub(crate) struct Replication {
+    /// Every entity, and each despawned one until all who saw it know that it is gone.
+    published: BTreeMap<EntityId, Published>,
+    viewers: BTreeMap<Connection, Viewer>,
+}
+
+impl Replication {
+    pub(crate) fn add_viewer(&mut self, connection: Connection, player: EntityId) {
+        let is_free = |seat: &usize| self.viewers.values().all(|viewer| viewer.seat != *seat);
+        let seat = (0..).find(is_free).expect("the seats are endless");
+        self.viewers.insert(connection, Viewer::new(seat, player));
+    }
+
+    pub(crate) fn remove_viewer(&mut self, connection: Connection) {
+        let Some(viewer) = self.viewers.remove(&connection) else { return };
+        self.published.values_mut().for_each(|entity| entity.vacate(viewer.seat));
+    }
+
+    /// Takes in a pulse's acknowledgement, unless a newer pulse has overtaken it: then says false.
+    pub(crate) fn acknowledge(&mut self, connection: Connection, stamp_ms: u64, ack: Ack) -> bool {
+        let viewer = self.viewers.get_mut(&connection).expect("every session has a viewer");
+        viewer.acknowledge(&mut self.published, stamp_ms, ack)
+    }
+
+    pub(crate) fn send(&mut self, world: &mut World) {
+        let tick = world.tick;
+        self.published.retain(|id, published| {
+            published.refresh(world.get(*id), tick);
+            published.is_needed()
+        });
+        for entity in world.entities() {
+            self.published.entry(entity.id).or_insert_with(|| Published::new(entity, tick));
+        }
+        let events = std::mem::take(&mut world.events);
+        for (connection, viewer) in &mut self.viewers {
+            viewer.send(*connection, world, &mut self.published, &events);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The server as a whole: which input goes to which system, and their order within a frame.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sim_shared::content::MapId;
+use sim_shared::entity::Entity;
+use sim_shared::map::Atlas;
+use sim_shared::message::Parting;
+use sim_shared::request::Refusal;
+
+use crate::loot::Loot;
+use crate::monsters::Monsters;
+use crate::party::Parties;
+use crate::replication::Replication;
+use crate::save::Saves;
+use crate::session::Session;
+use crate::trade::Trades;
+use crate::world::World;
+use crate::zones::Zones;
+use crate::{Connection, Effect, Input, Save, Settings, combat};
+
+/// The authority over one world.
+pub struct Server {
+    pub(crate) settings: Settings,
+    pub(crate) world: World,
+    pub(crate) sessions: BTreeMap<Connection, Session>,
+    pub(crate) zones: Zones,
+    pub(crate) monsters: Monsters,
+    pub(crate) loot: Loot,
+    pub(crate) parties: Parties,
+    pub(crate) trades: Trades,
+    pub(crate) saves: Saves,
+    pub(crate) replication: Replication,
+    pub(crate) refusals: BTreeMap<Refusal, u64>,
+    pub(crate) stopping: bool,
+}
+
+impl Server {
+    /// Opens the world that `save` holds. Its maps will be looked for in `atlas`.
+    pub fn new(settings: Settings, save: Save, atlas: Atlas) -> Self {
+        let mut world = World::new(settings.seed, save.items_made, atlas);
+        world.need(MapId::START);
+        Self {
+            settings,
+            world,
+            sessions: BTreeMap::new(),
+            zones: Zones::default(),
+            monsters: Monsters::default(),
+            loot: Loot::default(),
+            parties: Parties::default(),
+            trades: Trades::default(),
+            saves: Saves::new(save),
+            replication: Replication::default(),
+            refusals: BTreeMap::new(),
+            stopping: false,
+        }
+    }
+
+    /// The only way that the world changes.
+    pub fn apply(&mut self, input: Input) {
+        match input {
+            Input::Frame(now) => self.frame(now),
+            Input::Applied(connection, applicant) => self.admit(connection, applicant),
+            Input::Message(connection, message) => self.hear(connection, message),
+            Input::Parted(connection, why) => self.part(connection, why),
+            Input::Built(map) => {
+                self.world.add_map(map);
+                self.world.log(format!("built {map}"));
+            }
+            Input::Saved(result) => self.saves.finished(&mut self.world, result, self.stopping),
+            Input::Console(line) => self.console(&line),
+            Input::Stop(reason) => self.stop(&reason),
+        }
+    }
+
+    /// Takes what the server has wanted done since the last call, in order.
+    pub fn effects(&mut self) -> impl Iterator<Item = Effect> {
+        self.world.effects.drain(..)
+    }
+
+    /// Whether players can get in.
+    pub fn is_ready(&self) -> bool {
+        self.world.has(MapId::START) && !self.stopping
+    }
+
+    /// Whether it has been told to stop.
+    pub fn is_stopping(&self) -> bool {
+        self.stopping
+    }
+
+    /// The truth about every entity, in order of id.
+    pub fn entities(&self) -> impl Iterator<Item = &Entity> {
+        self.world.entities()
+    }
+
+    /// How many requests it has refused, by reason.
+    pub fn refusals(&self) -> &BTreeMap<Refusal, u64> {
+        &self.refusals
+    }
+
+    /// How many saves have reached the disk in this life.
+    pub fn saves_finished(&self) -> u64 {
+        self.saves.written
+    }
+
+    fn frame(&mut self, now: Duration) {
+        let before = std::mem::replace(&mut self.world.now, now);
+        self.world.tick += 1;
+
+        self.bring_in_players();
+        self.move_travellers();
+        let busy = self.world.busy_zones();
+        self.zones.tick(&mut self.world, &mut self.monsters, &busy);
+        self.monsters.tick(&mut self.world, &busy);
+        self.loot.tick(&mut self.world, &busy);
+        combat::regenerate(&mut self.world, &self.monsters, before);
+        self.trades.tick(&mut self.world);
+
+        self.replication.send(&mut self.world);
+        self.saves.tick(&mut self.world, self.settings.autosave);
+    }
+
+    pub(crate) fn stop(&mut self, reason: &str) {
+        if std::mem::replace(&mut self.stopping, true) {
+            return;
+        }
+        self.world.log(format!("stopping: {reason}"));
+        while let Some(&connection) = self.sessions.keys().next() {
+            self.dismiss(connection, Parting::ServerStopped);
+        }
+        self.saves.want();
+    }
+}

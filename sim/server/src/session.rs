@@ -1,0 +1,135 @@
+//! A player's stay: admission, arrival in the world, taking control, and leaving.
+
+use sim_shared::Bucket;
+use sim_shared::entity::EntityId;
+use sim_shared::message::{MapSet, Parting, Pulse, ToClient, ToServer};
+use sim_shared::request::SWING_S;
+use sim_shared::sheet::{Kit, is_valid_name};
+
+use crate::save::Character;
+use crate::stride::Stride;
+use crate::{Applicant, Connection, Effect, Server};
+
+/// No honest client comes near this, even with the requests of a long outage arriving at once.
+const REQUESTS: Bucket = Bucket::new(100.0, 500.0);
+
+/// Blows may arrive in a bunch, but never faster on average than they can be struck.
+const SWINGS: Bucket = Bucket::new(1.0 / SWING_S, 3.0);
+
+pub(crate) struct Session {
+    pub(crate) name: String,
+    /// Reserved at admission. The entity exists once its map does.
+    pub(crate) player: EntityId,
+    pub(crate) loaded: MapSet,
+    pub(crate) swings: Bucket,
+    identity: u64,
+    requests: Bucket,
+    stride: Stride,
+}
+
+impl Server {
+    pub(crate) fn admit(&mut self, connection: Connection, applicant: Applicant) {
+        if let Err(why) = self.make_room_for(&applicant) {
+            self.world.log(format!("refused {:.40}: {why}", applicant.name.escape_debug().to_string()));
+            self.world.effects.push(Effect::Dismiss(connection, why));
+            return;
+        }
+        let Applicant { name, identity, kit } = applicant;
+        if self.saves.character(&name).is_none() {
+            let kit = if self.settings.starter_kits { kit } else { Kit::default() };
+            self.saves.keep(&name, Character::new(&mut self.world, &kit));
+        }
+        let player = self.world.new_id();
+        let welcome = ToClient::Welcome { you: player, epoch_ms: self.settings.epoch_ms };
+        self.world.effects.push(Effect::Send(connection, welcome));
+        if !self.settings.motd.is_empty() {
+            let motd = ToClient::Announcement(self.settings.motd.clone());
+            self.world.effects.push(Effect::Send(connection, motd));
+        }
+        self.world.log(format!("{name} joined"));
+        self.replication.add_viewer(connection, player);
+        let (loaded, stride) = (MapSet::default(), Stride::default());
+        let session =
+            Session { name, player, loaded, swings: SWINGS, identity, requests: REQUESTS, stride };
+        self.sessions.insert(connection, session);
+    }
+
+    fn make_room_for(&mut self, Applicant { name, identity, kit }: &Applicant) -> Result<(), Parting> {
+        if self.stopping {
+            return Err(Parting::ServerStopped);
+        }
+        if !is_valid_name(name) || kit.check().is_err() {
+            return Err(Parting::BadCharacter);
+        }
+        if let Some(old) = self.connection_of(name) {
+            if self.sessions[&old].identity != *identity {
+                return Err(Parting::CharacterInUse);
+            }
+            self.dismiss(old, Parting::Replaced);
+        }
+        if self.sessions.len() >= self.settings.max_players || !self.saves.has_room_for(name) {
+            return Err(Parting::ServerFull);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn connection_of(&self, name: &str) -> Option<Connection> {
+        self.sessions.iter().find(|(_, session)| session.name == name).map(|(found, _)| *found)
+    }
+
+    /// Spawns admitted players whose map is built, and hands over those whose owner has it too.
+    pub(crate) fn bring_in_players(&mut self) {
+        for Session { name, player, loaded, .. } in self.sessions.values() {
+            if let Some(entity) = self.world.get(*player) {
+                let has_map = loaded.contains(entity.status.zone.map);
+                self.world.private_mut(*player).bound |= has_map;
+            } else {
+                let character = self.saves.character(name).expect("admission keeps a character");
+                if self.world.need(character.map) {
+                    character.spawn(&mut self.world, *player, name);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn hear(&mut self, connection: Connection, message: ToServer) {
+        // Messages can still be on their way when a connection is dismissed.
+        let Some(session) = self.sessions.get_mut(&connection) else { return };
+        match message {
+            ToServer::Pulse(Pulse { stamp_ms, ack, loaded, step }) => {
+                if !self.replication.acknowledge(connection, stamp_ms, ack) {
+                    return;
+                }
+                session.loaded = loaded;
+                if let Some(step) = step {
+                    session.stride.judge(&mut self.world, session.player, stamp_ms, step);
+                }
+            }
+            ToServer::Request { id, actor, request } => {
+                if session.requests.take(self.world.now, 1.0) {
+                    self.answer(connection, id, actor, request);
+                } else {
+                    self.dismiss(connection, Parting::Misbehaved);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn dismiss(&mut self, connection: Connection, why: Parting) {
+        self.part(connection, why);
+        self.world.effects.push(Effect::Dismiss(connection, why));
+    }
+
+    pub(crate) fn part(&mut self, connection: Connection, why: Parting) {
+        let Some(Session { name, player, .. }) = self.sessions.remove(&connection) else { return };
+        self.replication.remove_viewer(connection);
+        if self.world.get(player).is_some() {
+            self.trades.forget(&mut self.world, player);
+            self.parties.forget(&mut self.world, player);
+            self.saves.keep(&name, Character::capture(&self.world[player]));
+            self.world.despawn(player);
+        }
+        self.saves.want();
+        self.world.log(format!("{name} is gone: {why}"));
+    }
+}

@@ -1,0 +1,92 @@
+//! Judging an owner's steps: not too far, and not through anything.
+//!
+//! Two allowances apply. One step may cover what the owner's own clock says that it could, so
+//! packets that arrive in a bunch are fine. All steps together may cover what the server's clock
+//! allows, so a fast clock gains nothing.
+
+use glam::Vec3Swizzles;
+use sim_shared::Bucket;
+use sim_shared::entity::{EntityId, Pose};
+use sim_shared::message::{Happening, Step};
+use sim_shared::movement::{LUNGE_COOLDOWN, Lunge, MAX_UNCONFIRMED, WALK_SPEED};
+
+use crate::world::World;
+
+/// Covers clocks that drift, and stamps rounded to the millisecond.
+const FASTEST: f32 = WALK_SPEED * 1.1;
+const SLACK: f32 = 0.25;
+
+/// The most that an honest owner can have done that the server has not heard of.
+const UNHEARD_S: f32 = MAX_UNCONFIRMED.as_secs_f32() + 1.0;
+const UNHEARD_LUNGES: f32 = UNHEARD_S / LUNGE_COOLDOWN.as_secs_f32() + 1.0;
+
+/// A lunge's extra distance must be used within this long.
+const LUNGE_LASTS_MS: u64 = 1000;
+
+pub(crate) struct Stride {
+    metres: Bucket,
+    lunges: Bucket,
+    /// The owner's count of lunges, as last heard.
+    lunge_count: u8,
+    /// What is left of the extra distance, and the stamp at which it lapses.
+    lunge_metres: f32,
+    lunge_until_ms: u64,
+    last_stamp_ms: u64,
+}
+
+impl Default for Stride {
+    fn default() -> Self {
+        Self {
+            metres: Bucket::new(FASTEST, FASTEST * UNHEARD_S),
+            lunges: Bucket::new(1.1 / LUNGE_COOLDOWN.as_secs_f32(), UNHEARD_LUNGES),
+            lunge_count: 0,
+            lunge_metres: 0.0,
+            lunge_until_ms: 0,
+            last_stamp_ms: 0,
+        }
+    }
+}
+
+impl Stride {
+    /// Moves the player, or sends them back. Steps come in the order of their stamps.
+    pub(crate) fn judge(&mut self, world: &mut World, player: EntityId, stamp_ms: u64, step: Step) {
+        let Some(entity) = world.get(player) else { return };
+        let (zone, from, private) = (entity.status.zone, entity.at(), world.private(player));
+        let is_free = private.bound && !entity.status.dead && private.travelling.is_none();
+        if !is_free || step.epoch != private.placement.epoch {
+            return;
+        }
+        let seconds = stamp_ms.saturating_sub(self.last_stamp_ms) as f32 / 1e3;
+        self.count_lunges(world, player, stamp_ms, step.lunges);
+        self.last_stamp_ms = stamp_ms;
+
+        let walkable = (FASTEST * seconds + SLACK).min(self.metres.level(world.now));
+        let (map, to) = (world.map(zone), step.pos.xz());
+        let Some(distance) = map.walking_distance(from, to, walkable + self.lunge_metres) else {
+            world.private_mut(player).thrown_back += 1;
+            world.place(player, zone, from);
+            return;
+        };
+        let lunged = (distance - walkable.min(WALK_SPEED * seconds)).clamp(0.0, self.lunge_metres);
+        self.lunge_metres -= lunged;
+        self.metres.take(world.now, (distance - lunged).min(walkable));
+        let pos = map.on_ground(to);
+        world[player].pose = Pose { pos, facing: step.facing, stamp_ms, resting: false };
+    }
+
+    fn count_lunges(&mut self, world: &mut World, player: EntityId, stamp_ms: u64, count: u8) {
+        if self.last_stamp_ms > self.lunge_until_ms {
+            self.lunge_metres = 0.0;
+        }
+        let claimed = count.wrapping_sub(std::mem::replace(&mut self.lunge_count, count));
+        for _ in 0..claimed {
+            if !self.lunges.take(world.now, 1.0) {
+                break;
+            }
+            let range = Lunge::Charge.range();
+            self.lunge_metres = (self.lunge_metres + range).min(range * UNHEARD_LUNGES);
+            self.lunge_until_ms = stamp_ms.saturating_add(LUNGE_LASTS_MS);
+            world.tell(player, Happening::Skill);
+        }
+    }
+}
