@@ -1,1 +1,20 @@
 //! A running copy of botnight's sim: roles, sockets, console, config and saves.
+//!
+//! A [`Node`] is the whole game as one process runs it. It reaches the outside only through a
+//! [`Machine`], which is either the [`real`] one or a [`model`] of one, so the same code, ENet and
+//! handshake included, runs on both.
+
+mod config;
+mod gate;
+mod joining;
+mod machine;
+pub mod model;
+mod node;
+mod password;
+pub mod real;
+mod serving;
+mod transport;
+
+pub use config::{Config, ConfigError, Role};
+pub use machine::{Level, Machine, Pace};
+pub use node::{Exit, Node, Options, Standing, StartError};

@@ -1,0 +1,157 @@
+//! The server's side of the network: who gets as far as the world, and their messages from then on.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha20Rng;
+use sim_server::{Connection, Input};
+use sim_shared::Bucket;
+use sim_shared::message::{Parting, ToClient, VERSION, decode, encode};
+
+use crate::password::{Exchange, Response};
+use crate::transport::{Arrival, Channel, Endpoint, Slot};
+use crate::{Level, Machine};
+
+/// How long a caller has to prove the password.
+const HALF_JOINED: Duration = Duration::from_secs(15);
+
+/// Wrong guesses, for each address. With none left, its next proofs wait their turn.
+const GUESSES: Bucket = Bucket::new(0.5, 5.0);
+
+pub(crate) struct Gate {
+    endpoint: Endpoint,
+    password: String,
+    rng: ChaCha20Rng,
+    callers: BTreeMap<Slot, Caller>,
+    admitted: BTreeMap<Slot, Connection>,
+    slots: BTreeMap<Connection, Slot>,
+    /// The host's own player has connection 0.
+    connections_made: u32,
+    guesses: BTreeMap<IpAddr, Bucket>,
+}
+
+/// Connected, and not yet authenticated.
+struct Caller {
+    from: SocketAddr,
+    since: Duration,
+    exchange: Exchange,
+    response: Option<Response>,
+}
+
+impl Gate {
+    pub(crate) fn new(password: String, max_players: usize, entropy: [u8; 32]) -> Self {
+        let mut rng = ChaCha20Rng::from_seed(entropy);
+        Self {
+            // Spare slots let a full server say so, and let a player replace their old connection.
+            endpoint: Endpoint::new(2 * max_players + 8, rng.next_u32()),
+            password,
+            rng,
+            callers: BTreeMap::new(),
+            admitted: BTreeMap::new(),
+            slots: BTreeMap::new(),
+            connections_made: 0,
+            guesses: BTreeMap::new(),
+        }
+    }
+
+    /// Turns what has arrived into inputs for the server.
+    pub(crate) fn receive(&mut self, machine: &mut impl Machine, now: Duration, inputs: &mut Vec<Input>) {
+        for arrival in self.endpoint.receive(machine, now) {
+            match arrival {
+                Arrival::Connected(slot, from, version) => {
+                    self.forget(slot, Parting::TimedOut, inputs);
+                    self.challenge(machine, slot, from, version, now);
+                }
+                Arrival::Message(slot, channel, packet) => {
+                    if self.hear(slot, channel, packet.data(), inputs).is_none() {
+                        self.forget(slot, Parting::Misbehaved, inputs);
+                        self.endpoint.close(slot, Parting::Misbehaved);
+                    }
+                }
+                Arrival::Parted(slot, Parting::TimedOut) => self.forget(slot, Parting::TimedOut, inputs),
+                Arrival::Parted(slot, _) => self.forget(slot, Parting::Left, inputs),
+            }
+        }
+        self.judge_a_proof(machine, now, inputs);
+        for (slot, caller) in self.callers.extract_if(.., |_, caller| now >= caller.since + HALF_JOINED) {
+            machine.log(Level::Info, &format!("dropped {}: it never got in", caller.from));
+            self.endpoint.close(slot, Parting::TimedOut);
+        }
+    }
+
+    pub(crate) fn send(&mut self, to: Connection, message: &ToClient) {
+        if let Some(&slot) = self.slots.get(&to) {
+            let reliable = !matches!(message, ToClient::Snapshot(_));
+            self.endpoint.send(slot, Channel::Game, encode(message), reliable);
+        }
+    }
+
+    pub(crate) fn dismiss(&mut self, connection: Connection, why: Parting) {
+        if let Some(slot) = self.slots.remove(&connection) {
+            self.admitted.remove(&slot);
+            self.endpoint.close(slot, why);
+        }
+    }
+
+    pub(crate) fn flush(&mut self, machine: &mut impl Machine) {
+        self.endpoint.flush(machine);
+    }
+
+    pub(crate) fn is_idle(&mut self) -> bool {
+        self.endpoint.is_idle()
+    }
+
+    fn challenge(&mut self, machine: &mut impl Machine, slot: Slot, from: SocketAddr, version: u32, now: Duration) {
+        if version != VERSION {
+            return self.refuse(machine, slot, from, Parting::WrongVersion);
+        }
+        let (exchange, challenge) = Exchange::begin(&self.password, &mut self.rng);
+        self.endpoint.send(slot, Channel::Handshake, encode(&challenge), true);
+        self.callers.insert(slot, Caller { from, since: now, exchange, response: None });
+    }
+
+    /// Gives nothing if the message makes no sense here.
+    fn hear(&mut self, slot: Slot, channel: Channel, bytes: &[u8], inputs: &mut Vec<Input>) -> Option<()> {
+        match channel {
+            Channel::Game => inputs.push(Input::Message(*self.admitted.get(&slot)?, decode(bytes)?)),
+            Channel::Handshake => {
+                let caller = self.callers.get_mut(&slot).filter(|caller| caller.response.is_none())?;
+                caller.response = Some(decode(bytes)?);
+            }
+        }
+        Some(())
+    }
+
+    /// One a frame, the longest waiting first, since each is a little curve arithmetic.
+    fn judge_a_proof(&mut self, machine: &mut impl Machine, now: Duration, inputs: &mut Vec<Input>) {
+        self.guesses.retain(|_, left| !left.is_full(now));
+        let may_guess = |ip| self.guesses.get(&ip).is_none_or(|left| left.level(now) >= 1.0);
+        let waiting = self.callers.iter().filter(|(_, it)| it.response.is_some() && may_guess(it.from.ip()));
+        let Some((&slot, _)) = waiting.min_by_key(|(_, caller)| caller.since) else { return };
+        let Caller { from, exchange, response, .. } = self.callers.remove(&slot).expect("it was just found");
+        let Some(applicant) = response.and_then(|response| exchange.verify(response)) else {
+            self.guesses.entry(from.ip()).or_insert(GUESSES).take(now, 1.0);
+            return self.refuse(machine, slot, from, Parting::WrongPassword);
+        };
+        self.connections_made += 1;
+        let connection = Connection(self.connections_made);
+        self.admitted.insert(slot, connection);
+        self.slots.insert(connection, slot);
+        inputs.push(Input::Applied(connection, applicant));
+    }
+
+    fn refuse(&mut self, machine: &mut impl Machine, slot: Slot, from: SocketAddr, why: Parting) {
+        machine.log(Level::Info, &format!("refused {from}: {why}"));
+        self.endpoint.close(slot, why);
+    }
+
+    fn forget(&mut self, slot: Slot, why: Parting, inputs: &mut Vec<Input>) {
+        self.callers.remove(&slot);
+        if let Some(connection) = self.admitted.remove(&slot) {
+            self.slots.remove(&connection);
+            inputs.push(Input::Parted(connection, why));
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! A client's side of the network: getting in, staying in, getting back in, and leaving.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha20Rng;
+use sim_client::Client;
+use sim_shared::message::{Parting, ToServer, decode, encode};
+
+use crate::password::{Challenge, Key};
+use crate::transport::{Arrival, Channel, Endpoint, Slot};
+use crate::{Exit, Level, Machine, Options, Standing, StartError};
+
+/// A call is made afresh this often, as ENet's own retries grow too far apart.
+const REDIAL: Duration = Duration::from_secs(4);
+const AFTER_PARTING: Duration = Duration::from_secs(1);
+
+/// How long a leaver waits for the server to confirm that it has heard.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+pub(crate) struct Joining {
+    /// How many connections have ended. The client was new after each.
+    pub(crate) partings: u32,
+    endpoint: Endpoint,
+    options: Options,
+    key: Key,
+    rng: ChaCha20Rng,
+    line: Line,
+    has_played: bool,
+    now: Duration,
+}
+
+#[derive(Clone, Copy)]
+enum Line {
+    /// It calls again at this time.
+    Down(Duration),
+    Up(Slot),
+    /// It has been told not to come back.
+    Out(Parting),
+    /// It exits at this time, if not before.
+    Leaving(Duration),
+}
+
+impl Joining {
+    pub(crate) fn start(machine: &mut impl Machine, options: Options, key: Key) -> Result<Self, StartError> {
+        let ip: IpAddr = match options.server.ip() {
+            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(ip) if ip.is_loopback() => ip.into(),
+            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        let address = SocketAddr::new(ip, 0);
+        machine.bind(address).map_err(|cause| StartError::Bind(address, cause))?;
+        machine.log(Level::Info, &format!("joining {} as {}", options.server, options.character));
+        let mut rng = ChaCha20Rng::from_seed(machine.entropy());
+        let (endpoint, now) = (Endpoint::new(1, rng.next_u32()), Duration::ZERO);
+        Ok(Self { partings: 0, endpoint, options, key, rng, line: Line::Down(now), has_played: false, now })
+    }
+
+    pub(crate) fn standing(&self, client: &Client) -> Standing {
+        match self.line {
+            Line::Down(_) => Standing::Calling,
+            Line::Up(_) => Standing::of(client),
+            Line::Out(why) => Standing::Out(why),
+            Line::Leaving(_) => Standing::Stopping,
+        }
+    }
+
+    pub(crate) fn leave(&mut self) {
+        self.line = match self.line {
+            Line::Up(slot) => {
+                self.endpoint.close(slot, Parting::Left);
+                Line::Leaving(self.now + FAREWELL)
+            }
+            Line::Leaving(until) => Line::Leaving(until),
+            Line::Down(_) | Line::Out(_) => Line::Leaving(self.now),
+        };
+    }
+
+    pub(crate) fn frame(&mut self, machine: &mut impl Machine, now: Duration, client: &mut Client) -> Option<Exit> {
+        self.now = now;
+        let mut refusal = None;
+        for arrival in self.endpoint.receive(machine, now) {
+            match (arrival, self.line) {
+                (Arrival::Connected(slot, ..), Line::Down(_)) => self.line = Line::Up(slot),
+                (Arrival::Message(slot, channel, packet), Line::Up(_)) => {
+                    let understood = self.hear(slot, channel, packet.data(), client).is_some();
+                    if !understood {
+                        self.endpoint.close(slot, Parting::WrongVersion);
+                        refusal = self.part(machine, Parting::WrongVersion, client);
+                    }
+                }
+                (Arrival::Parted(_, why), Line::Up(_)) => refusal = self.part(machine, why, client),
+                _ => {}
+            }
+        }
+        client.frame(now);
+        self.has_played |= client.is_ready();
+        for message in client.outbox() {
+            if let Line::Up(slot) = self.line {
+                let reliable = matches!(message, ToServer::Request { .. });
+                self.endpoint.send(slot, Channel::Game, encode(&message), reliable);
+            }
+        }
+        if matches!(self.line, Line::Down(redial_at) if now >= redial_at) {
+            self.endpoint.connect(self.options.server, self.options.version);
+            self.line = Line::Down(now + REDIAL);
+        }
+        self.endpoint.flush(machine);
+        refusal.or_else(|| self.exit(machine, client))
+    }
+
+    /// Gives nothing if the message makes no sense.
+    fn hear(&mut self, slot: Slot, channel: Channel, bytes: &[u8], client: &mut Client) -> Option<()> {
+        match channel {
+            Channel::Game => client.hear(decode(bytes)?, self.now),
+            Channel::Handshake => {
+                let Options { password, character, kit, .. } = &self.options;
+                let password = password.as_deref().unwrap_or_default();
+                let response = decode::<Challenge>(bytes)?.answer(password, character, kit, self.key, &mut self.rng)?;
+                self.endpoint.send(slot, Channel::Handshake, encode(&response), true);
+            }
+        }
+        Some(())
+    }
+
+    /// A player who has been in tries again, unless that would be no use or unwelcome.
+    fn part(&mut self, machine: &mut impl Machine, why: Parting, client: &mut Client) -> Option<Exit> {
+        *client = Client::default();
+        self.partings += 1;
+        let is_passing = matches!(why, Parting::TimedOut | Parting::ServerStopped);
+        let may_pass = matches!(why, Parting::ServerFull | Parting::CharacterInUse);
+        if is_passing || (may_pass && self.has_played) {
+            machine.log(Level::Info, &format!("lost the server: {why}; calling again"));
+            self.line = Line::Down(self.now + AFTER_PARTING);
+            return None;
+        }
+        self.line = Line::Out(why);
+        machine.log(Level::Info, &format!("{}: {why}", if self.has_played { "sent away" } else { "refused" }));
+        (!self.has_played).then_some(Exit::Refused(why))
+    }
+
+    fn exit(&mut self, machine: &mut impl Machine, client: &Client) -> Option<Exit> {
+        if let Line::Leaving(until) = self.line {
+            return (self.now >= until || self.endpoint.is_idle()).then_some(Exit::Stopped);
+        }
+        let patience = self.options.join_timeout;
+        (!self.has_played && self.now >= patience).then(|| {
+            let (server, waited) = (self.options.server, humantime::format_duration(patience));
+            machine.log(Level::Error, &format!("not ready at {server} after {waited}: {}", self.standing(client)));
+            Exit::Failed
+        })
+    }
+}

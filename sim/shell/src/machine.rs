@@ -1,0 +1,86 @@
+//! Everything that a node needs from outside.
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use sim_server::Save;
+use sim_shared::content::MapId;
+use sim_shared::map::Atlas;
+
+/// A computer, real or modelled. Paths are within the node's own folder.
+pub trait Machine {
+    /// The wall clock, since the Unix epoch.
+    fn wall_clock(&self) -> Duration;
+
+    /// Randomness fit for keys.
+    fn entropy(&mut self) -> [u8; 32];
+
+    /// Opens the node's one UDP socket, and gives the address that it got.
+    fn bind(&mut self, address: SocketAddr) -> io::Result<SocketAddr>;
+
+    /// Sends a datagram, or loses it.
+    fn send(&mut self, to: SocketAddr, datagram: Vec<u8>);
+
+    /// The next datagram that is waiting.
+    fn receive(&mut self) -> Option<(SocketAddr, Vec<u8>)>;
+
+    /// A file's contents, if it exists. It blocks, so it is for starting up.
+    fn read(&mut self, path: &str) -> io::Result<Option<Vec<u8>>>;
+
+    /// Writes a file that only its owner can read. It blocks, so it is for starting up.
+    fn write(&mut self, path: &str, contents: &[u8]) -> io::Result<()>;
+
+    /// Holds a lock on a file for as long as the node lives, or fails if another does.
+    fn lock(&mut self, path: &str) -> io::Result<()>;
+
+    /// Removes a file, and says whether it was there.
+    fn remove(&mut self, path: &str) -> bool;
+
+    /// Begins to replace a file with a save, atomically and off the frame.
+    fn save(&mut self, path: &str, save: Save);
+
+    /// How the save went, once it has finished.
+    fn saved(&mut self) -> Option<io::Result<()>>;
+
+    /// Where finished maps are.
+    fn atlas(&self) -> &Atlas;
+
+    /// Says whether this machine has built a map, and puts it in the queue if not.
+    fn need(&mut self, map: MapId) -> bool;
+
+    /// Gives the queue of maps its share of a frame.
+    fn build(&mut self, pace: Pace);
+
+    /// Writes a line to the log.
+    fn log(&mut self, level: Level, line: &str);
+}
+
+/// How maps are built.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    /// Terrain on a worker, and the rest for this long each frame.
+    Sliced(Duration),
+    /// All of it now, terrain included.
+    AtOnce,
+}
+
+/// How much a log line matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    /// Ordinary running.
+    Info,
+    /// Something went wrong.
+    Error,
+}
+
+impl Level {
+    /// What every error line begins with, and no other line does.
+    pub const ERROR_PREFIX: &str = "ERROR ";
+
+    /// A line as the log has it. Players choose some of the text, so it cannot start another line.
+    pub fn format(self, line: &str) -> String {
+        let prefix = if self == Self::Error { Self::ERROR_PREFIX } else { "info  " };
+        prefix.to_owned() + &line.replace(char::is_control, " ")
+    }
+}

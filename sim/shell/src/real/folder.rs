@@ -1,0 +1,67 @@
+//! A node's files. Each is replaced whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use sim_server::Save;
+
+use super::worker::Worker;
+
+pub(super) struct Folder {
+    root: PathBuf,
+    writer: Worker<(PathBuf, Save), io::Result<()>>,
+    locks: Vec<File>,
+}
+
+impl Folder {
+    pub(super) fn new(root: PathBuf) -> Self {
+        let writer = Worker::new(|(path, save): (PathBuf, Save)| replace(&path, save.to_json().as_bytes()));
+        Self { root, writer, locks: Vec::new() }
+    }
+
+    pub(super) fn read(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
+        match fs::read(self.root.join(path)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
+    pub(super) fn write(&self, path: &str, contents: &[u8]) -> io::Result<()> {
+        replace(&self.root.join(path), contents)
+    }
+
+    pub(super) fn lock(&mut self, path: &str) -> io::Result<()> {
+        let path = self.root.join(path);
+        make_parent(&path)?;
+        let file = File::options().create(true).append(true).open(path)?;
+        file.try_lock()?;
+        self.locks.push(file);
+        Ok(())
+    }
+
+    pub(super) fn remove(&self, path: &str) -> bool {
+        fs::remove_file(self.root.join(path)).is_ok()
+    }
+
+    pub(super) fn save(&self, path: &str, save: Save) {
+        self.writer.give((self.root.join(path), save));
+    }
+
+    pub(super) fn saved(&self) -> Option<io::Result<()>> {
+        self.writer.take()
+    }
+}
+
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    make_parent(path)?;
+    let mut file = AtomicWriteFile::options().mode(0o600).open(path)?;
+    file.write_all(contents)?;
+    file.commit()
+}
+
+fn make_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}

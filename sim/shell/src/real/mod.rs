@@ -1,0 +1,155 @@
+//! The real machine: the only part of the sim that touches a clock, a socket, a file or a thread.
+
+mod builder;
+mod folder;
+mod operator;
+mod worker;
+
+use std::io::{self, Write};
+use std::net::{SocketAddr, UdpSocket};
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+
+use sim_server::Save;
+use sim_shared::FRAME;
+use sim_shared::content::MapId;
+use sim_shared::map::Atlas;
+
+use crate::{Level, Machine, Pace};
+use builder::Builder;
+use folder::Folder;
+pub use operator::{Operator, Order};
+
+/// Room for a second or so of a full server's traffic, while a frame runs long.
+const RECEIVE_BUFFER: usize = 1 << 20;
+
+/// This computer, with one folder for the node's files.
+pub struct RealMachine {
+    folder: Folder,
+    builder: Builder,
+    socket: Option<UdpSocket>,
+    skew_us: i64,
+    /// Printed between frames, so that a slow reader never lengthens one.
+    lines: Vec<(Level, String)>,
+}
+
+impl RealMachine {
+    /// A machine whose wall clock is `skew_us` ahead of the true one.
+    pub fn new(folder: PathBuf, skew_us: i64) -> Self {
+        Self { folder: Folder::new(folder), builder: Builder::new(), socket: None, skew_us, lines: Vec::new() }
+    }
+
+    /// Prints what has been logged: errors to standard error, and the rest to standard output.
+    pub fn flush_log(&mut self) {
+        for (level, line) in self.lines.drain(..) {
+            // A closed pipe is no reason to stop serving.
+            let _ = match level {
+                Level::Info => writeln!(io::stdout(), "{line}"),
+                Level::Error => writeln!(io::stderr(), "{line}"),
+            };
+        }
+    }
+}
+
+impl Drop for RealMachine {
+    fn drop(&mut self) {
+        self.flush_log();
+    }
+}
+
+impl Machine for RealMachine {
+    fn wall_clock(&self) -> Duration {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Duration::from_micros((now.as_micros() as u64).saturating_add_signed(self.skew_us))
+    }
+
+    fn entropy(&mut self) -> [u8; 32] {
+        let mut bytes = [0; 32];
+        getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+        bytes
+    }
+
+    fn bind(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
+        let socket = UdpSocket::bind(address)?;
+        socket.set_nonblocking(true)?;
+        // The system's default will do if it refuses.
+        let _ = rustix::net::sockopt::set_socket_recv_buffer_size(&socket, RECEIVE_BUFFER);
+        self.socket.insert(socket).local_addr()
+    }
+
+    fn send(&mut self, to: SocketAddr, datagram: Vec<u8>) {
+        if let Some(socket) = &self.socket {
+            // To the game, a datagram that cannot be sent is one more that was lost.
+            let _ = socket.send_to(&datagram, to);
+        }
+    }
+
+    fn receive(&mut self) -> Option<(SocketAddr, Vec<u8>)> {
+        let mut buffer = [0; 1500];
+        let (len, from) = self.socket.as_ref()?.recv_from(&mut buffer).ok()?;
+        Some((from, buffer[..len].to_vec()))
+    }
+
+    fn read(&mut self, path: &str) -> io::Result<Option<Vec<u8>>> {
+        self.folder.read(path)
+    }
+
+    fn write(&mut self, path: &str, contents: &[u8]) -> io::Result<()> {
+        self.folder.write(path, contents)
+    }
+
+    fn lock(&mut self, path: &str) -> io::Result<()> {
+        self.folder.lock(path)
+    }
+
+    fn remove(&mut self, path: &str) -> bool {
+        self.folder.remove(path)
+    }
+
+    fn save(&mut self, path: &str, save: Save) {
+        self.folder.save(path, save);
+    }
+
+    fn saved(&mut self) -> Option<io::Result<()>> {
+        self.folder.saved()
+    }
+
+    fn atlas(&self) -> &Atlas {
+        self.builder.atlas()
+    }
+
+    fn need(&mut self, map: MapId) -> bool {
+        self.builder.need(map)
+    }
+
+    fn build(&mut self, pace: Pace) {
+        self.builder.build(pace);
+    }
+
+    fn log(&mut self, level: Level, line: &str) {
+        self.lines.push((level, level.format(line)));
+    }
+}
+
+/// Keeps frames to 60 a second.
+#[derive(Debug)]
+pub struct Pacer {
+    due: Instant,
+}
+
+impl Pacer {
+    /// The first frame is due at `start`.
+    pub fn new(start: Instant) -> Self {
+        Self { due: start }
+    }
+
+    /// Sleeps until the next frame is due, and gives the time at which it should have woken.
+    /// Frames that were missed are not made up.
+    pub fn wait(&mut self) -> Instant {
+        let now = Instant::now();
+        let due = self.due.max(now);
+        std::thread::sleep(due - now);
+        self.due = due + FRAME;
+        due
+    }
+}

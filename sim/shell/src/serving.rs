@@ -1,0 +1,143 @@
+//! A server at work: its inputs gathered from the machine, and its effects carried out there.
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use sim_client::Client;
+use sim_server::{Applicant, Connection, Effect, Input, Save, Server, Settings};
+use sim_shared::content::MapId;
+use sim_shared::message::Parting;
+use sim_shared::millis;
+
+use crate::gate::Gate;
+use crate::{Config, Exit, Level, Machine, Options, Role, StartError};
+
+/// The connection of a host's own player, who joins like any other but has no socket.
+const LOCAL: Connection = Connection(0);
+
+const STOP_FILE: &str = "saves/STOP";
+const STOP_FILE_EVERY: Duration = Duration::from_millis(200);
+
+/// How long a stopped server waits for its clients to confirm that they have heard.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+pub(crate) struct Serving {
+    pub(crate) server: Server,
+    /// Where it listens, unless it is solo.
+    pub(crate) address: Option<SocketAddr>,
+    /// Why the host's own player is out, if they are.
+    pub(crate) local_parting: Option<Parting>,
+    gate: Option<Gate>,
+    save_path: String,
+    inputs: Vec<Input>,
+    awaited: Vec<MapId>,
+    looked_for_stop_at: Duration,
+    /// How it stopped, and when.
+    stopped: Option<(Exit, Duration)>,
+}
+
+impl Serving {
+    pub(crate) fn start(machine: &mut impl Machine, role: Role, config: Config, options: &Options) -> Result<Self, StartError> {
+        let save_path = format!("saves/{}.json", config.world);
+        let save = open_world(machine, &save_path)?;
+        // One left over from before must not stop this life too.
+        machine.remove(STOP_FILE);
+        let (mut address, mut gate) = (None, None);
+        if role != Role::Solo {
+            let wanted = SocketAddr::new(config.bind, config.port);
+            let bound = machine.bind(wanted).map_err(|cause| StartError::Bind(wanted, cause))?;
+            let lock = if config.password.is_empty() { "no password" } else { "a password" };
+            machine.log(Level::Info, &format!("listening on {bound}, with {lock}"));
+            address = Some(bound);
+            gate = Some(Gate::new(config.password, config.max_players, machine.entropy()));
+        }
+        let mut settings = Settings::default();
+        settings.name = config.name;
+        settings.motd = config.motd;
+        settings.max_players = config.max_players;
+        settings.autosave = config.autosave;
+        settings.starter_kits = config.starter_kits || role == Role::Solo;
+        settings.seed = options.seed;
+        settings.epoch_ms = millis(machine.wall_clock());
+        settings.defect = options.defect;
+        Ok(Self {
+            server: Server::new(settings, save, machine.atlas().clone()),
+            address,
+            local_parting: None,
+            gate,
+            save_path,
+            inputs: Vec::new(),
+            awaited: Vec::new(),
+            looked_for_stop_at: Duration::ZERO,
+            stopped: None,
+        })
+    }
+
+    pub(crate) fn join_locally(&mut self, applicant: Applicant) {
+        self.inputs.push(Input::Applied(LOCAL, applicant));
+    }
+
+    /// Queues an input for the next frame.
+    pub(crate) fn tell(&mut self, input: Input) {
+        self.inputs.push(input);
+    }
+
+    pub(crate) fn frame(&mut self, machine: &mut impl Machine, now: Duration, mut local: Option<&mut Client>) -> Option<Exit> {
+        self.gather(machine, now, local.as_deref_mut());
+        self.inputs.drain(..).for_each(|input| self.server.apply(input));
+        for effect in self.server.effects() {
+            match (effect, &mut local, &mut self.gate) {
+                (Effect::Send(LOCAL, message), Some(client), _) => client.hear(message, now),
+                (Effect::Send(to, message), _, Some(gate)) => gate.send(to, &message),
+                (Effect::Dismiss(LOCAL, why), ..) => self.local_parting = Some(why),
+                (Effect::Dismiss(connection, why), _, Some(gate)) => gate.dismiss(connection, why),
+                (Effect::Build(map), ..) => self.awaited.push(map),
+                (Effect::Save(save), ..) => machine.save(&self.save_path, save),
+                (Effect::Info(line), ..) => machine.log(Level::Info, &line),
+                (Effect::Error(line), ..) => machine.log(Level::Error, &line),
+                (Effect::Stopped { saved }, ..) => {
+                    self.stopped.get_or_insert((if saved { Exit::Stopped } else { Exit::Failed }, now));
+                }
+                (effect, ..) => unreachable!("nothing here can carry out {effect:?}"),
+            }
+        }
+        self.awaited.retain(|map| {
+            let is_built = machine.need(*map);
+            self.inputs.extend(is_built.then_some(Input::Built(*map)));
+            !is_built
+        });
+        if let Some(gate) = &mut self.gate {
+            gate.flush(machine);
+        }
+        let (exit, since) = self.stopped?;
+        (self.gate.as_mut().is_none_or(Gate::is_idle) || now >= since + FAREWELL).then_some(exit)
+    }
+
+    fn gather(&mut self, machine: &mut impl Machine, now: Duration, local: Option<&mut Client>) {
+        if let Some(gate) = &mut self.gate {
+            gate.receive(machine, now, &mut self.inputs);
+        }
+        if let Some(client) = local {
+            self.inputs.extend(client.outbox().map(|message| Input::Message(LOCAL, message)));
+        }
+        if let Some(result) = machine.saved() {
+            self.inputs.push(Input::Saved(result.map_err(|cause| format!("{}: {cause}", self.save_path))));
+        }
+        if now >= self.looked_for_stop_at + STOP_FILE_EVERY {
+            self.looked_for_stop_at = now;
+            self.inputs.extend(machine.remove(STOP_FILE).then(|| Input::Stop(format!("found {STOP_FILE}"))));
+        }
+        self.inputs.push(Input::Frame(now));
+    }
+}
+
+/// A save that cannot be read stops the start, so that it is never replaced by an empty world.
+fn open_world(machine: &mut impl Machine, path: &str) -> Result<Save, StartError> {
+    machine.lock(&format!("{path}.lock")).map_err(|cause| match cause.kind() {
+        io::ErrorKind::WouldBlock => StartError::file(path, "another server has this world open"),
+        _ => StartError::file(path, cause),
+    })?;
+    let Some(json) = StartError::read_text(machine, path)? else { return Ok(Save::default()) };
+    Save::from_json(&json).map_err(|cause| StartError::file(path, format!("{cause}. It is left as it is")))
+}
