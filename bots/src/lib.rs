@@ -1,1 +1,21 @@
 //! Bots that play botnight's sim from a client's view.
+//!
+//! A bot has what a player has: the [`Client`](sim_client::Client) and the map files. It never reads
+//! the server. Each skill is an `async fn` that reads like the advice one would give a friend, and
+//! is polled once between frames. There is no runtime, no clock and no thread behind it.
+
+mod action;
+mod bot;
+mod fight;
+mod hands;
+mod party;
+mod play;
+mod raw;
+mod trade;
+mod travel;
+mod walk;
+mod way;
+
+pub use action::{Action, Place};
+pub use bot::Bot;
+pub use hands::{Outcome, Setback};
