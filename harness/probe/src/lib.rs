@@ -5,12 +5,16 @@
 //! since the run began, so that samples from different processes share one timeline.
 
 mod action;
+mod connection;
 mod message;
 mod samples;
+mod timer;
 
 pub use action::{Action, Arg, ArgKind, Args, Role};
+pub use connection::Connection;
 pub use message::{Down, Outcome, Up};
 pub use samples::{Frame, Samples, Updates, Wait, WaitKind};
+pub use timer::FrameTimer;
 
 /// The version of the protocol that this crate speaks.
 pub const PROTOCOL: u32 = 1;
