@@ -1,1 +1,18 @@
 //! The sim as a game of the botnight harness.
+//!
+//! It is the only place where the two meet: the sim's actions, options and state in the probe's
+//! terms, and a peer of it on each clock.
+
+mod by_hand;
+mod flags;
+mod game;
+mod pilot;
+mod process;
+mod sampler;
+mod state;
+mod virtual_peer;
+mod vocabulary;
+
+pub use flags::{Flags, UnknownDefect, defects};
+pub use game::Sim;
+pub use process::{SimError, run};

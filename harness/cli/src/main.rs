@@ -7,6 +7,7 @@ mod link_flag;
 mod proxy;
 mod rows;
 mod run;
+mod sim;
 
 use std::process::ExitCode;
 
@@ -27,6 +28,7 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Proxy(proxy::Args),
+    Sim(sim::Args),
 }
 
 fn main() -> ExitCode {
@@ -34,11 +36,12 @@ fn main() -> ExitCode {
         Command::Run(args) => run::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
+        Command::Sim(args) => sim::execute(&args),
     };
     outcome.unwrap_or_else(Failure::report)
 }
 
 /// The game that scenarios play, with a defect planted if one is named.
-fn game(_defect: Option<&str>) -> Result<Box<dyn Game>, Failure> {
-    Err(Failure::unable("this build holds no game"))
+fn game(defect: Option<&str>) -> Result<Box<dyn Game>, Failure> {
+    Ok(Box::new(botnight_bundled::Sim::new(defect).map_err(Failure::usage)?))
 }

@@ -1,0 +1,46 @@
+//! The sim behind the runner's trait.
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+
+use botnight_runner::{Game, Launch, VirtualGame};
+use sim_shared::Defect;
+use sim_shared::map::Atlas;
+use sim_shell::Level;
+
+use crate::flags::{self, PASSWORD_VAR, UnknownDefect};
+use crate::virtual_peer::Machines;
+
+/// The bundled game. On the real clock its peers are this executable, started as `sim`.
+#[derive(Debug, Default)]
+pub struct Sim {
+    pub(crate) defect: Option<Defect>,
+    /// Shared by every run on the virtual clock, so that each map is built once.
+    pub(crate) atlas: Atlas,
+}
+
+impl Sim {
+    /// The sim, with a defect planted if one is named.
+    pub fn new(defect: Option<&str>) -> Result<Self, UnknownDefect> {
+        Ok(Self { defect: defect.map(flags::defect).transpose()?, atlas: Atlas::default() })
+    }
+}
+
+impl Game for Sim {
+    fn command(&self, launch: &Launch, dir: &Path) -> io::Result<Command> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("sim").arg("--dir").arg(dir).args(flags::arguments(launch, self.defect));
+        // Set even if empty, so that one from the runner's own environment is not inherited.
+        command.env(PASSWORD_VAR, flags::password(launch).unwrap_or_default());
+        Ok(command)
+    }
+
+    fn is_error(&self, line: &str) -> bool {
+        line.starts_with(Level::ERROR_PREFIX) || (line.starts_with("thread '") && line.contains("panicked at"))
+    }
+
+    fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {
+        Some(Box::new(Machines::new(self)))
+    }
+}

@@ -1,0 +1,103 @@
+//! What happens between two frames of a peer: its bot plays, and the probe is answered.
+
+use std::time::Duration;
+
+use botnight_bots::{Action, Bot, Setback};
+use botnight_probe::{Args, Down, Frame, Outcome, Up};
+use sim_client::Notice;
+use sim_shell::{Exit, Machine, Node, Standing};
+
+use crate::sampler::Sampler;
+use crate::state;
+
+const BATCH_EVERY: Duration = Duration::from_millis(200);
+
+pub(crate) struct Pilot {
+    bot: Bot,
+    sampler: Sampler,
+    batched_at: Duration,
+    /// As last told to the runner.
+    standing: Option<Standing>,
+    announcement: String,
+}
+
+impl Pilot {
+    /// For a node that starts at `started` in the run's time.
+    pub(crate) fn new(seed: u64, started: Duration) -> Self {
+        let (bot, sampler) = (Bot::new(seed), Sampler::new(started));
+        Self { bot, sampler, batched_at: Duration::ZERO, standing: None, announcement: String::new() }
+    }
+
+    pub(crate) fn add_frame(&mut self, frame: Frame) {
+        self.sampler.add_frame(frame);
+    }
+
+    /// Follows the frame at `now`, which gave `exit`.
+    pub(crate) fn fly(
+        &mut self,
+        node: &mut Node<impl Machine>,
+        now: Duration,
+        exit: Option<Exit>,
+        orders: impl Iterator<Item = Down>,
+        tell: &mut impl FnMut(Up),
+    ) {
+        self.observe(node, now, tell);
+        orders.for_each(|order| self.obey(node, order, tell));
+        let partings = node.partings();
+        for (id, ended) in node.client_mut().map(|client| self.bot.step(client, partings)).unwrap_or_default() {
+            let outcome = match ended {
+                Ok(()) => Outcome::Done,
+                Err(Setback::Refused(refusal)) => Outcome::Refused(refusal.to_string()),
+                Err(Setback::Failed(reason)) => Outcome::Failed(reason),
+            };
+            tell(Up::Ended { id, outcome });
+        }
+        if now >= self.batched_at + BATCH_EVERY || exit.is_some() {
+            self.batched_at = now;
+            tell(Up::Samples(self.sampler.batch()));
+        }
+        if let Some(Exit::Refused(why)) = exit {
+            tell(Up::Refused { reason: why.to_string() });
+        }
+    }
+
+    fn observe(&mut self, node: &Node<impl Machine>, now: Duration, tell: &mut impl FnMut(Up)) {
+        self.sampler.notice(node.notices(), node.partings(), now);
+        for notice in node.notices() {
+            if let Notice::Announced(text) = notice {
+                self.announcement.clone_from(text);
+            }
+        }
+        if let (None, Some(address)) = (self.standing, node.address()) {
+            tell(Up::Listening { port: address.port() });
+        }
+        let standing = node.standing();
+        if self.standing.replace(standing) != Some(standing) {
+            tell(if standing == Standing::Ready { Up::Ready } else { Up::Unready { reason: standing.to_string() } });
+        }
+    }
+
+    fn obey(&mut self, node: &mut Node<impl Machine>, order: Down, tell: &mut impl FnMut(Up)) {
+        match order {
+            Down::Run { id, action: name, args } => {
+                let parsed = if node.client().is_some() { action(&name, args) } else { Err("has no player".into()) };
+                match parsed {
+                    Ok(action) => self.bot.start(id, action),
+                    Err(reason) => tell(Up::Ended { id, outcome: Outcome::Failed(reason) }),
+                }
+            }
+            Down::Cancel { id } if self.bot.cancel(id) => tell(Up::Ended { id, outcome: Outcome::Cancelled }),
+            Down::State { id } => {
+                tell(Up::Samples(self.sampler.batch()));
+                tell(Up::State { id, state: state::of(node, &self.announcement) });
+            }
+            Down::Stop => node.stop("asked by the runner"),
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn action(name: &str, mut args: Args) -> Result<Action, String> {
+    args.insert("do".into(), name.into());
+    serde_json::from_value(args.into()).map_err(|error| format!("cannot {name}: {error}"))
+}

@@ -1,0 +1,108 @@
+//! A peer of the sim as a real process, started by the runner or by hand.
+
+use std::process::ExitCode;
+use std::time::{Instant, SystemTime};
+use std::{env, io};
+
+use botnight_probe::{Connection, FrameTimer};
+use sim_shell::real::{Operator, Order, Pacer, RealMachine};
+use sim_shell::{Exit, Node, Standing, StartError};
+
+use crate::by_hand::ByHand;
+use crate::flags::PASSWORD_VAR;
+use crate::pilot::Pilot;
+use crate::{Flags, vocabulary};
+
+/// Why `botnight sim` would not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SimError {
+    /// A flag, `server.cfg`, a save or a key cannot be used.
+    #[error("{0}")]
+    Input(String),
+    /// The machine refused something, such as the port.
+    #[error("{0}")]
+    Machine(String),
+}
+
+/// Plays or serves until told to stop.
+pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
+    let refused = |what: &str, error: io::Error| SimError::Machine(format!("cannot {what}: {error}"));
+    let operator = Operator::listen(!flags.no_console).map_err(|error| refused("listen for signals", error))?;
+    let probe = Connection::from_env(vocabulary::actions()).map_err(|error| refused("reach the runner", error))?;
+    let password = env::var(PASSWORD_VAR).ok().filter(|password| !password.is_empty());
+    let time_seed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+    let options = flags.options(password, time_seed).map_err(SimError::Input)?;
+
+    let (seed, started) = (options.seed, Instant::now());
+    let machine = RealMachine::new(flags.dir.clone(), flags.clock_skew_us);
+    let node = Node::start(machine, options).map_err(|error| match error {
+        StartError::Bind(..) => SimError::Machine(error.to_string()),
+        _ => SimError::Input(error.to_string()),
+    })?;
+    let pilot = Pilot::new(seed, probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default());
+    let mut process = Process { node, pilot, operator, pacer: Pacer::new(started), started };
+    let exit = match probe {
+        Some(probe) => process.under_runner(probe),
+        None => process.by_hand(ByHand::new(flags.play)),
+    };
+    Ok(exit_code(exit).into())
+}
+
+pub(crate) fn exit_code(exit: Exit) -> u8 {
+    u8::from(exit != Exit::Stopped)
+}
+
+struct Process {
+    node: Node<RealMachine>,
+    pilot: Pilot,
+    operator: Operator,
+    pacer: Pacer,
+    started: Instant,
+}
+
+impl Process {
+    fn under_runner(&mut self, mut probe: Connection) -> Exit {
+        let mut timer = FrameTimer::default();
+        loop {
+            let (due, now) = (self.pacer.wait(), self.started.elapsed());
+            let (exit, frame) = timer.frame(&probe, due, || self.node.frame(now));
+            self.pilot.add_frame(frame);
+            let orders: Vec<_> = std::iter::from_fn(|| probe.receive()).collect();
+            self.attend(|node, line| node.console(line));
+            self.pilot.fly(&mut self.node, now, exit, orders.into_iter(), &mut |up| probe.send(&up));
+            if let Some(exit) = exit {
+                return exit;
+            }
+            timer.rest();
+        }
+    }
+
+    fn by_hand(&mut self, mut hand: ByHand) -> Exit {
+        loop {
+            let (_, now) = (self.pacer.wait(), self.started.elapsed());
+            let exit = self.node.frame(now);
+            self.attend(|node, line| hand.read(node, line));
+            let mut replies = Vec::new();
+            self.pilot.fly(&mut self.node, now, exit, hand.orders(), &mut |up| replies.push(up));
+            replies.into_iter().for_each(|reply| hand.show(&mut self.node, reply));
+            if let Some(exit) = exit {
+                return exit;
+            }
+        }
+    }
+
+    /// Sees to the log, the console and signals.
+    fn attend(&mut self, mut console: impl FnMut(&mut Node<RealMachine>, &str)) {
+        self.node.machine_mut().flush_log();
+        for order in self.operator.orders() {
+            match order {
+                Order::Line(line) => console(&mut self.node, &line),
+                Order::Stop(signal) => self.node.stop(signal),
+            }
+        }
+        if self.node.standing() == Standing::Stopping {
+            Operator::start_watchdog();
+        }
+    }
+}

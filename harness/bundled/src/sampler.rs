@@ -1,0 +1,86 @@
+//! Turning what a player notices into the probe's samples.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::time::Duration;
+
+use botnight_probe::{Frame, Samples, Updates, Wait, WaitKind};
+use sim_client::{Notice, Ticket};
+use sim_shared::entity::EntityId;
+
+pub(crate) struct Sampler {
+    /// The run's time when the node's was 0.
+    started: Duration,
+    batch: Samples,
+    /// Each player in view, with their samples since the last batch.
+    in_view: BTreeMap<EntityId, Updates>,
+    /// When each open wait began.
+    waiting: BTreeMap<(WaitKind, u64), u64>,
+    partings: u32,
+}
+
+impl Sampler {
+    pub(crate) fn new(started: Duration) -> Self {
+        Self { started, batch: Samples::default(), in_view: BTreeMap::new(), waiting: BTreeMap::new(), partings: 0 }
+    }
+
+    pub(crate) fn add_frame(&mut self, frame: Frame) {
+        self.batch.frames.push(frame);
+    }
+
+    /// Takes the notices of the frame at `now`, and the count of lost connections after it.
+    pub(crate) fn notice(&mut self, notices: &[Notice], partings: u32, now: Duration) {
+        let now_us = self.run_us(now);
+        if mem::replace(&mut self.partings, partings) != partings {
+            mem::take(&mut self.in_view).into_values().for_each(|updates| self.leave(updates, now_us));
+            let unanswered = mem::take(&mut self.waiting).into_iter();
+            self.batch.waits.extend(unanswered.map(|((kind, id), since)| Wait::new(kind, id, since, Some(now_us))));
+        }
+        for notice in notices {
+            match *notice {
+                Notice::PlayerAppeared(id, ref name) => _ = self.in_view.insert(id, Updates::new(name)),
+                Notice::PlayerSampled(id) => {
+                    // Samples that arrive in one frame are one piece of news to whoever is looking.
+                    let is_news = |updates: &&mut Updates| updates.at_us.last() != Some(&now_us);
+                    if let Some(updates) = self.in_view.get_mut(&id).filter(is_news) {
+                        updates.at_us.push(now_us);
+                    }
+                }
+                Notice::PlayerVanished(id) => self.in_view.remove(&id).into_iter().for_each(|it| self.leave(it, now_us)),
+                Notice::Asked(ticket, since) => self.wait(WaitKind::Request, ticket, since, None),
+                Notice::Answered(ticket, since) => self.wait(WaitKind::Request, ticket, since, Some(now_us)),
+                Notice::Departed(ticket, since) => self.wait(WaitKind::Travel, ticket, since, None),
+                Notice::Arrived(ticket, since) => self.wait(WaitKind::Travel, ticket, since, Some(now_us)),
+                _ => {}
+            }
+        }
+    }
+
+    /// All that has been gathered since the last batch.
+    pub(crate) fn batch(&mut self) -> Samples {
+        for updates in self.in_view.values_mut().filter(|updates| !updates.at_us.is_empty()) {
+            self.batch.updates.push(updates.clone());
+            updates.at_us.clear();
+        }
+        mem::take(&mut self.batch)
+    }
+
+    fn leave(&mut self, mut updates: Updates, now_us: u64) {
+        updates.left_us = Some(now_us);
+        self.batch.updates.push(updates);
+    }
+
+    fn wait(&mut self, kind: WaitKind, Ticket(ticket): Ticket, since: Duration, until_us: Option<u64>) {
+        // Tickets start again with each connection.
+        let (id, since_us) = (u64::from(self.partings) << 32 | u64::from(ticket), self.run_us(since));
+        match until_us {
+            None => self.waiting.insert((kind, id), since_us),
+            Some(_) => self.waiting.remove(&(kind, id)),
+        };
+        self.batch.waits.push(Wait::new(kind, id, since_us, until_us));
+    }
+
+    fn run_us(&self, time: Duration) -> u64 {
+        (self.started + time).as_micros() as u64
+    }
+}

@@ -1,0 +1,81 @@
+//! A peer of the sim on the virtual clock: the same node and pilot, on a modelled machine.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use botnight_probe::Down;
+use botnight_runner::{Effect, Launch, Next, Stimulus, VirtualGame, VirtualPeer};
+use sim_shared::FRAME;
+use sim_shell::Node;
+use sim_shell::model::{Disk, ModelMachine};
+
+use crate::pilot::Pilot;
+use crate::{Flags, Sim, flags, process};
+
+/// The true wall clock when any virtual run begins: a Friday evening, 2 January 2026.
+const EPOCH: Duration = Duration::from_secs(1_767_384_000);
+
+pub(crate) struct Machines<'a> {
+    sim: &'a Sim,
+    disks: BTreeMap<String, Disk>,
+}
+
+impl<'a> Machines<'a> {
+    pub(crate) fn new(sim: &'a Sim) -> Self {
+        Self { sim, disks: BTreeMap::new() }
+    }
+}
+
+impl VirtualGame for Machines<'_> {
+    fn start(&mut self, launch: &Launch, now: Duration) -> Result<Box<dyn VirtualPeer>, String> {
+        let flags = Flags::parse(flags::arguments(launch, self.sim.defect).into_iter().chain(launch.args.clone()))?;
+        let options = flags.options(flags::password(launch), launch.seed)?;
+        let disk = self.disks.entry(launch.name.clone()).or_default().clone();
+        let wall_us = ((EPOCH + now).as_micros() as u64).saturating_add_signed(flags.clock_skew_us);
+        let machine = ModelMachine::new(disk.clone(), self.sim.atlas.clone(), Duration::from_micros(wall_us), launch.seed);
+        let pilot = Pilot::new(options.seed, now);
+        let node = Node::start(machine, options).map_err(|error| error.to_string())?;
+        // Real processes do not run their frames in step with each other.
+        let phase = Duration::from_micros(launch.seed % FRAME.as_micros() as u64);
+        Ok(Box::new(Peer { node, pilot, disk, started: now, phase, has_console: !flags.no_console, orders: Vec::new() }))
+    }
+}
+
+struct Peer {
+    node: Node<ModelMachine>,
+    pilot: Pilot,
+    disk: Disk,
+    started: Duration,
+    /// How much later than usual the second frame is.
+    phase: Duration,
+    has_console: bool,
+    orders: Vec<Down>,
+}
+
+impl VirtualPeer for Peer {
+    fn receive(&mut self, stimulus: Stimulus) {
+        match stimulus {
+            Stimulus::Datagram(from, bytes) => self.node.machine_mut().inbox.push_back((from, bytes)),
+            Stimulus::Probe(order) => self.orders.push(order),
+            Stimulus::Console(line) if self.has_console => self.node.console(&line),
+            Stimulus::Terminate => self.node.stop("SIGTERM"),
+            Stimulus::Touch(path) => self.disk.write(&path, &[]),
+            _ => {}
+        }
+    }
+
+    fn frame(&mut self, now: Duration, effects: &mut Vec<Effect>) -> Next {
+        let age = now - self.started;
+        self.node.machine_mut().advance(age);
+        let exit = self.node.frame(age);
+        let machine = self.node.machine_mut();
+        let busy = machine.busy();
+        effects.extend(machine.outbox.drain(..).map(|(to, bytes)| Effect::Datagram(to, bytes)));
+        effects.extend(machine.lines.drain(..).map(Effect::Log));
+        self.pilot.fly(&mut self.node, age, exit, self.orders.drain(..), &mut |up| effects.push(Effect::Probe(up)));
+        match exit {
+            Some(exit) => Next::Exit(process::exit_code(exit).into()),
+            None => Next::Frame { busy, at: now + FRAME.max(busy) + std::mem::take(&mut self.phase) },
+        }
+    }
+}
