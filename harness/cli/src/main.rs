@@ -4,6 +4,7 @@ mod check;
 mod exit;
 mod interrupt;
 mod link_flag;
+mod list;
 mod proxy;
 mod rows;
 mod run;
@@ -27,6 +28,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Check(check::Args),
+    List(list::Args),
     Proxy(proxy::Args),
     Sim(sim::Args),
 }
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::execute(&args),
         Command::Check(args) => check::execute(&args),
+        Command::List(args) => list::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
         Command::Sim(args) => sim::execute(&args),
     };

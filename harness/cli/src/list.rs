@@ -1,0 +1,61 @@
+//! `botnight list`: what can be named in a scenario or a flag, one a line, name first.
+
+use std::process::ExitCode;
+
+use botnight_link::{PRESETS, Preset};
+use botnight_probe::{Action, Arg};
+use botnight_scenarios::{Scenario, Selection};
+
+use crate::exit::Failure;
+use crate::rows;
+
+/// List the bundled scenarios, link presets, defects or actions
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// What to list
+    #[arg(ignore_case = true)]
+    what: Subject,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Subject {
+    /// The bundled scenarios, with their tags
+    Scenarios,
+    /// The presets for `link` and --link, with their settings
+    Links,
+    /// The bugs that --defect plants
+    Defects,
+    /// What a step can `do`, with its arguments; optional ones are in brackets
+    Actions,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
+    match args.what {
+        Subject::Scenarios => {
+            let suite = Selection::new(Vec::new(), Vec::new(), true).load(&*crate::game(None)?);
+            rows::print(suite.map_err(Failure::usage)?.into_iter().map(scenario).collect())
+        }
+        Subject::Links => rows::print(PRESETS.iter().map(link).collect()),
+        Subject::Defects => {
+            let defects = botnight_bundled::defects();
+            rows::print(defects.map(|(name, mistake)| [name.into(), mistake.into()]).collect())
+        }
+        Subject::Actions => {
+            rows::print(crate::game(None)?.actions().into_iter().map(action).collect())
+        }
+    }
+}
+
+fn scenario(scenario: Scenario) -> [String; 3] {
+    [scenario.name, scenario.tags.join(","), scenario.description]
+}
+
+fn link(preset: &Preset) -> [String; 2] {
+    [preset.name.into(), format!("{} ({})", preset.description, preset.settings)]
+}
+
+fn action(action: Action) -> [String; 3] {
+    let spell = |arg: Arg| if arg.required { arg.name } else { format!("[{}]", arg.name) };
+    let args: Vec<String> = action.args.into_iter().map(spell).collect();
+    [action.name, args.join(" "), action.about]
+}
