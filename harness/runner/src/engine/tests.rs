@@ -106,6 +106,7 @@ fn a_frame_budget_is_unknown_only_if_the_games_own_time_meets_it() {
     assert_eq!(judge("host.frame_own_ms.max < 50", [1000, 300, 5, 0]), Verdict::Pass);
     assert_eq!(judge("host.frame_interval_ms.max < 50", [1000, 300, 5, 0]), Verdict::Unknown);
     assert_eq!(judge("host.frame_interval_ms.max < 50", [1000, 5, 5, 0]), Verdict::Fail);
+    assert_eq!(judge("host.frame_interval_ms.max < 350", [1000, 399, 399, 0]), Verdict::Fail);
 }
 
 #[test]

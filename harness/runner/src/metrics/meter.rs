@@ -162,15 +162,18 @@ impl Meter {
     fn between_frames(&mut self, before: Option<Frame>, frame: &Frame, batch: &mut Batch) {
         let harness = Sample::lasting(frame.at_us.saturating_sub(frame.harness_us), frame.at_us);
         batch.add(Metric::HarnessMs, harness);
-        self.starved_until(frame.at_us, frame.late_us);
-        if let Some(before) = before.filter(|before| before.at_us <= frame.at_us) {
-            let starved_us = starved_in(&before).saturating_add(frame.late_us);
-            let interval = Sample::lasting(before.at_us, frame.at_us);
-            batch.add_unstarved(Metric::FrameIntervalMs, interval, starved_us);
-            // Time between frames that was spent waiting for a CPU may be in both figures.
-            let harness_us = frame.harness_us.saturating_sub(frame.late_us);
-            self.worked(before.at_us.saturating_add(before.wall_us), harness_us, Why::Harness);
-        }
+        let Some(before) = before.filter(|before| before.at_us <= frame.at_us) else {
+            return self.starved_until(frame.at_us, frame.late_us);
+        };
+        let ended_us = before.at_us.saturating_add(before.wall_us);
+        // A frame that is late because the last one ran over was not kept waiting by the machine.
+        let idle_us = frame.at_us.saturating_sub(ended_us).saturating_sub(frame.harness_us);
+        let late_us = frame.late_us.min(idle_us);
+        let interval = Sample::lasting(before.at_us, frame.at_us);
+        let starved_us = starved_in(&before).saturating_add(late_us);
+        batch.add_unstarved(Metric::FrameIntervalMs, interval, starved_us);
+        self.worked(ended_us, frame.harness_us, Why::Harness);
+        self.starved_until(frame.at_us, late_us);
     }
 
     fn starved_until(&mut self, to_us: u64, length_us: u64) {
