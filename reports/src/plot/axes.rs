@@ -21,12 +21,12 @@ pub(super) struct Axes {
 }
 
 impl Axes {
-    /// The value axis runs from `floor` to 5 s, and only ever grows by whole decades to hold
+    /// The value axis runs from `floor` to 10 s, and only ever grows by whole decades to hold
     /// `values`. Plots of two runs thus mostly share it, and can be compared by eye.
     pub(super) fn new(right: i32, duration_s: f64, floor: f64, values: Range<f64>) -> Self {
         let bottom = values.start.clamp(0.01, floor).log10().floor();
         // The worst value's label needs room above it.
-        let top = (values.end.min(1e12) * 3.0 / 5.0).max(1000.0).log10().ceil() + 5f64.log10();
+        let top = (values.end * 4.0).clamp(1e4, 1e12).log10().ceil();
         Self { right, duration_s: duration_s.max(0.001), decades: bottom..top }
     }
 
@@ -44,9 +44,10 @@ impl Axes {
     /// Each power of ten, and where there is room, three times it.
     fn gridlines(&self) -> impl Iterator<Item = f64> {
         let Range { start, end } = self.decades;
-        let factors = if end - start < 4.0 { &[1.0, 3.0][..] } else { &[1.0] };
+        let factors = if end - start <= 4.0 { &[1.0, 3.0][..] } else { &[1.0] };
         let powers = (start as i32..=end as i32).map(|power| 10f64.powi(power));
         let values = powers.flat_map(move |power| factors.iter().map(move |it| it * power));
+        let values = values.filter(move |value| value.log10() <= end);
         values.map(|value| (value * 100.0).round() / 100.0)
     }
 

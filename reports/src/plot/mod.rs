@@ -12,7 +12,7 @@ use std::io::{self, Write};
 
 use axes::{Axes, LEFT};
 use botnight_events::{Clock, Event, Metric, Tally, Verdict, What};
-use canvas::{BAD, DOUBTFUL, GOOD, INK, MUTED, Mark, OTHERS, PAPER, SIZE, Text};
+use canvas::{BAD, DOUBTFUL, GOOD, GRID, INK, MUTED, Mark, OTHERS, PAPER, SIZE, Text};
 use series::Series;
 use trace::Trace;
 
@@ -90,7 +90,7 @@ impl Plot {
         let ceilings = budgets::ceilings(run, subject.metric);
         let values = all.iter().flat_map(|series| series.trace.buckets()).map(|(.., value)| value);
         let least = values.chain(ceilings.iter().map(|it| it.value)).fold(f64::MAX, f64::min);
-        let most = ceilings.iter().map(|it| it.value / 3.0).fold(worst.worst.value, f64::max);
+        let most = ceilings.iter().map(|it| it.value / 4.0).fold(worst.worst.value, f64::max);
         let right = WIDTH - if ceilings.is_empty() { 2 * EDGE } else { budgets::MARGIN };
         let axes = Axes::new(right, run.game_s, subject.floor_ms, least..most);
 
@@ -151,15 +151,17 @@ fn point_out(series: &Series, lines: &[i32], axes: &Axes, marks: &mut Vec<Mark>)
     let (value, peer) = (words::ms(sample.value), words::clipped(&series.name, 20));
     let label = format!("worst {value}: {peer} at {}", words::seconds(at_s));
     let text = Text::new(&label, 28.0, INK).bold();
-    let clear = |label_y: &i32| lines.iter().all(|line| (line - label_y).abs() > 25);
+    let clear = |label_y: &i32| lines.iter().all(|line| (line - label_y).abs() > 27);
     let label_y = (axes::TOP + 22..=y - 38).rev().find(clear).unwrap_or(y - 38);
     if label_y < y - 46 {
         marks.push(Mark::Block((x - 1, label_y + 20), (x + 1, y), MUTED));
     }
     marks.extend([Mark::Dot((x, y), 11, INK), Mark::Dot((x, y), 7, series.colour)]);
     let start = (x - text.width() / 2).min(axes.right - text.width() - 20).max(LEFT + 20);
-    let plate = ((start - 12, label_y - 22), (start + text.width() + 12, label_y + 20));
-    marks.push(Mark::Block(plate.0, plate.1, PAPER));
+    for (edge, colour) in [(2, GRID), (0, PAPER)] {
+        let (left, right) = (start - 12 - edge, start + text.width() + 12 + edge);
+        marks.push(Mark::Block((left, label_y - 22 - edge), (right, label_y + 20 + edge), colour));
+    }
     marks.push(text.starting_at((start, label_y)));
     label
 }
