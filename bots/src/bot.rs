@@ -39,7 +39,9 @@ impl Bot {
         if !self.tasks.is_empty() {
             self.hands.borrowing(client, partings, || {
                 self.tasks.retain_mut(|(id, task)| {
-                    let Poll::Ready(outcome) = task.as_mut().poll(&mut Context::from_waker(Waker::noop())) else {
+                    let Poll::Ready(outcome) =
+                        task.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+                    else {
                         return true;
                     };
                     ended.push((*id, outcome));

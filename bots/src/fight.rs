@@ -42,11 +42,14 @@ pub(crate) async fn die(hands: &Hands) -> Outcome {
 pub(crate) async fn loot(hands: &Hands) -> Outcome {
     let centre = hands.see(|view| view.me.at());
     let next = |view: View| {
-        let drop = view.nearest(|it| it.at().distance(centre) <= LOOT_RANGE && view.own.has_room_for(&it.kind))?;
+        let drop = view.nearest(|it| {
+            it.at().distance(centre) <= LOOT_RANGE && view.own.has_room_for(&it.kind)
+        })?;
         Some((drop.id, drop.at()))
     };
     while let Some((drop, at)) = hands.see(next) {
-        let is_over = |view: View| view.client.get(drop).is_none_or(|it| !view.own.has_room_for(&it.kind));
+        let is_over =
+            |view: View| view.client.get(drop).is_none_or(|it| !view.own.has_room_for(&it.kind));
         walk(hands, at, is_over).await?;
         let epoch = hands.see(|view| view.own.placement.epoch);
         // Once for the server to hear where the player stands, and again for it to act.
@@ -83,7 +86,8 @@ fn is_living_monster(entity: &Entity) -> bool {
 async fn close_in(hands: &Hands, monster: EntityId) -> Outcome {
     approach(hands, monster, Lunge::Charge.range()).await?;
     let landing = hands.see(|view| {
-        let far = view.client.get(monster).filter(|it| !view.me.is_within(2.0 * MELEE_RANGE, it))?;
+        let far =
+            view.client.get(monster).filter(|it| !view.me.is_within(2.0 * MELEE_RANGE, it))?;
         Some(far.at().move_towards(view.me.at(), STRIKING_RANGE))
     });
     if let Some(landing) = landing {
@@ -94,10 +98,14 @@ async fn close_in(hands: &Hands, monster: EntityId) -> Outcome {
 
 async fn swing(hands: &Hands, target: EntityId) -> Outcome {
     let rested_at = hands.now() + Duration::from_secs_f32(SWING_S);
-    let heavy = hands.see(|view| view.me.status.mana >= HEAVY_MANA) && hands.roll(|dice| dice.random_ratio(1, 3));
+    let heavy = hands.see(|view| view.me.status.mana >= HEAVY_MANA)
+        && hands.roll(|dice| dice.random_ratio(1, 3));
     match hands.ask(Request::Attack { target, heavy }).await {
         // It has moved, or someone else has killed it. The next round sees what is so now.
-        Ok(()) | Err(Setback::Refused(Refusal::TooFar | Refusal::Blocked | Refusal::BadTarget | Refusal::TooSoon)) => {}
+        Ok(())
+        | Err(Setback::Refused(
+            Refusal::TooFar | Refusal::Blocked | Refusal::BadTarget | Refusal::TooSoon,
+        )) => {}
         Err(Setback::Refused(Refusal::Dead)) => return Err(failed("is dead")),
         Err(setback) => return Err(setback),
     }

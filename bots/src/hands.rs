@@ -72,7 +72,8 @@ impl Hands {
 
     pub(crate) fn see<T>(&self, look: impl FnOnce(View) -> T) -> T {
         let client = &*self.0.client.borrow();
-        let view = || Some(View { client, me: client.me()?, own: client.private()?, map: client.map()? });
+        let view =
+            || Some(View { client, me: client.me()?, own: client.private()?, map: client.map()? });
         look(view().expect("skills run only while the player is ready"))
     }
 
@@ -122,10 +123,16 @@ impl Hands {
     }
 
     /// Runs a skill for at most `limit`, and gives nothing if that was not long enough.
-    pub(crate) async fn within<T>(&self, limit: Duration, skill: impl Future<Output = T>) -> Option<T> {
+    pub(crate) async fn within<T>(
+        &self,
+        limit: Duration,
+        skill: impl Future<Output = T>,
+    ) -> Option<T> {
         let (deadline, mut skill) = (self.now().saturating_add(limit), pin!(skill));
         poll_fn(|context| match skill.as_mut().poll(context) {
-            Poll::Pending if self.now() >= deadline && self.0.client.borrow().is_ready() => Poll::Ready(None),
+            Poll::Pending if self.now() >= deadline && self.0.client.borrow().is_ready() => {
+                Poll::Ready(None)
+            }
             poll => poll.map(Some),
         })
         .await
@@ -179,7 +186,12 @@ impl<'a> View<'a> {
             Place::At(at) => Ok(*at),
             Place::Named(name) => (self.map.id().plan().landmarks.get(name).copied())
                 .or_else(|| self.player(name).ok().map(Entity::at))
-                .ok_or_else(|| failed(format!("sees no landmark or player called {name:?} in {}", self.map.id()))),
+                .ok_or_else(|| {
+                    failed(format!(
+                        "sees no landmark or player called {name:?} in {}",
+                        self.map.id()
+                    ))
+                }),
         }
     }
 
@@ -188,7 +200,12 @@ impl<'a> View<'a> {
     pub(crate) fn pick(self, kinds: &[ItemKind]) -> Vec<ItemId> {
         let mut picked = Vec::new();
         for kind in kinds {
-            let found = self.own.sheet.bag.iter().find(|item| item.kind == *kind && !picked.contains(&item.id));
+            let found = self
+                .own
+                .sheet
+                .bag
+                .iter()
+                .find(|item| item.kind == *kind && !picked.contains(&item.id));
             picked.push(found.map_or(ItemId(0), |item| item.id));
         }
         picked

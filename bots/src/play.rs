@@ -56,8 +56,15 @@ impl Pastime {
             (Self::Trade, 2.0, has_company),
         ];
         // Home appeals most, so that players keep meeting.
-        let trips = view.map.id().plan().portals().map(|(to, _)| (Self::Travel(to), if to == MapId::START { 12.0 } else { 0.2 }));
-        here.into_iter().filter_map(|(pastime, appeal, sensible)| sensible.then_some((pastime, appeal))).chain(trips)
+        let trips = view
+            .map
+            .id()
+            .plan()
+            .portals()
+            .map(|(to, _)| (Self::Travel(to), if to == MapId::START { 12.0 } else { 0.2 }));
+        here.into_iter()
+            .filter_map(|(pastime, appeal, sensible)| sensible.then_some((pastime, appeal)))
+            .chain(trips)
     }
 
     async fn pursue(self, hands: &Hands) -> Outcome {
@@ -71,7 +78,8 @@ impl Pastime {
             Self::Travel(to) => travel::travel(hands, to).await,
             Self::Die => fight::die(hands).await,
             Self::SpendPoint => {
-                let attribute = Attribute::VARIANTS[hands.roll(|dice| dice.random_range(0..Attribute::VARIANTS.len()))];
+                let attribute = Attribute::VARIANTS
+                    [hands.roll(|dice| dice.random_range(0..Attribute::VARIANTS.len()))];
                 hands.ask(Request::SpendPoint { attribute }).await
             }
             Self::Rummage => rummage(hands).await,
@@ -104,8 +112,11 @@ pub(crate) async fn play(hands: &Hands, length: Duration) -> Outcome {
 
 fn choose(hands: &Hands, tried: &BTreeMap<Pastime, f32>) -> Pastime {
     let freshness = |pastime| tried.get(&pastime).map_or(4.0, |times| 1.0 / times.sqrt());
-    let offers = hands.see(|view| Vec::from_iter(Pastime::on_offer(view).map(|(it, appeal)| (it, appeal * freshness(it)))));
-    let mut mark = hands.roll(|dice| dice.random_range(0.0..offers.iter().map(|(_, weight)| weight).sum()));
+    let offers = hands.see(|view| {
+        Vec::from_iter(Pastime::on_offer(view).map(|(it, appeal)| (it, appeal * freshness(it))))
+    });
+    let mut mark =
+        hands.roll(|dice| dice.random_range(0.0..offers.iter().map(|(_, weight)| weight).sum()));
     let chosen = offers.iter().find(|(_, weight)| {
         mark -= weight;
         mark < 0.0
@@ -147,7 +158,8 @@ fn neighbour(hands: &Hands) -> EntityId {
 
 async fn barter(hands: &Hands, with: EntityId) -> Outcome {
     let sheet = hands.see(|view| view.own.sheet.clone());
-    let items = hands.roll(|dice| Vec::from_iter(sheet.bag.iter().map(|item| item.kind).choose(dice)));
+    let items =
+        hands.roll(|dice| Vec::from_iter(sheet.bag.iter().map(|item| item.kind).choose(dice)));
     let gold = hands.roll(|dice| dice.random_range(0..=sheet.gold / 2)) as i64;
     match hands.within(TRADE_ATTENTION, trade::trade(hands, with, &items, gold)).await {
         Some(outcome) => outcome,
@@ -157,7 +169,9 @@ async fn barter(hands: &Hands, with: EntityId) -> Outcome {
 
 async fn rummage(hands: &Hands) -> Outcome {
     let sheet = hands.see(|view| view.own.sheet.clone());
-    let Some(item) = hands.roll(|dice| sheet.bag.iter().map(|item| item.id).choose(dice)) else { return Ok(()) };
+    let Some(item) = hands.roll(|dice| sheet.bag.iter().map(|item| item.id).choose(dice)) else {
+        return Ok(());
+    };
     let request = match hands.roll(|dice| dice.random_range(0..6)) {
         0 => Request::Unequip,
         1 => Request::Discard { item },
@@ -168,11 +182,22 @@ async fn rummage(hands: &Hands) -> Outcome {
 
 /// Goes to the steepest of a few places nearby, not too far from where players arrive.
 async fn wander(hands: &Hands) -> Outcome {
-    let spots: Vec<_> = (0..6).map(|_| any_direction(hands) * hands.roll(|dice| dice.random_range(5.0..ROAM))).collect();
+    let spots: Vec<_> = (0..6)
+        .map(|_| any_direction(hands) * hands.roll(|dice| dice.random_range(5.0..ROAM)))
+        .collect();
     let goal = hands.see(|view| {
         let from = view.me.at().move_towards(view.map.id().plan().safe.at, ROAM / 4.0);
-        let slope = |at: &Vec2| [Vec2::X, Vec2::Y].map(|side| (view.map.height(*at + side) - view.map.height(*at)).abs()).iter().sum::<f32>();
-        spots.iter().map(|spot| from + *spot).filter(|at| view.can_reach(*at)).max_by(|a, b| slope(a).total_cmp(&slope(b)))
+        let slope = |at: &Vec2| {
+            [Vec2::X, Vec2::Y]
+                .map(|side| (view.map.height(*at + side) - view.map.height(*at)).abs())
+                .iter()
+                .sum::<f32>()
+        };
+        spots
+            .iter()
+            .map(|spot| from + *spot)
+            .filter(|at| view.can_reach(*at))
+            .max_by(|a, b| slope(a).total_cmp(&slope(b)))
     });
     let Some(goal) = goal else { return Ok(()) };
     walk::walk(hands, goal, |_| false).await
@@ -182,7 +207,8 @@ async fn wander(hands: &Hands) -> Outcome {
 async fn ram_obstacle(hands: &Hands) -> Outcome {
     let (map, from) = hands.see(|view| (view.map.clone(), view.me.at()));
     let obstacle_toward = |direction: Vec2| {
-        let (far, stop) = (from + direction * ROAM, map.sweep(from, from + direction * ROAM, BODY_RADIUS));
+        let (far, stop) =
+            (from + direction * ROAM, map.sweep(from, from + direction * ROAM, BODY_RADIUS));
         (stop != far).then_some((stop, far))
     };
     let Some((stop, beyond)) = (0..12).find_map(|_| obstacle_toward(any_direction(hands))) else {

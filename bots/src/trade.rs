@@ -18,11 +18,14 @@ pub(crate) async fn trade(hands: &Hands, with: EntityId, items: &[ItemKind], gol
     hands.sync().await?;
     let ended_before = hands.see(|view| view.own.trades_ended);
     hands.ask(Request::TradeOpen { with }).await?;
-    let Some(outcome) = hands.within(PATIENCE, bargain(hands, ended_before, items, gold)).await else {
+    let Some(outcome) = hands.within(PATIENCE, bargain(hands, ended_before, items, gold)).await
+    else {
         return give_up(hands, failed("gave up waiting for the other side of the trade")).await;
     };
     match outcome {
-        Err(refusal @ Setback::Refused(_)) if hands.see(|view| view.own.trade.is_some()) => give_up(hands, refusal).await,
+        Err(refusal @ Setback::Refused(_)) if hands.see(|view| view.own.trade.is_some()) => {
+            give_up(hands, refusal).await
+        }
         outcome => outcome,
     }
 }
@@ -42,19 +45,32 @@ async fn bargain(hands: &Hands, ended_before: u32, items: &[ItemKind], gold: i64
     let mut has_offered = false;
     while hands.see(|view| view.own.trades_ended) == ended_before {
         let step = match hands.see(|view| view.own.trade.clone()) {
-            Some(_) if !std::mem::replace(&mut has_offered, true) => offer(hands, items, gold).await,
-            Some(TradeView { mine, theirs, .. }) if !mine.locked && (theirs.offered || theirs.locked) => {
+            Some(_) if !std::mem::replace(&mut has_offered, true) => {
+                offer(hands, items, gold).await
+            }
+            Some(TradeView { mine, theirs, .. })
+                if !mine.locked && (theirs.offered || theirs.locked) =>
+            {
                 hands.ask(Request::TradeLock).await
             }
-            Some(TradeView { mine, theirs, .. }) if mine.locked && theirs.locked && !mine.accepted => accept(hands).await,
+            Some(TradeView { mine, theirs, .. })
+                if mine.locked && theirs.locked && !mine.accepted =>
+            {
+                accept(hands).await
+            }
             _ => hands.frame().await,
         };
         // These mean that the other side acted first, and the view shows how.
-        if !matches!(step, Err(Setback::Refused(Refusal::NotLocked | Refusal::TermsChanged | Refusal::NoTrade))) {
+        if !matches!(
+            step,
+            Err(Setback::Refused(Refusal::NotLocked | Refusal::TermsChanged | Refusal::NoTrade))
+        ) {
             step?;
         }
     }
-    hands.see(|view| view.own.trade_refusal).map_or(Ok(()), |refusal| Err(Setback::Refused(refusal)))
+    hands
+        .see(|view| view.own.trade_refusal)
+        .map_or(Ok(()), |refusal| Err(Setback::Refused(refusal)))
 }
 
 async fn give_up(hands: &Hands, why: Setback) -> Outcome {

@@ -19,7 +19,8 @@ pub(crate) async fn travel(hands: &Hands, to: MapId) -> Outcome {
         }
         let route = bfs(&here, |map| map.plan().portals().map(|(to, _)| to), |map| *map == to);
         let next = route.ok_or_else(|| failed(format!("knows no way to {to}")))?[1];
-        let portal = hands.see(|view| view.nearest(|it| it.kind == Kind::Portal(next)).map(|it| it.id));
+        let portal =
+            hands.see(|view| view.nearest(|it| it.kind == Kind::Portal(next)).map(|it| it.id));
         let portal = portal.ok_or_else(|| failed(format!("sees no portal to {next} in {here}")))?;
         approach(hands, portal, PORTAL_RANGE - 1.0).await?;
         hands.sync().await?;

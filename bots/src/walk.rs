@@ -21,7 +21,8 @@ const STUCK_FRAMES: u32 = 120;
 
 /// Ends once the server knows that the player is there.
 pub(crate) async fn goto(hands: &Hands, place: &Place) -> Outcome {
-    let is_landmark_of = |map: MapId| matches!(place, Place::Named(name) if map.plan().landmarks.contains_key(name));
+    let is_landmark_of =
+        |map: MapId| matches!(place, Place::Named(name) if map.plan().landmarks.contains_key(name));
     if !is_landmark_of(hands.see(|view| view.map.id())) {
         if is_landmark_of(MapId::START) {
             travel(hands, MapId::START).await?;
@@ -37,7 +38,11 @@ pub(crate) async fn goto(hands: &Hands, place: &Place) -> Outcome {
 }
 
 /// Walks to `goal`, or until `enough` says so.
-pub(crate) async fn walk(hands: &Hands, goal: Vec2, mut enough: impl FnMut(View) -> bool) -> Outcome {
+pub(crate) async fn walk(
+    hands: &Hands,
+    goal: Vec2,
+    mut enough: impl FnMut(View) -> bool,
+) -> Outcome {
     let zone = hands.see(|view| view.me.status.zone);
     'plan: while !hands.see(&mut enough) {
         let (map, epoch) = hands.see(|view| (view.map.clone(), view.own.placement.epoch));
@@ -47,7 +52,8 @@ pub(crate) async fn walk(hands: &Hands, goal: Vec2, mut enough: impl FnMut(View)
         let mut way = find_way(hands, &map, goal).await?;
         while let Some(leg) = next_leg(&map, hands.see(|view| view.me.at()), &mut way) {
             // Being moved by the server, or by a dash, spoils the way.
-            let is_spoiled = |view: View| view.own.placement.epoch != epoch || view.client.is_lunging();
+            let is_spoiled =
+                |view: View| view.own.placement.epoch != epoch || view.client.is_lunging();
             if !walk_straight(hands, leg, |view| is_spoiled(view) || enough(view)).await? {
                 hands.until(|view| view.me.status.dead || !view.client.is_lunging()).await?;
                 continue 'plan;
@@ -62,13 +68,15 @@ pub(crate) async fn walk(hands: &Hands, goal: Vec2, mut enough: impl FnMut(View)
 pub(crate) async fn approach(hands: &Hands, id: EntityId, range: f32) -> Outcome {
     let still_to_go = |view: View| {
         let target = view.client.get(id).filter(|it| it.status.zone == view.me.status.zone)?;
-        let is_there = view.me.is_within(range, target) && view.map.is_clear(view.me.at(), target.at());
+        let is_there =
+            view.me.is_within(range, target) && view.map.is_clear(view.me.at(), target.at());
         (!is_there).then(|| target.at())
     };
     while let Some(goal) = hands.see(still_to_go) {
         // The farther it is, the less it matters that it has moved.
         let slack = hands.see(|view| view.me.at().distance(goal)) / 4.0;
-        walk(hands, goal, |view| still_to_go(view).is_none_or(|at| at.distance(goal) > slack)).await?;
+        walk(hands, goal, |view| still_to_go(view).is_none_or(|at| at.distance(goal) > slack))
+            .await?;
         hands.frame().await?;
     }
     Ok(())
@@ -108,7 +116,11 @@ async fn find_way(hands: &Hands, map: &Map, goal: Vec2) -> Outcome<Vec<Vec2>> {
 }
 
 /// Says whether it got there before `stop` said to stop.
-async fn walk_straight(hands: &Hands, to: Vec2, mut stop: impl FnMut(View) -> bool) -> Outcome<bool> {
+async fn walk_straight(
+    hands: &Hands,
+    to: Vec2,
+    mut stop: impl FnMut(View) -> bool,
+) -> Outcome<bool> {
     let mut still_for = 0;
     loop {
         let at = hands.see(|view| view.alive().map(|()| view.me.at()))?;

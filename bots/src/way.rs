@@ -31,24 +31,34 @@ pub(crate) struct Search {
 
 impl Search {
     pub(crate) fn new(from: IVec2, goal: IVec2) -> Self {
-        Self { goal, open: [Reverse((0, from.into()))].into(), reached: [(from.into(), (0, from))].into() }
+        Self {
+            goal,
+            open: [Reverse((0, from.into()))].into(),
+            reached: [(from.into(), (0, from))].into(),
+        }
     }
 
     /// Once it is ready: the middle of each cell from the goal back to the start, if there is a way.
     pub(crate) fn resume(&mut self, map: &Map) -> Poll<Option<Vec<Vec2>>> {
         for _ in 0..SLICE {
-            let Some(Reverse((_, cell))) = self.open.pop().filter(|_| self.reached.len() < MOST_CELLS) else {
+            let Some(Reverse((_, cell))) =
+                self.open.pop().filter(|_| self.reached.len() < MOST_CELLS)
+            else {
                 return Poll::Ready(None);
             };
             let (cost, cell) = (self.reached[&cell].0, IVec2::from(cell));
             if cell == self.goal {
-                let before = |cell: &IVec2| Some(self.reached[&cell.to_array()].1).filter(|it| it != cell);
-                return Poll::Ready(Some(std::iter::successors(Some(cell), before).map(Map::centre).collect()));
+                let before =
+                    |cell: &IVec2| Some(self.reached[&cell.to_array()].1).filter(|it| it != cell);
+                return Poll::Ready(Some(
+                    std::iter::successors(Some(cell), before).map(Map::centre).collect(),
+                ));
             }
             for (next, step) in map.neighbours(cell) {
                 self.reached.entry(next.into()).or_insert_with(|| {
                     // Overrating what is left finds a good way, if not the best, far sooner.
-                    self.open.push(Reverse((cost + step + 2 * grid_cost(next, self.goal), next.into())));
+                    self.open
+                        .push(Reverse((cost + step + 2 * grid_cost(next, self.goal), next.into())));
                     (cost + step, cell)
                 });
             }

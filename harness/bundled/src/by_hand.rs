@@ -29,11 +29,19 @@ impl ByHand {
     pub(crate) fn read(&mut self, node: &mut Node<impl Machine>, line: &str) {
         let mut words = line.split_whitespace();
         let command = words.next().unwrap_or_default().to_lowercase();
-        let action = vocabulary::actions().into_iter().find(|action| action.name == command && node.client().is_some());
+        let action = vocabulary::actions()
+            .into_iter()
+            .find(|action| action.name == command && node.client().is_some());
         match (action, command.as_str()) {
-            (Some(action), _) => self.queue.push_back(Down::Run { id: TYPED, args: arguments(&action, words), action: action.name }),
+            (Some(action), _) => self.queue.push_back(Down::Run {
+                id: TYPED,
+                args: arguments(&action, words),
+                action: action.name,
+            }),
             (None, "state") => self.queue.push_back(Down::State { id: TYPED }),
-            (None, "stop") if self.running.is_some() || !self.queue.is_empty() => self.queue.push_back(Down::Stop),
+            (None, "stop") if self.running.is_some() || !self.queue.is_empty() => {
+                self.queue.push_back(Down::Stop)
+            }
             (None, _) => node.console(line),
         }
     }
@@ -44,10 +52,15 @@ impl ByHand {
             self.running = Some(action.clone());
         }
         let should_play = self.plays_freely && self.running.is_none();
-        let change = (std::mem::replace(&mut self.is_playing, should_play) != should_play).then(|| {
-            let args = Args::from_iter([("for".into(), json!(u32::MAX))]);
-            if should_play { Down::Run { id: FREE_PLAY, action: "play".into(), args } } else { Down::Cancel { id: FREE_PLAY } }
-        });
+        let change =
+            (std::mem::replace(&mut self.is_playing, should_play) != should_play).then(|| {
+                let args = Args::from_iter([("for".into(), json!(u32::MAX))]);
+                if should_play {
+                    Down::Run { id: FREE_PLAY, action: "play".into(), args }
+                } else {
+                    Down::Cancel { id: FREE_PLAY }
+                }
+            });
         change.into_iter().chain(next)
     }
 
@@ -63,7 +76,9 @@ impl ByHand {
                 }
             }
             // A client that has been sent away has nothing left to do.
-            Up::Unready { .. } if node.server().is_none() && matches!(node.standing(), Standing::Out(_)) => {
+            Up::Unready { .. }
+                if node.server().is_none() && matches!(node.standing(), Standing::Out(_)) =>
+            {
                 return node.stop("sent away");
             }
             _ => return,
@@ -79,7 +94,9 @@ fn arguments<'a>(action: &Action, words: impl Iterator<Item = &'a str>) -> Args 
         let (key, text) = word.split_once('=').unwrap_or((first, word));
         let value = match action.args.iter().find(|arg| arg.name == key).map(|arg| arg.kind) {
             Some(ArgKind::Texts) => Some(text.split(',').collect()),
-            Some(ArgKind::Duration) => humantime::parse_duration(text).ok().map(|time| time.as_secs_f64().into()),
+            Some(ArgKind::Duration) => {
+                humantime::parse_duration(text).ok().map(|time| time.as_secs_f64().into())
+            }
             Some(ArgKind::Text | ArgKind::Player) => None,
             _ => serde_json::from_str::<Value>(text).ok(),
         };

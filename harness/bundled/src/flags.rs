@@ -94,13 +94,24 @@ pub struct Flags {
 
 impl Flags {
     /// `fallback_seed` is used if no flag gives one.
-    pub(crate) fn options(&self, password: Option<String>, fallback_seed: u64) -> Result<Options, String> {
-        let roles = [(self.server, Role::Server), (self.host, Role::Host), (self.client, Role::Client), (self.solo, Role::Solo)];
+    pub(crate) fn options(
+        &self,
+        password: Option<String>,
+        fallback_seed: u64,
+    ) -> Result<Options, String> {
+        let roles = [
+            (self.server, Role::Server),
+            (self.host, Role::Host),
+            (self.client, Role::Client),
+            (self.solo, Role::Solo),
+        ];
         let mut options = Options::default();
         options.role = roles.into_iter().find_map(|(is_set, role)| is_set.then_some(role));
         options.overrides.clone_from(&self.set);
         if self.set.iter().any(|(key, _)| key == "password") {
-            return Err(format!("others can read a process's arguments: put the password in {PASSWORD_VAR} or server.cfg"));
+            return Err(format!(
+                "others can read a process's arguments: put the password in {PASSWORD_VAR} or server.cfg"
+            ));
         }
         options.overrides.extend(self.port.map(|port| ("port".into(), port.to_string())));
         options.password = password;
@@ -124,7 +135,9 @@ impl Flags {
             flags: Flags,
         }
         let parsed = <Alone as clap::Parser>::try_parse_from(arguments);
-        parsed.map(|alone| alone.flags).map_err(|error| error.to_string().lines().next().unwrap_or_default().into())
+        parsed
+            .map(|alone| alone.flags)
+            .map_err(|error| error.to_string().lines().next().unwrap_or_default().into())
     }
 }
 
@@ -189,7 +202,9 @@ pub(crate) fn defect(name: &str) -> Result<Defect, UnknownDefect> {
 }
 
 pub(crate) fn character(name: &str) -> Result<String, String> {
-    let rule = format!("a name has 1 to {MAX_NAME} bytes, no control character, and no space at either end");
+    let rule = format!(
+        "a name has 1 to {MAX_NAME} bytes, no control character, and no space at either end"
+    );
     is_valid_name(name).then(|| name.into()).ok_or(rule)
 }
 

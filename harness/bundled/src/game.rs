@@ -37,7 +37,8 @@ impl Game for Sim {
     }
 
     fn is_error(&self, line: &str) -> bool {
-        line.starts_with(Level::ERROR_PREFIX) || (line.starts_with("thread '") && line.contains("panicked at"))
+        line.starts_with(Level::ERROR_PREFIX)
+            || (line.starts_with("thread '") && line.contains("panicked at"))
     }
 
     fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {

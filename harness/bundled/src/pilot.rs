@@ -25,7 +25,13 @@ impl Pilot {
     /// For a node that starts at `started` in the run's time.
     pub(crate) fn new(seed: u64, started: Duration) -> Self {
         let (bot, sampler) = (Bot::new(seed), Sampler::new(started));
-        Self { bot, sampler, batched_at: Duration::ZERO, standing: None, announcement: String::new() }
+        Self {
+            bot,
+            sampler,
+            batched_at: Duration::ZERO,
+            standing: None,
+            announcement: String::new(),
+        }
     }
 
     pub(crate) fn add_frame(&mut self, frame: Frame) {
@@ -44,7 +50,9 @@ impl Pilot {
         self.observe(node, now, tell);
         orders.for_each(|order| self.obey(node, order, tell));
         let partings = node.partings();
-        for (id, ended) in node.client_mut().map(|client| self.bot.step(client, partings)).unwrap_or_default() {
+        for (id, ended) in
+            node.client_mut().map(|client| self.bot.step(client, partings)).unwrap_or_default()
+        {
             let outcome = match ended {
                 Ok(()) => Outcome::Done,
                 Err(Setback::Refused(refusal)) => Outcome::Refused(refusal.to_string()),
@@ -73,20 +81,30 @@ impl Pilot {
         }
         let standing = node.standing();
         if self.standing.replace(standing) != Some(standing) {
-            tell(if standing == Standing::Ready { Up::Ready } else { Up::Unready { reason: standing.to_string() } });
+            tell(if standing == Standing::Ready {
+                Up::Ready
+            } else {
+                Up::Unready { reason: standing.to_string() }
+            });
         }
     }
 
     fn obey(&mut self, node: &mut Node<impl Machine>, order: Down, tell: &mut impl FnMut(Up)) {
         match order {
             Down::Run { id, action: name, args } => {
-                let parsed = if node.client().is_some() { action(&name, args) } else { Err("has no player".into()) };
+                let parsed = if node.client().is_some() {
+                    action(&name, args)
+                } else {
+                    Err("has no player".into())
+                };
                 match parsed {
                     Ok(action) => self.bot.start(id, action),
                     Err(reason) => tell(Up::Ended { id, outcome: Outcome::Failed(reason) }),
                 }
             }
-            Down::Cancel { id } if self.bot.cancel(id) => tell(Up::Ended { id, outcome: Outcome::Cancelled }),
+            Down::Cancel { id } if self.bot.cancel(id) => {
+                tell(Up::Ended { id, outcome: Outcome::Cancelled })
+            }
             Down::State { id } => {
                 tell(Up::Samples(self.sampler.batch()));
                 tell(Up::State { id, state: state::of(node, &self.announcement) });

@@ -27,9 +27,12 @@ pub enum SimError {
 
 /// Plays or serves until told to stop.
 pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
-    let refused = |what: &str, error: io::Error| SimError::Machine(format!("cannot {what}: {error}"));
-    let operator = Operator::listen(!flags.no_console).map_err(|error| refused("listen for signals", error))?;
-    let probe = Connection::from_env(vocabulary::actions()).map_err(|error| refused("reach the runner", error))?;
+    let refused =
+        |what: &str, error: io::Error| SimError::Machine(format!("cannot {what}: {error}"));
+    let operator = Operator::listen(!flags.no_console)
+        .map_err(|error| refused("listen for signals", error))?;
+    let probe = Connection::from_env(vocabulary::actions())
+        .map_err(|error| refused("reach the runner", error))?;
     let password = env::var(PASSWORD_VAR).ok().filter(|password| !password.is_empty());
     let time_seed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
     let options = flags.options(password, time_seed).map_err(SimError::Input)?;
@@ -40,7 +43,8 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
         StartError::Bind(..) => SimError::Machine(error.to_string()),
         _ => SimError::Input(error.to_string()),
     })?;
-    let pilot = Pilot::new(seed, probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default());
+    let pilot =
+        Pilot::new(seed, probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default());
     let mut process = Process { node, pilot, operator, pacer: Pacer::new(started), started };
     let exit = match probe {
         Some(probe) => process.under_runner(probe),
@@ -70,7 +74,8 @@ impl Process {
             self.pilot.add_frame(frame);
             let orders: Vec<_> = std::iter::from_fn(|| probe.receive()).collect();
             self.attend(|node, line| node.console(line));
-            self.pilot.fly(&mut self.node, now, exit, orders.into_iter(), &mut |up| probe.send(&up));
+            self.pilot
+                .fly(&mut self.node, now, exit, orders.into_iter(), &mut |up| probe.send(&up));
             if let Some(exit) = exit {
                 return exit;
             }

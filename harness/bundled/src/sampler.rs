@@ -21,7 +21,13 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub(crate) fn new(started: Duration) -> Self {
-        Self { started, batch: Samples::default(), in_view: BTreeMap::new(), waiting: BTreeMap::new(), partings: 0 }
+        Self {
+            started,
+            batch: Samples::default(),
+            in_view: BTreeMap::new(),
+            waiting: BTreeMap::new(),
+            partings: 0,
+        }
     }
 
     pub(crate) fn add_frame(&mut self, frame: Frame) {
@@ -32,13 +38,19 @@ impl Sampler {
     pub(crate) fn notice(&mut self, notices: &[Notice], partings: u32, now: Duration) {
         let now_us = self.run_us(now);
         if mem::replace(&mut self.partings, partings) != partings {
-            mem::take(&mut self.in_view).into_values().for_each(|updates| self.leave(updates, now_us));
+            mem::take(&mut self.in_view)
+                .into_values()
+                .for_each(|updates| self.leave(updates, now_us));
             let unanswered = mem::take(&mut self.waiting).into_iter();
-            self.batch.waits.extend(unanswered.map(|((kind, id), since)| Wait::new(kind, id, since, Some(now_us))));
+            self.batch.waits.extend(
+                unanswered.map(|((kind, id), since)| Wait::new(kind, id, since, Some(now_us))),
+            );
         }
         for notice in notices {
             match *notice {
-                Notice::PlayerAppeared(id, ref name) => _ = self.in_view.insert(id, Updates::new(name)),
+                Notice::PlayerAppeared(id, ref name) => {
+                    _ = self.in_view.insert(id, Updates::new(name))
+                }
                 Notice::PlayerSampled(id) => {
                     // Samples that arrive in one frame are one piece of news to whoever is looking.
                     let is_news = |updates: &&mut Updates| updates.at_us.last() != Some(&now_us);
@@ -46,11 +58,17 @@ impl Sampler {
                         updates.at_us.push(now_us);
                     }
                 }
-                Notice::PlayerVanished(id) => self.in_view.remove(&id).into_iter().for_each(|it| self.leave(it, now_us)),
+                Notice::PlayerVanished(id) => {
+                    self.in_view.remove(&id).into_iter().for_each(|it| self.leave(it, now_us))
+                }
                 Notice::Asked(ticket, since) => self.wait(WaitKind::Request, ticket, since, None),
-                Notice::Answered(ticket, since) => self.wait(WaitKind::Request, ticket, since, Some(now_us)),
+                Notice::Answered(ticket, since) => {
+                    self.wait(WaitKind::Request, ticket, since, Some(now_us))
+                }
                 Notice::Departed(ticket, since) => self.wait(WaitKind::Travel, ticket, since, None),
-                Notice::Arrived(ticket, since) => self.wait(WaitKind::Travel, ticket, since, Some(now_us)),
+                Notice::Arrived(ticket, since) => {
+                    self.wait(WaitKind::Travel, ticket, since, Some(now_us))
+                }
                 _ => {}
             }
         }
@@ -70,9 +88,16 @@ impl Sampler {
         self.batch.updates.push(updates);
     }
 
-    fn wait(&mut self, kind: WaitKind, Ticket(ticket): Ticket, since: Duration, until_us: Option<u64>) {
+    fn wait(
+        &mut self,
+        kind: WaitKind,
+        Ticket(ticket): Ticket,
+        since: Duration,
+        until_us: Option<u64>,
+    ) {
         // Tickets start again with each connection.
-        let (id, since_us) = (u64::from(self.partings) << 32 | u64::from(ticket), self.run_us(since));
+        let (id, since_us) =
+            (u64::from(self.partings) << 32 | u64::from(ticket), self.run_us(since));
         match until_us {
             None => self.waiting.insert((kind, id), since_us),
             Some(_) => self.waiting.remove(&(kind, id)),

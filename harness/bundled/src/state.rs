@@ -124,8 +124,16 @@ struct Offer {
 /// `announcement` is the last that the player heard.
 pub(crate) fn of(node: &Node<impl Machine>, announcement: &str) -> Value {
     let (atlas, wall_clock) = (node.machine().atlas(), node.machine().wall_clock());
-    let world_time = if node.server().is_some() { Some(wall_clock) } else { node.client().and_then(Client::world_time) };
-    let player = |client| Player { announcement: announcement.into(), reconnections: node.partings(), ..Player::of(client, atlas) };
+    let world_time = if node.server().is_some() {
+        Some(wall_clock)
+    } else {
+        node.client().and_then(Client::world_time)
+    };
+    let player = |client| Player {
+        announcement: announcement.into(),
+        reconnections: node.partings(),
+        ..Player::of(client, atlas)
+    };
     to_json(&Peer {
         ready: node.standing() == Standing::Ready,
         standing: node.standing().to_string(),
@@ -139,14 +147,21 @@ pub(crate) fn of(node: &Node<impl Machine>, announcement: &str) -> Value {
 /// State with every key present, against which expressions are checked before a run.
 pub(crate) fn example(role: Role) -> Value {
     let figure = || Figure { ground: Some(0.0), ..Figure::default() };
-    let character = || Character { party: vec![ANYONE.into()], ..Character::of(figure(), &Private::default()) };
+    let character = || Character {
+        party: vec![ANYONE.into()],
+        party_leader: ANYONE.into(),
+        ..Character::of(figure(), &Private::default())
+    };
     let player = Player {
         character: Some(character()),
         sees: [(ANYONE.into(), Seen { figure: figure(), top_speed: 0.0 })].into(),
         nearby: census([].into_iter()),
         ..Player::default()
     };
-    let truth = Truth { players: [(ANYONE.into(), Known { ready: true, character: character() })].into(), ..Truth::default() };
+    let truth = Truth {
+        players: [(ANYONE.into(), Known { ready: true, character: character() })].into(),
+        ..Truth::default()
+    };
     to_json(&Peer {
         ready: true,
         standing: String::new(),
@@ -169,7 +184,10 @@ impl Player {
         };
         let players = client.others().filter(|replica| replica.entity().name().is_some());
         Self {
-            character: client.me().filter(|_| client.is_ready()).and_then(|me| Character::of_player(me, atlas)),
+            character: client
+                .me()
+                .filter(|_| client.is_ready())
+                .and_then(|me| Character::of_player(me, atlas)),
             sees: players.filter_map(seen).collect(),
             nearby: census(client.others().map(Replica::entity)),
             ..Self::default()
@@ -181,7 +199,10 @@ impl Truth {
     fn of(server: &Server, atlas: &Atlas) -> Self {
         let known = |player: &Entity| {
             let ready = player.private.as_ref()?.bound;
-            Some((player.name()?.into(), Known { ready, character: Character::of_player(player, atlas)? }))
+            Some((
+                player.name()?.into(),
+                Known { ready, character: Character::of_player(player, atlas)? },
+            ))
         };
         let players = server.entities().filter_map(known).collect();
         Self { players, refused: server.refusals().values().sum(), saves: server.saves_finished() }
@@ -214,7 +235,8 @@ impl Character {
 
     fn of(figure: Figure, own: &Private) -> Self {
         let (sheet, nothing) = (&own.sheet, TradeSide::default());
-        let (mine, theirs) = own.trade.as_ref().map_or((&nothing, &nothing), |trade| (&trade.mine, &trade.theirs));
+        let (mine, theirs) =
+            own.trade.as_ref().map_or((&nothing, &nothing), |trade| (&trade.mine, &trade.theirs));
         Self {
             figure,
             max_hp: sheet.max_hp(),
@@ -237,7 +259,12 @@ impl Character {
 
 impl Offer {
     fn of(side: &TradeSide) -> Self {
-        Self { gold: side.gold, items: count(&side.items), locked: side.locked, accepted: side.accepted }
+        Self {
+            gold: side.gold,
+            items: count(&side.items),
+            locked: side.locked,
+            accepted: side.accepted,
+        }
     }
 }
 
@@ -248,7 +275,8 @@ fn count(items: &[Item]) -> BTreeMap<ItemKind, usize> {
 
 /// How many living monsters of each species there are, and how many drops and portals.
 fn census<'a>(entities: impl Iterator<Item = &'a Entity>) -> BTreeMap<String, usize> {
-    let kinds = Species::VARIANTS.iter().map(ToString::to_string).chain(["loot".into(), "portal".into()]);
+    let kinds =
+        Species::VARIANTS.iter().map(ToString::to_string).chain(["loot".into(), "portal".into()]);
     let mut counts: BTreeMap<_, _> = kinds.map(|kind| (kind, 0)).collect();
     for entity in entities.filter(|entity| !entity.status.dead) {
         let kind = match entity.kind {

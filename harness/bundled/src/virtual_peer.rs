@@ -28,16 +28,31 @@ impl<'a> Machines<'a> {
 
 impl VirtualGame for Machines<'_> {
     fn start(&mut self, launch: &Launch, now: Duration) -> Result<Box<dyn VirtualPeer>, String> {
-        let flags = Flags::parse(flags::arguments(launch, self.sim.defect).into_iter().chain(launch.args.clone()))?;
+        let flags = Flags::parse(
+            flags::arguments(launch, self.sim.defect).into_iter().chain(launch.args.clone()),
+        )?;
         let options = flags.options(flags::password(launch), launch.seed)?;
         let disk = self.disks.entry(launch.name.clone()).or_default().clone();
         let wall_us = ((EPOCH + now).as_micros() as u64).saturating_add_signed(flags.clock_skew_us);
-        let machine = ModelMachine::new(disk.clone(), self.sim.atlas.clone(), Duration::from_micros(wall_us), launch.seed);
+        let machine = ModelMachine::new(
+            disk.clone(),
+            self.sim.atlas.clone(),
+            Duration::from_micros(wall_us),
+            launch.seed,
+        );
         let pilot = Pilot::new(options.seed, now);
         let node = Node::start(machine, options).map_err(|error| error.to_string())?;
         // Real processes do not run their frames in step with each other.
         let phase = Duration::from_micros(launch.seed % FRAME.as_micros() as u64);
-        Ok(Box::new(Peer { node, pilot, disk, started: now, phase, has_console: !flags.no_console, orders: Vec::new() }))
+        Ok(Box::new(Peer {
+            node,
+            pilot,
+            disk,
+            started: now,
+            phase,
+            has_console: !flags.no_console,
+            orders: Vec::new(),
+        }))
     }
 }
 
@@ -55,7 +70,9 @@ struct Peer {
 impl VirtualPeer for Peer {
     fn receive(&mut self, stimulus: Stimulus) {
         match stimulus {
-            Stimulus::Datagram(from, bytes) => self.node.machine_mut().inbox.push_back((from, bytes)),
+            Stimulus::Datagram(from, bytes) => {
+                self.node.machine_mut().inbox.push_back((from, bytes))
+            }
             Stimulus::Probe(order) => self.orders.push(order),
             Stimulus::Console(line) if self.has_console => self.node.console(&line),
             Stimulus::Terminate => self.node.stop("SIGTERM"),
@@ -72,10 +89,14 @@ impl VirtualPeer for Peer {
         let busy = machine.busy();
         effects.extend(machine.outbox.drain(..).map(|(to, bytes)| Effect::Datagram(to, bytes)));
         effects.extend(machine.lines.drain(..).map(Effect::Log));
-        self.pilot.fly(&mut self.node, age, exit, self.orders.drain(..), &mut |up| effects.push(Effect::Probe(up)));
+        self.pilot.fly(&mut self.node, age, exit, self.orders.drain(..), &mut |up| {
+            effects.push(Effect::Probe(up))
+        });
         match exit {
             Some(exit) => Next::Exit(process::exit_code(exit).into()),
-            None => Next::Frame { busy, at: now + FRAME.max(busy) + std::mem::take(&mut self.phase) },
+            None => {
+                Next::Frame { busy, at: now + FRAME.max(busy) + std::mem::take(&mut self.phase) }
+            }
         }
     }
 }

@@ -29,7 +29,11 @@ impl Vocabulary for Sim {
             Arg::optional("bag_slots", Count),
         ];
         let mut options = if role.plays() { player.into() } else { Vec::new() };
-        options.extend(if role == Role::Client { vec![Arg::optional("wire_version", Count)] } else { server_options() });
+        options.extend(if role == Role::Client {
+            vec![Arg::optional("wire_version", Count)]
+        } else {
+            server_options()
+        });
         options
     }
 
@@ -60,7 +64,8 @@ impl Vocabulary for Sim {
 }
 
 pub(crate) fn actions() -> Vec<Action> {
-    let landmarks: BTreeSet<_> = MapId::VARIANTS.iter().flat_map(|map| map.plan().landmarks.keys()).collect();
+    let landmarks: BTreeSet<_> =
+        MapId::VARIANTS.iter().flat_map(|map| map.plan().landmarks.keys()).collect();
     let place = |name| Arg::required(name, Place).one_of(landmarks.iter().copied());
     let with = || Arg::required("with", Player);
     let items = || Arg::optional("items", Texts).one_of(names::<ItemKind>());
@@ -70,19 +75,43 @@ pub(crate) fn actions() -> Vec<Action> {
     vec![
         Action::new("goto", "finds its way to a landmark, a player or [x, z]", [place("to")]),
         Action::new("dash", "dashes 6 m, or up to an obstacle", [place("toward")]),
-        Action::new("travel", "walks through portals to a map", [Arg::required("to", Text).one_of(names::<MapId>())]),
-        Action::new("fight", "kills the nearest monsters, by default one", [Arg::optional("kills", Count)]),
+        Action::new(
+            "travel",
+            "walks through portals to a map",
+            [Arg::required("to", Text).one_of(names::<MapId>())],
+        ),
+        Action::new(
+            "fight",
+            "kills the nearest monsters, by default one",
+            [Arg::optional("kills", Count)],
+        ),
         Action::new("loot", "picks up what is near, as far as it fits", []),
-        Action::new("spend_point", "spends an attribute point, by default on strength", [attribute]),
-        Action::new("use_item", "wields a weapon or drinks a potion", [Arg::required("item", Text).one_of(names::<ItemKind>())]),
+        Action::new(
+            "spend_point",
+            "spends an attribute point, by default on strength",
+            [attribute],
+        ),
+        Action::new(
+            "use_item",
+            "wields a weapon or drinks a potion",
+            [Arg::required("item", Text).one_of(names::<ItemKind>())],
+        ),
         Action::new("die", "lets monsters win", []),
         Action::new("respawn", "comes back to life in town", []),
         Action::new("invite", "invites a player to the party", [Arg::required("player", Player)]),
         Action::new("accept_party", "accepts the last invitation", []),
         Action::new("leave_party", "leaves the party", []),
-        Action::new("trade", "one side's whole trade; run both sides together", [with(), items(), gold()]),
+        Action::new(
+            "trade",
+            "one side's whole trade; run both sides together",
+            [with(), items(), gold()],
+        ),
         Action::new("trade_open", "asks to trade; it opens once both have asked", [with()]),
-        Action::new("trade_offer", "replaces this side's offer, which clears both locks", [items(), gold()]),
+        Action::new(
+            "trade_offer",
+            "replaces this side's offer, which clears both locks",
+            [items(), gold()],
+        ),
         Action::new("trade_lock", "locks this side", []),
         Action::new("trade_accept", "accepts the terms in view", []),
         Action::new("trade_cancel", "ends the trade", []),
@@ -94,7 +123,8 @@ pub(crate) fn actions() -> Vec<Action> {
 /// The keys of `server.cfg`, but for those that a peer's role has settled.
 fn server_options() -> Vec<Arg> {
     let texts = ["name", "world", "bind", "password", "motd", "characters"].map(|key| (key, Text));
-    let others = [("port", Count), ("max_players", Count), ("autosave", Any), ("starter_kits", Bool)];
+    let others =
+        [("port", Count), ("max_players", Count), ("autosave", Any), ("starter_kits", Bool)];
     texts.into_iter().chain(others).map(|(key, kind)| Arg::optional(key, kind)).collect()
 }
 

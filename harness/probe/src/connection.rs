@@ -37,7 +37,8 @@ impl Connection {
         let (lines, (sender, inbox)) = (BufReader::new(stream.try_clone()?).lines(), channel());
         thread::spawn(move || {
             // A kind of message that a later runner has added is passed over.
-            let mut messages = lines.map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok());
+            let mut messages =
+                lines.map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok());
             messages.try_for_each(|message| sender.send(message))
         });
         let mut connection = Self { stream, inbox, anchor, gone: false };
@@ -53,7 +54,9 @@ impl Connection {
     /// The next message, without waiting. If the runner is gone, that reads as one [`Down::Stop`].
     pub fn receive(&mut self) -> Option<Down> {
         match self.inbox.try_recv() {
-            Err(TryRecvError::Disconnected) if !std::mem::replace(&mut self.gone, true) => Some(Down::Stop),
+            Err(TryRecvError::Disconnected) if !std::mem::replace(&mut self.gone, true) => {
+                Some(Down::Stop)
+            }
             message => message.ok(),
         }
     }

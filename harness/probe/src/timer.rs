@@ -28,7 +28,12 @@ impl Default for FrameTimer {
 
 impl FrameTimer {
     /// Runs and times a frame's game work. The thread should have woken for it at `due`.
-    pub fn frame<T>(&mut self, probe: &Connection, due: Instant, work: impl FnOnce() -> T) -> (T, Frame) {
+    pub fn frame<T>(
+        &mut self,
+        probe: &Connection,
+        due: Instant,
+        work: impl FnOnce() -> T,
+    ) -> (T, Frame) {
         // The wall clock is read innermost, so that no wait falls inside it and outside the others.
         let (cpu_before, waited_before, began) = (cpu_time(), self.waited(), Instant::now());
         let result = work();

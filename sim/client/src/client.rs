@@ -38,7 +38,14 @@ pub enum Stage {
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = ["connected", "authenticated", "own player spawned", "synchronised", "map loaded", "player bound"];
+        let name = [
+            "connected",
+            "authenticated",
+            "own player spawned",
+            "synchronised",
+            "map loaded",
+            "player bound",
+        ];
         write!(f, "stage {} of {}, {}", *self as usize + 1, name.len(), name[*self as usize])
     }
 }
@@ -88,7 +95,10 @@ impl Client {
     /// The map that must be built and handed to [`Client::add_map`] before play can go on.
     pub fn missing_map(&self) -> Option<MapId> {
         let here = self.me()?.status.zone.map;
-        [Some(here), self.private()?.travelling].into_iter().flatten().find(|map| !self.loaded.contains(*map))
+        [Some(here), self.private()?.travelling]
+            .into_iter()
+            .flatten()
+            .find(|map| !self.loaded.contains(*map))
     }
 
     /// Takes a map that has been built.
@@ -157,7 +167,8 @@ impl Client {
         self.confirmed = Duration::from_millis(snapshot.heard_ms);
         if snapshot.heard_ms > 0 {
             let round_trip = now.saturating_sub(self.confirmed);
-            self.quickest_round_trip = Some(self.quickest_round_trip.unwrap_or(round_trip).min(round_trip));
+            self.quickest_round_trip =
+                Some(self.quickest_round_trip.unwrap_or(round_trip).min(round_trip));
         }
     }
 
@@ -261,7 +272,11 @@ impl Client {
     /// Starts a dash or a charge, and says whether it could.
     pub fn lunge(&mut self, lunge: Lunge, toward: Vec2) -> bool {
         let can = self.can_move() && self.owner.can_lunge(self.now);
-        self.map().cloned().filter(|_| can).map(|map| self.owner.lunge(&map, lunge, toward, self.now)).is_some()
+        self.map()
+            .cloned()
+            .filter(|_| can)
+            .map(|map| self.owner.lunge(&map, lunge, toward, self.now))
+            .is_some()
     }
 
     /// Whether a dash or a charge is under way.

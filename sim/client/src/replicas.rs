@@ -60,7 +60,13 @@ impl Replicas {
     }
 
     /// Applies an update from the newest tick.
-    pub(crate) fn apply(&mut self, update: Update, role: Role, now: Duration, notices: &mut Vec<Notice>) {
+    pub(crate) fn apply(
+        &mut self,
+        update: Update,
+        role: Role,
+        now: Duration,
+        notices: &mut Vec<Notice>,
+    ) {
         let Update { id, kind, pose, status, private } = update;
         let pose = pose.map(Pose::from);
         let is_new = !self.0.contains_key(&id);
@@ -70,7 +76,10 @@ impl Replicas {
             if let (Role::Puppet, Some(name)) = (role, entity.name()) {
                 notices.push(Notice::PlayerAppeared(id, name.into()));
             }
-            self.0.insert(id, Replica { entity, puppet: Puppet::default(), drawn: None, top_speeds: [0.0; 2] });
+            self.0.insert(
+                id,
+                Replica { entity, puppet: Puppet::default(), drawn: None, top_speeds: [0.0; 2] },
+            );
         }
         let Some(replica) = self.0.get_mut(&id) else { return };
         if let Some(status) = status {
@@ -94,7 +103,8 @@ impl Replicas {
 
     /// Takes the pose of an update that a newer one has overtaken. It may yet smooth the way.
     pub(crate) fn fill_in(&mut self, update: &Update, now: Duration) {
-        if let (Some(replica), Some(pose)) = (self.0.get_mut(&update.id), update.pose.map(Pose::from))
+        if let (Some(replica), Some(pose)) =
+            (self.0.get_mut(&update.id), update.pose.map(Pose::from))
             && pose.stamp_ms < replica.entity.pose.stamp_ms
         {
             replica.sample(pose, now);

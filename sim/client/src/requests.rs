@@ -33,7 +33,12 @@ struct Journey {
 }
 
 impl Requests {
-    pub(crate) fn add(&mut self, request: &Request, now: Duration, notices: &mut Vec<Notice>) -> Ticket {
+    pub(crate) fn add(
+        &mut self,
+        request: &Request,
+        now: Duration,
+        notices: &mut Vec<Notice>,
+    ) -> Ticket {
         self.made += 1;
         let ticket = Ticket(self.made);
         self.pending.insert(ticket, (now, matches!(request, Request::Travel { .. })));
@@ -41,7 +46,13 @@ impl Requests {
         ticket
     }
 
-    pub(crate) fn settle(&mut self, ticket: Ticket, answer: Answer, shown_at: Tick, notices: &mut Vec<Notice>) {
+    pub(crate) fn settle(
+        &mut self,
+        ticket: Ticket,
+        answer: Answer,
+        shown_at: Tick,
+        notices: &mut Vec<Notice>,
+    ) {
         let Some((since, is_travel)) = self.pending.remove(&ticket) else { return };
         notices.push(Notice::Answered(ticket, since));
         if is_travel && answer.is_ok() {
@@ -57,12 +68,16 @@ impl Requests {
 
     /// Ends the journey, given that the player was not waiting at a portal as of `tick`.
     pub(crate) fn arrive(&mut self, tick: Tick, notices: &mut Vec<Notice>) {
-        if let Some(Journey { ticket, since, .. }) = self.journey.take_if(|it| tick >= it.shown_at) {
+        if let Some(Journey { ticket, since, .. }) = self.journey.take_if(|it| tick >= it.shown_at)
+        {
             notices.push(Notice::Arrived(ticket, since));
         }
     }
 
     pub(crate) fn answer(&self, ticket: Ticket, synced: Tick) -> Option<Answer> {
-        self.answered.get(&ticket).filter(|(_, shown_at)| synced >= *shown_at).map(|(answer, _)| *answer)
+        self.answered
+            .get(&ticket)
+            .filter(|(_, shown_at)| synced >= *shown_at)
+            .map(|(answer, _)| *answer)
     }
 }

@@ -92,7 +92,11 @@ impl Puppet {
         let (from, to) = (self.samples[next - 1], self.samples[next]);
         let end = to.stamp_ms as f64;
         // One that was at rest stayed there until just before it was next seen to move.
-        let start = if from.resting { (from.stamp_ms as f64).max(end - DELAY_MS / 2.0) } else { from.stamp_ms as f64 };
+        let start = if from.resting {
+            (from.stamp_ms as f64).max(end - DELAY_MS / 2.0)
+        } else {
+            from.stamp_ms as f64
+        };
         let part = (time.clamp(start, end + EXTRAPOLATE_MS) - start) / (end - start).max(1.0);
         Some(from.pos.lerp(to.pos, part as f32))
     }

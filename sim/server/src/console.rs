@@ -36,10 +36,17 @@ impl Server {
         let (name, most) = (&self.settings.name, self.settings.max_players);
         let (players, refused) = (self.sessions.len(), self.refusals.values().sum::<u64>());
         let up_s = self.world.now.as_secs();
-        self.world.log(format!("{name}: {players} of {most} players, up {up_s} s, {refused} requests refused"));
+        self.world.log(format!(
+            "{name}: {players} of {most} players, up {up_s} s, {refused} requests refused"
+        ));
         for session in self.sessions.values() {
             let whereabouts = self.world.get(session.player).map_or("arriving".into(), |player| {
-                format!("level {}, in {} at {:.0}", player.status.level, player.status.zone.map, player.at())
+                format!(
+                    "level {}, in {} at {:.0}",
+                    player.status.level,
+                    player.status.zone.map,
+                    player.at()
+                )
             });
             self.world.log(format!("  {}: {whereabouts}", session.name));
         }

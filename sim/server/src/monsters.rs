@@ -86,7 +86,8 @@ impl Monsters {
         }
         let now = world.now;
         let since = now.saturating_sub(std::mem::replace(&mut self.thought_at, now));
-        let quarry: Vec<_> = world.players().filter(|player| is_fair_game(player)).map(Quarry::of).collect();
+        let quarry: Vec<_> =
+            world.players().filter(|player| is_fair_game(player)).map(Quarry::of).collect();
         self.minds.retain(|&id, mind| {
             if !busy.contains(&mind.post.zone) {
                 mind.prey = None;
@@ -99,7 +100,8 @@ impl Monsters {
             }
             true
         });
-        let is_due = |(post, until): &mut (Post, Duration)| now >= *until && busy.contains(&post.zone);
+        let is_due =
+            |(post, until): &mut (Post, Duration)| now >= *until && busy.contains(&post.zone);
         for (post, _) in self.vacant.extract_if(.., is_due).collect::<Vec<_>>() {
             self.spawn(world, post);
         }
@@ -120,8 +122,11 @@ impl Quarry {
 }
 
 fn is_fair_game(player: &Entity) -> bool {
-    let is_in_control = player.private.as_ref().is_some_and(|it| it.bound && it.travelling.is_none());
-    is_in_control && !player.status.dead && !player.status.zone.map.plan().safe.contains(player.at())
+    let is_in_control =
+        player.private.as_ref().is_some_and(|it| it.bound && it.travelling.is_none());
+    is_in_control
+        && !player.status.dead
+        && !player.status.zone.map.plan().safe.contains(player.at())
 }
 
 impl Mind {

@@ -9,7 +9,8 @@ use crate::{Connection, Effect, Server, bag, combat, travel};
 
 impl Server {
     pub(crate) fn answer(&mut self, from: Connection, id: u32, actor: EntityId, request: Request) {
-        let answer = self.vet(from, actor, &request).and_then(|()| self.grant(from, actor, request));
+        let answer =
+            self.vet(from, actor, &request).and_then(|()| self.grant(from, actor, request));
         if let Err(refusal) = answer {
             *self.refusals.entry(refusal).or_default() += 1;
         }

@@ -66,7 +66,9 @@ impl Save {
         }
         let save: Self = serde_json::from_str(json)?;
         let mut item_ids = BTreeSet::new();
-        for (name, Character { sheet, .. }) in save.characters.iter().map(|(name, it)| (name, &**it)) {
+        for (name, Character { sheet, .. }) in
+            save.characters.iter().map(|(name, it)| (name, &**it))
+        {
             let mut items = sheet.bag.iter().chain(&sheet.weapon);
             let flaw = if !is_valid_name(name) {
                 "its name is not allowed"
@@ -76,7 +78,9 @@ impl Save {
                 "its bag is too large or too full"
             } else if sheet.spent.len() >= sheet.level() as usize {
                 "it has spent points that it never had"
-            } else if !items.all(|item| (1..=save.items_made).contains(&item.id.0) && item_ids.insert(item.id)) {
+            } else if !items
+                .all(|item| (1..=save.items_made).contains(&item.id.0) && item_ids.insert(item.id))
+            {
                 "it has an item that was never made, or that is also elsewhere"
             } else {
                 continue;
@@ -115,7 +119,8 @@ impl Character {
     /// A dungeon will not be there when its visitor comes back, so they come back to town.
     pub(crate) fn capture(player: &Entity) -> Self {
         let (status, map) = (player.status, player.status.zone.map);
-        let (map, at) = if map.plan().instanced { (MapId::START, None) } else { (map, Some(player.at())) };
+        let (map, at) =
+            if map.plan().instanced { (MapId::START, None) } else { (map, Some(player.at())) };
         let sheet = player.private.as_ref().expect("the entity is a player").sheet.clone();
         Self { map, at, hp: status.hp, mana: status.mana, sheet }
     }
@@ -125,7 +130,8 @@ impl Character {
         let map = world.map(zone);
         // The map may have changed since the save was made.
         let haven = if self.map == MapId::START { town_spot(id) } else { self.map.plan().safe.at };
-        let at = self.at.filter(|at| map.connects(Map::cell(*at), Map::cell(haven))).unwrap_or(haven);
+        let at =
+            self.at.filter(|at| map.connects(Map::cell(*at), Map::cell(haven))).unwrap_or(haven);
         let spawn = Spawn { kind: Kind::Player(name.into()), zone, pos: map.on_ground(at) };
         let mut player = Entity::spawn(id, Role::Proxy, spawn);
         player.private.insert(Box::new(Private::default())).sheet = self.sheet.clone();
@@ -169,7 +175,8 @@ impl Saves {
     }
 
     pub(crate) fn tick(&mut self, world: &mut World, autosave: Option<Duration>) {
-        let is_due = autosave.is_some_and(|period| world.now.saturating_sub(self.began_at) >= period);
+        let is_due =
+            autosave.is_some_and(|period| world.now.saturating_sub(self.began_at) >= period);
         if self.writing || !(self.wanted || is_due) {
             return;
         }
@@ -181,7 +188,12 @@ impl Saves {
         world.effects.push(Effect::Save(self.save.clone()));
     }
 
-    pub(crate) fn finished(&mut self, world: &mut World, result: Result<(), String>, stopping: bool) {
+    pub(crate) fn finished(
+        &mut self,
+        world: &mut World,
+        result: Result<(), String>,
+        stopping: bool,
+    ) {
         self.writing = false;
         self.written += u64::from(result.is_ok());
         world.effects.push(match &result {

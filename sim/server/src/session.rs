@@ -30,7 +30,8 @@ pub(crate) struct Session {
 impl Server {
     pub(crate) fn admit(&mut self, connection: Connection, applicant: Applicant) {
         if let Err(why) = self.make_room_for(&applicant) {
-            self.world.log(format!("refused {:.40}: {why}", applicant.name.escape_debug().to_string()));
+            self.world
+                .log(format!("refused {:.40}: {why}", applicant.name.escape_debug().to_string()));
             self.world.effects.push(Effect::Dismiss(connection, why));
             return;
         }
@@ -54,7 +55,10 @@ impl Server {
         self.sessions.insert(connection, session);
     }
 
-    fn make_room_for(&mut self, Applicant { name, identity, kit }: &Applicant) -> Result<(), Parting> {
+    fn make_room_for(
+        &mut self,
+        Applicant { name, identity, kit }: &Applicant,
+    ) -> Result<(), Parting> {
         if self.stopping {
             return Err(Parting::ServerStopped);
         }

@@ -45,16 +45,24 @@ impl Trades {
         Ok(())
     }
 
-    pub(crate) fn offer(&mut self, world: &mut World, player: EntityId, ids: &[ItemId], gold: i64) -> Answer {
+    pub(crate) fn offer(
+        &mut self,
+        world: &mut World,
+        player: EntityId,
+        ids: &[ItemId],
+        gold: i64,
+    ) -> Answer {
         let (trade, side) = self.find(player)?;
         let gold = u64::try_from(gold).map_err(|_| Refusal::BadAmount)?;
         require(ids.len() <= MAX_OFFER, Refusal::BadAmount)?;
         let sheet = &world.private(player).sheet;
-        let items = ids.iter().map(|id| sheet.find(*id)).collect::<Option<_>>().ok_or(Refusal::NotOwned)?;
+        let items =
+            ids.iter().map(|id| sheet.find(*id)).collect::<Option<_>>().ok_or(Refusal::NotOwned)?;
         require(BTreeSet::from_iter(ids).len() == ids.len(), Refusal::BadAmount)?;
         require(gold <= sheet.gold, Refusal::NotEnoughGold)?;
 
-        trade.sides[side] = TradeSide { items, gold, offered: true, locked: false, accepted: false };
+        trade.sides[side] =
+            TradeSide { items, gold, offered: true, locked: false, accepted: false };
         trade.sides[1 - side].locked = false;
         trade.sides[1 - side].accepted = false;
         trade.terms = trade.terms.wrapping_add(1);

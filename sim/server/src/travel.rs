@@ -35,7 +35,8 @@ impl Server {
             return Zone::open(map);
         }
         let company = self.parties.company(player);
-        let shared = company.iter().map(|member| self.world[*member].status.zone).find(|it| it.map == map);
+        let shared =
+            company.iter().map(|member| self.world[*member].status.zone).find(|it| it.map == map);
         shared.unwrap_or_else(|| Zone { map, instance: self.zones.new_instance() })
     }
 }

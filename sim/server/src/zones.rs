@@ -26,7 +26,12 @@ impl Zones {
         self.instances_made
     }
 
-    pub(crate) fn tick(&mut self, world: &mut World, monsters: &mut Monsters, busy: &BTreeSet<Zone>) {
+    pub(crate) fn tick(
+        &mut self,
+        world: &mut World,
+        monsters: &mut Monsters,
+        busy: &BTreeSet<Zone>,
+    ) {
         for &zone in busy {
             let packs = self.open.entry(zone).or_insert_with(|| {
                 let plan = zone.map.plan();
@@ -38,22 +43,34 @@ impl Zones {
                 populate(world, monsters, zone, packs.remove(closest), true);
                 continue;
             }
-            let is_new_here = |player: &&Entity| player.status.zone == zone && !world.private(player.id).settled;
+            let is_new_here =
+                |player: &&Entity| player.status.zone == zone && !world.private(player.id).settled;
             for player in world.players().filter(is_new_here).map(|it| it.id).collect::<Vec<_>>() {
                 world.private_mut(player).settled = true;
             }
         }
-        let is_deserted = |zone: &Zone, _: &mut _| zone.map.plan().instanced && !busy.contains(zone);
+        let is_deserted =
+            |zone: &Zone, _: &mut _| zone.map.plan().instanced && !busy.contains(zone);
         for (zone, _) in self.open.extract_if(.., is_deserted) {
             monsters.forget(zone);
             let within = world.entities().filter(|entity| entity.status.zone == zone);
-            within.map(|entity| entity.id).collect::<Vec<_>>().into_iter().for_each(|id| world.despawn(id));
+            within
+                .map(|entity| entity.id)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|id| world.despawn(id));
         }
     }
 }
 
 /// Spawns what a map file lists.
-pub(crate) fn populate(world: &mut World, monsters: &mut Monsters, zone: Zone, list: Pack, refills: bool) {
+pub(crate) fn populate(
+    world: &mut World,
+    monsters: &mut Monsters,
+    zone: Zone,
+    list: Pack,
+    refills: bool,
+) {
     for Placed { kind, at } in list {
         if let Kind::Monster(species) = *kind {
             monsters.spawn(world, Post { species, zone, home: *at, refills });

@@ -112,9 +112,8 @@ impl MapId {
 
     /// Its map file.
     pub fn plan(self) -> &'static Plan {
-        static PLANS: LazyLock<Vec<Plan>> = LazyLock::new(|| {
-            MapId::VARIANTS.iter().map(|map| parse(map, map.file())).collect()
-        });
+        static PLANS: LazyLock<Vec<Plan>> =
+            LazyLock::new(|| MapId::VARIANTS.iter().map(|map| parse(map, map.file())).collect());
         &PLANS[self as usize]
     }
 

@@ -257,7 +257,9 @@ pub fn encoded_len(message: &impl Serialize) -> usize {
 
 /// The message that `bytes` holds, unless they hold anything else or anything more.
 pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
-    postcard::take_from_bytes(bytes).ok().and_then(|(message, rest)| rest.is_empty().then_some(message))
+    postcard::take_from_bytes(bytes)
+        .ok()
+        .and_then(|(message, rest)| rest.is_empty().then_some(message))
 }
 
 #[cfg(test)]
@@ -268,7 +270,8 @@ mod tests {
     fn an_ack_covers_what_was_applied_and_nothing_else() {
         let mut ack = Ack::default();
         [1, 2, 5, 4, 9].into_iter().for_each(|sequence| ack.add(sequence));
-        let covered = |ack: Ack| (1..200).filter(|sequence| ack.covers(*sequence)).collect::<Vec<_>>();
+        let covered =
+            |ack: Ack| (1..200).filter(|sequence| ack.covers(*sequence)).collect::<Vec<_>>();
         assert_eq!(covered(ack), [1, 2, 4, 5, 9]);
         [100, 3, 70].into_iter().for_each(|sequence| ack.add(sequence));
         assert_eq!(covered(ack), [70, 100]);

@@ -47,7 +47,8 @@ fn every_portal_pack_and_landmark_can_be_walked_to() {
     for &id in MapId::VARIANTS {
         let plan = id.plan();
         let out_of_reach = ["sea", "peak", "vault"];
-        let landmarks = plan.landmarks.iter().filter(|(name, _)| !out_of_reach.contains(&&name[..]));
+        let landmarks =
+            plan.landmarks.iter().filter(|(name, _)| !out_of_reach.contains(&&name[..]));
         let placed = plan.spawns.iter().chain(plan.packs.iter().flatten()).chain(&plan.raid);
         let arrivals = plan.portals().map(|(from, _)| plan.arrival(from));
         for at in landmarks.map(|(_, at)| *at).chain(placed.map(|p| p.at)).chain(arrivals) {

@@ -70,8 +70,18 @@ impl Config {
     pub const ANNOTATED: &str = include_str!("server.cfg");
 
     const KEYS: &[&str] = &[
-        "format", "role", "name", "world", "bind", "port", "password", "max_players", "autosave", "motd",
-        "characters", "starter_kits",
+        "format",
+        "role",
+        "name",
+        "world",
+        "bind",
+        "port",
+        "password",
+        "max_players",
+        "autosave",
+        "motd",
+        "characters",
+        "starter_kits",
     ];
 
     /// Reads a file's text. Keys that it leaves out have their defaults.
@@ -83,7 +93,8 @@ impl Config {
                 continue;
             }
             let at_line = |problem: &str| ConfigError(format!("line {number}: {problem}"));
-            let (key, value) = line.split_once('=').ok_or_else(|| at_line("expected `key = value`"))?;
+            let (key, value) =
+                line.split_once('=').ok_or_else(|| at_line("expected `key = value`"))?;
             let key = normal_key(key);
             if let Some((_, first)) = seen.iter().find(|(earlier, _)| *earlier == key) {
                 return Err(at_line(&format!("`{key}` is set on line {first} too")));
@@ -98,12 +109,15 @@ impl Config {
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), ConfigError> {
         let key = normal_key(key);
         let must_be = |what: &str| ConfigError(format!("`{key}` must be {what}, not {value:?}"));
-        let (word, text) = (value.to_lowercase(), (value.len() <= MAX_TEXT).then(|| value.to_owned()));
+        let (word, text) =
+            (value.to_lowercase(), (value.len() <= MAX_TEXT).then(|| value.to_owned()));
         let too_long = || ConfigError(format!("`{key}` is longer than {MAX_TEXT} bytes"));
         match key.as_str() {
             "format" if value.parse() == Ok(FORMAT) => {}
             "format" => return Err(must_be("1 for this build")),
-            "role" => self.role = value.parse().map_err(|_| must_be("server, host, client or solo"))?,
+            "role" => {
+                self.role = value.parse().map_err(|_| must_be("server, host, client or solo"))?
+            }
             "name" => self.name = text.ok_or_else(too_long)?,
             "motd" => self.motd = text.ok_or_else(too_long)?,
             "password" => self.password = text.ok_or_else(too_long)?,
@@ -114,14 +128,21 @@ impl Config {
             "port" => self.port = value.parse().map_err(|_| must_be("from 0 to 65535"))?,
             "max_players" => {
                 let count = value.parse().ok().filter(|count| (1..=MAX_PLAYERS).contains(count));
-                self.max_players = count.ok_or_else(|| must_be(&format!("from 1 to {MAX_PLAYERS}")))?;
+                self.max_players =
+                    count.ok_or_else(|| must_be(&format!("from 1 to {MAX_PLAYERS}")))?;
             }
-            "autosave" => self.autosave = period(&word).ok_or_else(|| must_be("a time such as 90s, or off"))?,
+            "autosave" => {
+                self.autosave =
+                    period(&word).ok_or_else(|| must_be("a time such as 90s, or off"))?
+            }
             "characters" if word == "server" => {}
             "characters" => return Err(must_be("server")),
-            "starter_kits" => self.starter_kits = switch(&word).ok_or_else(|| must_be("true or false"))?,
+            "starter_kits" => {
+                self.starter_kits = switch(&word).ok_or_else(|| must_be("true or false"))?
+            }
             _ => {
-                let nearest = botnight_text::nearest(&key, Self::KEYS.iter().copied()).unwrap_or_default();
+                let nearest =
+                    botnight_text::nearest(&key, Self::KEYS.iter().copied()).unwrap_or_default();
                 return Err(ConfigError(format!("unknown key; the nearest is `{nearest}`")));
             }
         }
@@ -136,7 +157,8 @@ fn normal_key(key: &str) -> String {
 /// Takes off quotes, and a comment after any value that is not free text.
 fn plain_value<'a>(key: &str, value: &'a str) -> &'a str {
     let is_free_text = ["name", "motd", "password"].contains(&key);
-    let value = if is_free_text { value } else { value.split(['#', ';']).next().unwrap_or(value).trim() };
+    let value =
+        if is_free_text { value } else { value.split(['#', ';']).next().unwrap_or(value).trim() };
     let unquoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
     unquoted('"').or_else(|| unquoted('\'')).unwrap_or(value)
 }
@@ -191,7 +213,10 @@ mod tests {
             ("password: ses=ame", "line 1: unknown key; the nearest is `password`"),
             ("password sesame", "line 1: expected `key = value`"),
             ("port = 1\nPort = 2", "line 2: `port` is set on line 1 too"),
-            ("world = ../up", "line 1: `world` must be up to 64 letters, digits, spaces, `-` and `_`, not \"../up\""),
+            (
+                "world = ../up",
+                "line 1: `world` must be up to 64 letters, digits, spaces, `-` and `_`, not \"../up\"",
+            ),
             ("format = 2", "line 1: `format` must be 1 for this build, not \"2\""),
         ];
         for (text, message) in cases {

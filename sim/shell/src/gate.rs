@@ -57,7 +57,12 @@ impl Gate {
     }
 
     /// Turns what has arrived into inputs for the server.
-    pub(crate) fn receive(&mut self, machine: &mut impl Machine, now: Duration, inputs: &mut Vec<Input>) {
+    pub(crate) fn receive(
+        &mut self,
+        machine: &mut impl Machine,
+        now: Duration,
+        inputs: &mut Vec<Input>,
+    ) {
         for arrival in self.endpoint.receive(machine, now) {
             match arrival {
                 Arrival::Connected(slot, from, version) => {
@@ -70,12 +75,16 @@ impl Gate {
                         self.endpoint.close(slot, Parting::Misbehaved);
                     }
                 }
-                Arrival::Parted(slot, Parting::TimedOut) => self.forget(slot, Parting::TimedOut, inputs),
+                Arrival::Parted(slot, Parting::TimedOut) => {
+                    self.forget(slot, Parting::TimedOut, inputs)
+                }
                 Arrival::Parted(slot, _) => self.forget(slot, Parting::Left, inputs),
             }
         }
         self.judge_a_proof(machine, now, inputs);
-        for (slot, caller) in self.callers.extract_if(.., |_, caller| now >= caller.since + HALF_JOINED) {
+        for (slot, caller) in
+            self.callers.extract_if(.., |_, caller| now >= caller.since + HALF_JOINED)
+        {
             machine.log(Level::Info, &format!("dropped {}: it never got in", caller.from));
             self.endpoint.close(slot, Parting::TimedOut);
         }
@@ -103,7 +112,14 @@ impl Gate {
         self.endpoint.is_idle()
     }
 
-    fn challenge(&mut self, machine: &mut impl Machine, slot: Slot, from: SocketAddr, version: u32, now: Duration) {
+    fn challenge(
+        &mut self,
+        machine: &mut impl Machine,
+        slot: Slot,
+        from: SocketAddr,
+        version: u32,
+        now: Duration,
+    ) {
         if version != VERSION {
             return self.refuse(machine, slot, from, Parting::WrongVersion);
         }
@@ -113,11 +129,20 @@ impl Gate {
     }
 
     /// Gives nothing if the message makes no sense here.
-    fn hear(&mut self, slot: Slot, channel: Channel, bytes: &[u8], inputs: &mut Vec<Input>) -> Option<()> {
+    fn hear(
+        &mut self,
+        slot: Slot,
+        channel: Channel,
+        bytes: &[u8],
+        inputs: &mut Vec<Input>,
+    ) -> Option<()> {
         match channel {
-            Channel::Game => inputs.push(Input::Message(*self.admitted.get(&slot)?, decode(bytes)?)),
+            Channel::Game => {
+                inputs.push(Input::Message(*self.admitted.get(&slot)?, decode(bytes)?))
+            }
             Channel::Handshake => {
-                let caller = self.callers.get_mut(&slot).filter(|caller| caller.response.is_none())?;
+                let caller =
+                    self.callers.get_mut(&slot).filter(|caller| caller.response.is_none())?;
                 caller.response = Some(decode(bytes)?);
             }
         }
@@ -125,12 +150,19 @@ impl Gate {
     }
 
     /// One a frame, the longest waiting first, since each is a little curve arithmetic.
-    fn judge_a_proof(&mut self, machine: &mut impl Machine, now: Duration, inputs: &mut Vec<Input>) {
+    fn judge_a_proof(
+        &mut self,
+        machine: &mut impl Machine,
+        now: Duration,
+        inputs: &mut Vec<Input>,
+    ) {
         self.guesses.retain(|_, left| !left.is_full(now));
         let may_guess = |ip| self.guesses.get(&ip).is_none_or(|left| left.level(now) >= 1.0);
-        let waiting = self.callers.iter().filter(|(_, it)| it.response.is_some() && may_guess(it.from.ip()));
+        let waiting =
+            self.callers.iter().filter(|(_, it)| it.response.is_some() && may_guess(it.from.ip()));
         let Some((&slot, _)) = waiting.min_by_key(|(_, caller)| caller.since) else { return };
-        let Caller { from, exchange, response, .. } = self.callers.remove(&slot).expect("it was just found");
+        let Caller { from, exchange, response, .. } =
+            self.callers.remove(&slot).expect("it was just found");
         let Some(applicant) = response.and_then(|response| exchange.verify(response)) else {
             self.guesses.entry(from.ip()).or_insert(GUESSES).take(now, 1.0);
             return self.refuse(machine, slot, from, Parting::WrongPassword);

@@ -43,7 +43,11 @@ enum Line {
 }
 
 impl Joining {
-    pub(crate) fn start(machine: &mut impl Machine, options: Options, key: Key) -> Result<Self, StartError> {
+    pub(crate) fn start(
+        machine: &mut impl Machine,
+        options: Options,
+        key: Key,
+    ) -> Result<Self, StartError> {
         let ip: IpAddr = match options.server.ip() {
             IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
             IpAddr::V6(ip) if ip.is_loopback() => ip.into(),
@@ -55,7 +59,16 @@ impl Joining {
         machine.log(Level::Info, &format!("joining {} as {}", options.server, options.character));
         let mut rng = ChaCha20Rng::from_seed(machine.entropy());
         let (endpoint, now) = (Endpoint::new(1, rng.next_u32()), Duration::ZERO);
-        Ok(Self { partings: 0, endpoint, options, key, rng, line: Line::Down(now), has_played: false, now })
+        Ok(Self {
+            partings: 0,
+            endpoint,
+            options,
+            key,
+            rng,
+            line: Line::Down(now),
+            has_played: false,
+            now,
+        })
     }
 
     pub(crate) fn standing(&self, client: &Client) -> Standing {
@@ -78,7 +91,12 @@ impl Joining {
         };
     }
 
-    pub(crate) fn frame(&mut self, machine: &mut impl Machine, now: Duration, client: &mut Client) -> Option<Exit> {
+    pub(crate) fn frame(
+        &mut self,
+        machine: &mut impl Machine,
+        now: Duration,
+        client: &mut Client,
+    ) -> Option<Exit> {
         self.now = now;
         let mut refusal = None;
         for arrival in self.endpoint.receive(machine, now) {
@@ -112,13 +130,25 @@ impl Joining {
     }
 
     /// Gives nothing if the message makes no sense.
-    fn hear(&mut self, slot: Slot, channel: Channel, bytes: &[u8], client: &mut Client) -> Option<()> {
+    fn hear(
+        &mut self,
+        slot: Slot,
+        channel: Channel,
+        bytes: &[u8],
+        client: &mut Client,
+    ) -> Option<()> {
         match channel {
             Channel::Game => client.hear(decode(bytes)?, self.now),
             Channel::Handshake => {
                 let Options { password, character, kit, .. } = &self.options;
                 let password = password.as_deref().unwrap_or_default();
-                let response = decode::<Challenge>(bytes)?.answer(password, character, kit, self.key, &mut self.rng)?;
+                let response = decode::<Challenge>(bytes)?.answer(
+                    password,
+                    character,
+                    kit,
+                    self.key,
+                    &mut self.rng,
+                )?;
                 self.endpoint.send(slot, Channel::Handshake, encode(&response), true);
             }
         }
@@ -126,7 +156,12 @@ impl Joining {
     }
 
     /// A player who has been in tries again, unless that would be no use or unwelcome.
-    fn part(&mut self, machine: &mut impl Machine, why: Parting, client: &mut Client) -> Option<Exit> {
+    fn part(
+        &mut self,
+        machine: &mut impl Machine,
+        why: Parting,
+        client: &mut Client,
+    ) -> Option<Exit> {
         *client = Client::default();
         self.partings += 1;
         let is_passing = matches!(why, Parting::TimedOut | Parting::ServerStopped);
@@ -137,7 +172,10 @@ impl Joining {
             return None;
         }
         self.line = Line::Out(why);
-        machine.log(Level::Info, &format!("{}: {why}", if self.has_played { "sent away" } else { "refused" }));
+        machine.log(
+            Level::Info,
+            &format!("{}: {why}", if self.has_played { "sent away" } else { "refused" }),
+        );
         (!self.has_played).then_some(Exit::Refused(why))
     }
 
@@ -148,7 +186,10 @@ impl Joining {
         let patience = self.options.join_timeout;
         (!self.has_played && self.now >= patience).then(|| {
             let (server, waited) = (self.options.server, humantime::format_duration(patience));
-            machine.log(Level::Error, &format!("not ready at {server} after {waited}: {}", self.standing(client)));
+            machine.log(
+                Level::Error,
+                &format!("not ready at {server} after {waited}: {}", self.standing(client)),
+            );
             Exit::Failed
         })
     }

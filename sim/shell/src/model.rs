@@ -152,7 +152,8 @@ impl Machine for ModelMachine {
     }
 
     fn save(&mut self, path: &str, save: Save) {
-        self.writing = Some(Write { path: path.into(), contents: save.to_json().into(), since: self.now });
+        self.writing =
+            Some(Write { path: path.into(), contents: save.to_json().into(), since: self.now });
     }
 
     /// The bytes reach a file beside the save bit by bit, and it then takes the save's place.
@@ -177,10 +178,15 @@ impl Machine for ModelMachine {
     fn need(&mut self, map: MapId) -> bool {
         let is_built = self.built.contains(map);
         if !is_built && self.queue.iter().all(|job| job.map != map) {
-            let worker_free_at = self.queue.back().map_or(self.now, |job| job.terrain_done_at.max(self.now));
+            let worker_free_at =
+                self.queue.back().map_or(self.now, |job| job.terrain_done_at.max(self.now));
             let terrain = TERRAIN_PER_CELL * map.plan().size.element_product().unsigned_abs();
             let steps_left = Build::step_count(map) as u32;
-            self.queue.push_back(Job { map, terrain_done_at: worker_free_at + terrain, steps_left });
+            self.queue.push_back(Job {
+                map,
+                terrain_done_at: worker_free_at + terrain,
+                steps_left,
+            });
         }
         is_built
     }
@@ -191,7 +197,9 @@ impl Machine for ModelMachine {
         let steps = match pace {
             Pace::AtOnce => job.steps_left,
             Pace::Sliced(_) if !terrain_left.is_zero() => return,
-            Pace::Sliced(slice) => job.steps_left.min((slice.as_nanos() / BUILD_STEP.as_nanos()) as u32),
+            Pace::Sliced(slice) => {
+                job.steps_left.min((slice.as_nanos() / BUILD_STEP.as_nanos()) as u32)
+            }
         };
         self.busy += terrain_left + BUILD_STEP * steps;
         job.steps_left -= steps;

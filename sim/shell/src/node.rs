@@ -81,9 +81,14 @@ impl StartError {
         Self::File(path.into(), cause.to_string())
     }
 
-    pub(crate) fn read_text(machine: &mut impl Machine, path: &str) -> Result<Option<String>, Self> {
+    pub(crate) fn read_text(
+        machine: &mut impl Machine,
+        path: &str,
+    ) -> Result<Option<String>, Self> {
         let bytes = machine.read(path).map_err(|cause| Self::file(path, cause))?;
-        bytes.map(|bytes| botnight_text::decode(&bytes).map_err(|cause| Self::file(path, cause))).transpose()
+        bytes
+            .map(|bytes| botnight_text::decode(&bytes).map_err(|cause| Self::file(path, cause)))
+            .transpose()
     }
 }
 
@@ -157,7 +162,9 @@ impl<M: Machine> Node<M> {
         let config = configure(&mut machine, &options)?;
         let role = options.role.unwrap_or(config.role);
         let pace = match role {
-            Role::Host | Role::Server if options.defect == Some(Defect::BuildAtOnce) => Pace::AtOnce,
+            Role::Host | Role::Server if options.defect == Some(Defect::BuildAtOnce) => {
+                Pace::AtOnce
+            }
             Role::Host | Role::Client => Pace::Sliced(Duration::from_millis(6)),
             Role::Server => Pace::Sliced(Duration::from_millis(12)),
             // There is nobody to notice.
@@ -169,11 +176,21 @@ impl<M: Machine> Node<M> {
         } else {
             let mut serving = Serving::start(&mut machine, role, config, &options)?;
             if let Some(key) = key {
-                serving.join_locally(Applicant { name: options.character, identity: identity(&key), kit: options.kit });
+                serving.join_locally(Applicant {
+                    name: options.character,
+                    identity: identity(&key),
+                    kit: options.kit,
+                });
             }
             Authority::Here(Box::new(serving))
         };
-        Ok(Self { machine, pace, authority, client: key.map(|_| Client::default()), notices: Vec::new() })
+        Ok(Self {
+            machine,
+            pace,
+            authority,
+            client: key.map(|_| Client::default()),
+            notices: Vec::new(),
+        })
     }
 
     /// Runs one frame, at this time since it started.
@@ -209,7 +226,9 @@ impl<M: Machine> Node<M> {
         match (&mut self.authority, line.trim()) {
             (Authority::Here(serving), line) => serving.tell(Input::Console(line.into())),
             (Authority::Remote(_), "") => {}
-            (Authority::Remote(_), line) if line.eq_ignore_ascii_case("stop") => self.stop("asked at the console"),
+            (Authority::Remote(_), line) if line.eq_ignore_ascii_case("stop") => {
+                self.stop("asked at the console")
+            }
             (Authority::Remote(_), _) => self.machine.log(Level::Info, "commands: stop"),
         }
     }
@@ -228,10 +247,14 @@ impl<M: Machine> Node<M> {
     /// Whether it can play or serve.
     pub fn standing(&self) -> Standing {
         match (&self.authority, &self.client) {
-            (Authority::Remote(joining), client) => client.as_ref().map_or(Standing::Calling, |it| joining.standing(it)),
+            (Authority::Remote(joining), client) => {
+                client.as_ref().map_or(Standing::Calling, |it| joining.standing(it))
+            }
             (Authority::Here(serving), _) if serving.server.is_stopping() => Standing::Stopping,
             (Authority::Here(serving), _) if !serving.server.is_ready() => Standing::Starting,
-            (Authority::Here(serving), Some(client)) => serving.local_parting.map_or(Standing::of(client), Standing::Out),
+            (Authority::Here(serving), Some(client)) => {
+                serving.local_parting.map_or(Standing::of(client), Standing::Out)
+            }
             (Authority::Here(_), None) => Standing::Ready,
         }
     }
@@ -300,11 +323,17 @@ fn configure(machine: &mut impl Machine, options: &Options) -> Result<Config, St
 }
 
 fn load_key(machine: &mut impl Machine) -> Result<Key, StartError> {
-    let Some(bytes) = machine.read(KEY_FILE).map_err(|cause| StartError::file(KEY_FILE, cause))? else {
+    let Some(bytes) = machine.read(KEY_FILE).map_err(|cause| StartError::file(KEY_FILE, cause))?
+    else {
         let key = machine.entropy();
-        return machine.write(KEY_FILE, &key).map(|()| key).map_err(|cause| StartError::file(KEY_FILE, cause));
+        return machine
+            .write(KEY_FILE, &key)
+            .map(|()| key)
+            .map_err(|cause| StartError::file(KEY_FILE, cause));
     };
-    bytes.try_into().map_err(|_| StartError::file(KEY_FILE, "it is not a key; remove it to get a new one"))
+    bytes
+        .try_into()
+        .map_err(|_| StartError::file(KEY_FILE, "it is not a key; remove it to get a new one"))
 }
 
 /// The log stands in for a screen.

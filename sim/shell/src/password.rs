@@ -50,7 +50,14 @@ impl Exchange {
 
 impl Challenge {
     /// The response of a player who believes the password to be `password`.
-    pub(crate) fn answer(self, password: &str, name: &str, kit: &Kit, key: Key, rng: &mut ChaCha20Rng) -> Option<Response> {
+    pub(crate) fn answer(
+        self,
+        password: &str,
+        name: &str,
+        kit: &Kit,
+        key: Key,
+        rng: &mut ChaCha20Rng,
+    ) -> Option<Response> {
         let (mut secret, mut share) = (Vec::new(), Vec::new());
         if let Some(theirs) = self.0 {
             let (state, ours) = start(password, rng);
@@ -69,7 +76,11 @@ pub(crate) fn identity(key: &Key) -> u64 {
 }
 
 fn start(password: &str, rng: &mut ChaCha20Rng) -> (Spake2<Ed25519Group>, Vec<u8>) {
-    Spake2::start_symmetric_with_rng(&Password::new(password), &Identity::new(b"botnight sim"), OlderRng(rng))
+    Spake2::start_symmetric_with_rng(
+        &Password::new(password),
+        &Identity::new(b"botnight sim"),
+        OlderRng(rng),
+    )
 }
 
 fn proof(secret: &[u8], name: &str, masked_key: &Key) -> Hmac<Sha256> {
@@ -83,7 +94,9 @@ fn mask(secret: &[u8], key: Key) -> Key {
 }
 
 fn keyed(secret: &[u8], purpose: &[u8]) -> Hmac<Sha256> {
-    Hmac::<Sha256>::new_from_slice(secret).expect("a key of any length will do").chain_update(purpose)
+    Hmac::<Sha256>::new_from_slice(secret)
+        .expect("a key of any length will do")
+        .chain_update(purpose)
 }
 
 /// The generator, behind the older trait that `spake2` takes.
@@ -124,7 +137,12 @@ mod tests {
     #[test]
     fn only_the_right_password_gets_in_and_an_open_server_takes_any() {
         let rng = &mut ChaCha20Rng::seed_from_u64(1);
-        let cases = [("sesame", "sesame", true), ("sesame", "Sesame", false), ("sesame", "", false), ("", "any", true)];
+        let cases = [
+            ("sesame", "sesame", true),
+            ("sesame", "Sesame", false),
+            ("sesame", "", false),
+            ("", "any", true),
+        ];
         for (asked, given, gets_in) in cases {
             let (server, response) = exchange(asked, given, rng);
             let known_as = server.verify(response).map(|applicant| applicant.identity);

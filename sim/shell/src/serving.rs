@@ -38,7 +38,12 @@ pub(crate) struct Serving {
 }
 
 impl Serving {
-    pub(crate) fn start(machine: &mut impl Machine, role: Role, config: Config, options: &Options) -> Result<Self, StartError> {
+    pub(crate) fn start(
+        machine: &mut impl Machine,
+        role: Role,
+        config: Config,
+        options: &Options,
+    ) -> Result<Self, StartError> {
         let save_path = format!("saves/{}.json", config.world);
         let save = open_world(machine, &save_path)?;
         // One left over from before must not stop this life too.
@@ -83,7 +88,12 @@ impl Serving {
         self.inputs.push(input);
     }
 
-    pub(crate) fn frame(&mut self, machine: &mut impl Machine, now: Duration, mut local: Option<&mut Client>) -> Option<Exit> {
+    pub(crate) fn frame(
+        &mut self,
+        machine: &mut impl Machine,
+        now: Duration,
+        mut local: Option<&mut Client>,
+    ) -> Option<Exit> {
         self.gather(machine, now, local.as_deref_mut());
         self.inputs.drain(..).for_each(|input| self.server.apply(input));
         for effect in self.server.effects() {
@@ -97,7 +107,8 @@ impl Serving {
                 (Effect::Info(line), ..) => machine.log(Level::Info, &line),
                 (Effect::Error(line), ..) => machine.log(Level::Error, &line),
                 (Effect::Stopped { saved }, ..) => {
-                    self.stopped.get_or_insert((if saved { Exit::Stopped } else { Exit::Failed }, now));
+                    self.stopped
+                        .get_or_insert((if saved { Exit::Stopped } else { Exit::Failed }, now));
                 }
                 (effect, ..) => unreachable!("nothing here can carry out {effect:?}"),
             }
@@ -122,11 +133,14 @@ impl Serving {
             self.inputs.extend(client.outbox().map(|message| Input::Message(LOCAL, message)));
         }
         if let Some(result) = machine.saved() {
-            self.inputs.push(Input::Saved(result.map_err(|cause| format!("{}: {cause}", self.save_path))));
+            self.inputs
+                .push(Input::Saved(result.map_err(|cause| format!("{}: {cause}", self.save_path))));
         }
         if now >= self.looked_for_stop_at + STOP_FILE_EVERY {
             self.looked_for_stop_at = now;
-            self.inputs.extend(machine.remove(STOP_FILE).then(|| Input::Stop(format!("found {STOP_FILE}"))));
+            self.inputs.extend(
+                machine.remove(STOP_FILE).then(|| Input::Stop(format!("found {STOP_FILE}"))),
+            );
         }
         self.inputs.push(Input::Frame(now));
     }
@@ -139,5 +153,6 @@ fn open_world(machine: &mut impl Machine, path: &str) -> Result<Save, StartError
         _ => StartError::file(path, cause),
     })?;
     let Some(json) = StartError::read_text(machine, path)? else { return Ok(Save::default()) };
-    Save::from_json(&json).map_err(|cause| StartError::file(path, format!("{cause}. It is left as it is")))
+    Save::from_json(&json)
+        .map_err(|cause| StartError::file(path, format!("{cause}. It is left as it is")))
 }

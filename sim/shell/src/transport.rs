@@ -63,18 +63,26 @@ impl Endpoint {
             seed: Some(seed),
             ..enet::HostSettings::default()
         };
-        let mut host = enet::Host::new(Mailbox::default(), settings).expect("the limits are in range");
+        let mut host =
+            enet::Host::new(Mailbox::default(), settings).expect("the limits are in range");
         // Unlimited, one forged fragment reserves 32 MB.
         host.set_maximum_packet_size(64 << 10).expect("it is not 0");
         host.set_maximum_waiting_data(256 << 10).expect("it is not 0");
         host.set_mtu(MTU).expect("it is in range");
-        Self { host, now, active_at: vec![None; slots], swept_at: Duration::ZERO, arrivals: Vec::new() }
+        Self {
+            host,
+            now,
+            active_at: vec![None; slots],
+            swept_at: Duration::ZERO,
+            arrivals: Vec::new(),
+        }
     }
 
     /// Calls a server from the only slot, dropping whatever was in it.
     pub(crate) fn connect(&mut self, server: SocketAddr, version: Option<u32>) -> Slot {
         self.host.peers_mut().for_each(enet::Peer::reset);
-        let peer = self.host.connect(server, 2, version.unwrap_or(VERSION)).expect("a slot was freed");
+        let peer =
+            self.host.connect(server, 2, version.unwrap_or(VERSION)).expect("a slot was freed");
         self.active_at[peer.id().0] = None;
         peer.id()
     }
@@ -82,7 +90,10 @@ impl Endpoint {
     /// What has arrived by `now`.
     pub(crate) fn receive(&mut self, machine: &mut impl Machine, now: Duration) -> Vec<Arrival> {
         self.now.set(now);
-        self.host.socket_mut().inbox.extend(std::iter::from_fn(|| machine.receive()).take(MAX_DATAGRAMS));
+        self.host
+            .socket_mut()
+            .inbox
+            .extend(std::iter::from_fn(|| machine.receive()).take(MAX_DATAGRAMS));
         while !self.host.socket().inbox.is_empty() {
             self.service();
         }
@@ -95,7 +106,11 @@ impl Endpoint {
 
     /// An unreliable message is also unsequenced: ENet would drop a late one that is still of use.
     pub(crate) fn send(&mut self, slot: Slot, channel: Channel, bytes: Vec<u8>, reliable: bool) {
-        let packet = if reliable { enet::Packet::reliable(bytes) } else { enet::Packet::always_unreliable_unsequenced(bytes) };
+        let packet = if reliable {
+            enet::Packet::reliable(bytes)
+        } else {
+            enet::Packet::always_unreliable_unsequenced(bytes)
+        };
         // It fails only if the connection has just ended, which the next frame will say.
         let _ = self.host.peer_mut(slot).send(channel as u8, &packet);
     }
@@ -127,7 +142,9 @@ impl Endpoint {
                     peer.set_throttle(5000, 2, 0);
                     peer.set_timeout(32, 30_000, 60_000);
                     self.active_at[peer.id().0] = Some(now);
-                    self.arrivals.extend(peer.address().map(|from| Arrival::Connected(peer.id(), from, data)));
+                    self.arrivals.extend(
+                        peer.address().map(|from| Arrival::Connected(peer.id(), from, data)),
+                    );
                 }
                 enet::Event::Receive { peer, channel_id, packet } => {
                     self.active_at[peer.id().0] = Some(now);
@@ -156,7 +173,9 @@ impl Endpoint {
                 _ => UNSETTLED,
             };
             if now >= *active_at.get_or_insert(now) + patience {
-                self.arrivals.extend(peer.connected().then(|| Arrival::Parted(peer.id(), Parting::TimedOut)));
+                self.arrivals.extend(
+                    peer.connected().then(|| Arrival::Parted(peer.id(), Parting::TimedOut)),
+                );
                 peer.disconnect_now(Parting::TimedOut as u32);
                 *active_at = None;
             }

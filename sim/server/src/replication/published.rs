@@ -90,13 +90,21 @@ impl Published {
     pub(super) fn acknowledge(&mut self, seat: usize, tick: Tick) {
         let watch = self.watch(seat);
         match *watch {
-            Watch::Appearing(since) | Watch::Known(since) if tick >= since => *watch = Watch::Known(tick),
+            Watch::Appearing(since) | Watch::Known(since) if tick >= since => {
+                *watch = Watch::Known(tick)
+            }
             Watch::Leaving(since) if tick >= since => *watch = Watch::Unseen,
             _ => {}
         }
     }
 
-    pub(super) fn news(&mut self, seat: usize, in_view: bool, is_owner: bool, tick: Tick) -> Option<News> {
+    pub(super) fn news(
+        &mut self,
+        seat: usize,
+        in_view: bool,
+        is_owner: bool,
+        tick: Tick,
+    ) -> Option<News> {
         let watch = self.watch(seat);
         *watch = match (*watch, in_view) {
             (Watch::Unseen | Watch::Leaving(_), true) => Watch::Appearing(tick),

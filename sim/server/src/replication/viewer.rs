@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use sim_shared::entity::EntityId;
-use sim_shared::message::{Ack, Event, Happening, MAX_SNAPSHOT, Snapshot, ToClient, Update, encoded_len};
+use sim_shared::message::{
+    Ack, Event, Happening, MAX_SNAPSHOT, Snapshot, ToClient, Update, encoded_len,
+};
 use sim_shared::{Tick, millis};
 
 use super::interest::Eye;
@@ -59,7 +61,8 @@ impl Viewer {
             return false;
         }
         self.heard_ms = stamp_ms;
-        while let Some(sent) = self.unacknowledged.pop_front_if(|sent| sent.sequence <= ack.newest) {
+        while let Some(sent) = self.unacknowledged.pop_front_if(|sent| sent.sequence <= ack.newest)
+        {
             for id in sent.entities.iter().filter(|_| ack.covers(sent.sequence)) {
                 if let Some(published) = board.get_mut(id) {
                     published.acknowledge(self.seat, sent.tick);
@@ -69,8 +72,15 @@ impl Viewer {
         true
     }
 
-    pub(super) fn send(&mut self, to: Connection, world: &mut World, board: &mut Board, events: &[Event]) {
-        let is_known = |event: &&Event| board.get(&event.actor).is_some_and(|it| it.is_known_at(self.seat));
+    pub(super) fn send(
+        &mut self,
+        to: Connection,
+        world: &mut World,
+        board: &mut Board,
+        events: &[Event],
+    ) {
+        let is_known =
+            |event: &&Event| board.get(&event.actor).is_some_and(|it| it.is_known_at(self.seat));
         for &event in events.iter().filter(is_known) {
             match event.what {
                 Happening::Death => world.effects.push(Effect::Send(to, ToClient::Event(event))),
@@ -79,7 +89,8 @@ impl Viewer {
         }
         let tick = world.tick;
         // Every other tick always goes, empty or not: it is how a client knows that it is heard.
-        let must_send = tick.is_multiple_of(2) || board.get(&self.player).is_some_and(|own| own.is_urgent(tick));
+        let must_send = tick.is_multiple_of(2)
+            || board.get(&self.player).is_some_and(|own| own.is_urgent(tick));
         if !must_send && !tick.is_multiple_of(3) {
             return;
         }
@@ -87,7 +98,8 @@ impl Viewer {
         if parts.is_empty() && must_send {
             parts.push(Part::default());
         }
-        let count = u16::try_from(parts.len()).expect("a world is far smaller than 65,535 datagrams");
+        let count =
+            u16::try_from(parts.len()).expect("a world is far smaller than 65,535 datagrams");
         for Part { snapshot, to_acknowledge, .. } in parts {
             self.sequence += 1;
             let (sequence, heard_ms, time_ms) = (self.sequence, self.heard_ms, millis(world.now));

@@ -120,7 +120,10 @@ impl Build {
             };
             if height < 0 {
                 ground[index] = Ground::Water;
-            } else if height > ROCK_LINE_CM || is_steep(index + 1) || is_steep(index + size.x as usize) {
+            } else if height > ROCK_LINE_CM
+                || is_steep(index + 1)
+                || is_steep(index + size.x as usize)
+            {
                 ground[index] = Ground::Mountain;
             }
         }
@@ -141,7 +144,8 @@ impl Build {
     fn scatter(&mut self, count: usize) -> Vec<Prop> {
         let Self { map, rng, .. } = self;
         let prop = |_| {
-            let at = (0..8).map(|_| anywhere(map.size, rng)).find(|at| map.is_open(Map::cell(*at)))?;
+            let at =
+                (0..8).map(|_| anywhere(map.size, rng)).find(|at| map.is_open(Map::cell(*at)))?;
             Some(Prop { pos: map.on_ground(at), look: rng.random() })
         };
         (0..count).filter_map(prop).collect()
@@ -171,7 +175,8 @@ fn steps(plan: &Plan) -> Vec<Step> {
 
 /// The map file's lakes, and random ones that keep clear of everything that it places.
 fn lakes(plan: &Plan, rng: &mut ChaCha8Rng) -> Vec<Disc> {
-    let is_clear = |lake: &Disc| plan.spots().all(|spot| spot.distance(lake.at) > lake.radius + 60.0);
+    let is_clear =
+        |lake: &Disc| plan.spots().all(|spot| spot.distance(lake.at) > lake.radius + 60.0);
     let random = std::iter::repeat_with(|| Disc {
         at: anywhere(plan.size, rng),
         radius: rng.random_range(8.0..32.0),

@@ -65,7 +65,8 @@ impl Map {
     /// The cell that holds a place.
     pub fn cell(at: Vec2) -> IVec2 {
         // Casts, as `floor` is a library call on baseline x86-64 and this is the hottest line.
-        let floor = |value: f32| (value as i32).saturating_sub(i32::from(value < value as i32 as f32));
+        let floor =
+            |value: f32| (value as i32).saturating_sub(i32::from(value < value as i32 as f32));
         IVec2::new(floor(at.x), floor(at.y))
     }
 

@@ -51,7 +51,9 @@ impl Regions {
     /// The region of a cell, counted from the map's corner, if the cell is open.
     pub(super) fn of(&self, cell: IVec2) -> Option<usize> {
         let row = self.rows.get(usize::try_from(cell.y).ok()?)?.clone();
-        row.into_iter().find(|run| self.runs[*run].cells.contains(&cell.x)).map(|run| self.root(run))
+        row.into_iter()
+            .find(|run| self.runs[*run].cells.contains(&cell.x))
+            .map(|run| self.root(run))
     }
 
     fn root(&self, mut run: usize) -> usize {

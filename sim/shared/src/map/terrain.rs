@@ -92,7 +92,11 @@ impl Generator {
 
 /// The height of ground that lies `inland` metres from a waterline: a level beach, or a bed.
 pub(super) fn shore(height: f32, inland: f32) -> f32 {
-    if inland < 0.0 { (inland * 0.3 - 0.1).max(-4.0) } else { level(height, height.min(0.4), inland - 6.0) }
+    if inland < 0.0 {
+        (inland * 0.3 - 0.1).max(-4.0)
+    } else {
+        level(height, height.min(0.4), inland - 6.0)
+    }
 }
 
 /// How far inland [`shore`] changes the ground.

@@ -18,7 +18,8 @@ pub(super) struct Folder {
 
 impl Folder {
     pub(super) fn new(root: PathBuf) -> Self {
-        let writer = Worker::new(|(path, save): (PathBuf, Save)| replace(&path, save.to_json().as_bytes()));
+        let writer =
+            Worker::new(|(path, save): (PathBuf, Save)| replace(&path, save.to_json().as_bytes()));
         Self { root, writer, locks: Vec::new() }
     }
 

@@ -36,7 +36,13 @@ pub struct RealMachine {
 impl RealMachine {
     /// A machine whose wall clock is `skew_us` ahead of the true one.
     pub fn new(folder: PathBuf, skew_us: i64) -> Self {
-        Self { folder: Folder::new(folder), builder: Builder::new(), socket: None, skew_us, lines: Vec::new() }
+        Self {
+            folder: Folder::new(folder),
+            builder: Builder::new(),
+            socket: None,
+            skew_us,
+            lines: Vec::new(),
+        }
     }
 
     /// Prints what has been logged: errors to standard error, and the rest to standard output.

@@ -42,7 +42,9 @@ impl Operator {
             signals.forever().try_for_each(|signal| {
                 // Here as well as in the main loop, which may be what is stuck.
                 Self::start_watchdog();
-                sender.send(Order::Stop(signal_hook::low_level::signal_name(signal).unwrap_or("a signal")))
+                sender.send(Order::Stop(
+                    signal_hook::low_level::signal_name(signal).unwrap_or("a signal"),
+                ))
             })
         });
         Ok(Self(orders))
