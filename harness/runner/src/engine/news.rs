@@ -1,7 +1,7 @@
 //! Taking in what a stage tells of the peers.
 
 use botnight_events::What;
-use botnight_probe::{Role, Up};
+use botnight_probe::Up;
 
 use super::cast::Cast;
 use super::member::Standing;
@@ -70,10 +70,12 @@ impl Cast<'_> {
 
     /// Clients take a while to notice that their server is gone. No step may count on them meanwhile.
     pub(super) fn strand_clients(&mut self) {
-        let clients = self.members.iter_mut().filter(|member| member.peer.role == Role::Client);
-        for life in clients.filter_map(|member| member.life.as_mut()) {
-            if life.standing == Standing::Ready {
+        for (id, _) in self.run.links() {
+            if let Some(life) = &mut self.members[id].life
+                && life.standing == Standing::Ready
+            {
                 life.standing = Standing::Unready("it has not noticed its server's exit".into());
+                self.metrics.stranded(id, self.journal.now);
             }
         }
     }

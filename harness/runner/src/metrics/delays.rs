@@ -1,12 +1,15 @@
 //! Explaining a gap or a wait by what held up the peers and links that it depended on.
 
-use botnight_events::{Cause, Sample};
+use botnight_events::{Cause, Sample, Stats};
 use botnight_link::Direction;
 
 use super::Gauges;
 use super::stalls::{Stall, Why};
 use crate::engine::PeerId;
 use crate::time::spoken;
+
+/// The median of fewer gaps than this says nothing of the game's send rate.
+const ENOUGH_GAPS: u64 = 10;
 
 /// The way that news takes to an observer.
 pub(super) struct Route<'g, 'a> {
@@ -91,7 +94,11 @@ impl<'a> Delays<'a> {
         let within =
             |us: u64| us.saturating_add(lag_us).clamp(self.sample.from_us, self.sample.to_us);
         let (from_us, to_us) = (within(stall.from_us), within(stall.to_us));
-        let cause = if stall.why == Why::Starved { Cause::Starved } else { cause };
+        let cause = match stall.why {
+            Why::Starved => Cause::Starved,
+            Why::Stranded => Cause::ServerFrame,
+            _ => cause,
+        };
         self.found.push(Delay { stall, from_us, to_us: to_us.max(from_us), cause, peer, way });
     }
 
@@ -115,8 +122,10 @@ impl<'a> Delays<'a> {
         Sample { value: (self.sample.value - starved_us as f64 / 1e3).max(0.0), ..self.sample }
     }
 
-    /// The cause of a gap, and the evidence. `usual_us` is how long the observer's gaps mostly are.
-    pub(super) fn diagnosis(&self, usual_us: u64) -> (Cause, String) {
+    /// The cause of a gap, and the evidence. `all` is of all the observer's gaps.
+    pub(super) fn diagnosis(&self, all: &Stats) -> (Cause, String) {
+        let median_us = (all.p50 * 1e3) as u64;
+        let usual_us = if all.count >= ENOUGH_GAPS { median_us } else { 0 };
         let length_us = self.sample.to_us - self.sample.from_us;
         let excess_us = length_us.saturating_sub(usual_us);
         let explained_us = self.covered_us(|_| true);
@@ -132,6 +141,7 @@ impl<'a> Delays<'a> {
         let longest = self.found.iter().rev().filter(|delay| Some(delay.cause) == cause);
         let longest = longest.max_by_key(|delay| delay.to_us - delay.from_us);
         if let Some(delay) = longest
+            && excess_us * 4 > usual_us
             && explained_us * 2 >= excess_us
             && explained_us * 4 >= length_us
         {
@@ -145,8 +155,11 @@ impl<'a> Delays<'a> {
                 (Cause::Link, self.evidence(delay))
             }
             _ => {
-                let usual = spoken(usual_us);
-                (Cause::SendRate, format!("no frame or link held it up; the median gap is {usual}"))
+                let median = spoken(median_us);
+                (
+                    Cause::SendRate,
+                    format!("no frame or link held it up; the median gap is {median}"),
+                )
             }
         }
     }
@@ -160,6 +173,9 @@ impl<'a> Delays<'a> {
             Why::Harness => format!("{peer}'s bot and probe took {length} at {at}"),
             Why::Paused => format!("{peer} was paused for {length} from {at}"),
             Why::Down => format!("{peer} was down for {length} from {at}"),
+            Why::Stranded => {
+                format!("the server exited at {at}, and {peer} was without it for {length}")
+            }
             Why::Silent => format!("{peer} was silent for {length} from {at}"),
             Why::Starved if way.is_some() => format!("the proxy ran {length} late at {at}"),
             Why::Starved => format!("{peer} waited {length} for a CPU at {at}"),

@@ -54,6 +54,7 @@ pub(super) struct Meter {
     pauses: Stalls,
     paused_since: Option<u64>,
     down_since: Option<u64>,
+    stranded_since: Option<u64>,
 }
 
 impl Meter {
@@ -72,6 +73,7 @@ impl Meter {
     /// the batch could have covered is not counted.
     pub(super) fn end_life(&mut self, now: u64, clean: bool) -> Batch {
         self.resume(now);
+        self.rejoin(now);
         let reported_us = self.reported_us.take().unwrap_or(0);
         let end_us =
             if clean { reported_us } else { reported_us.max(now.saturating_sub(BATCH_US)) };
@@ -91,7 +93,18 @@ impl Meter {
         batch
     }
 
+    pub(super) fn strand(&mut self, now: u64) {
+        self.stranded_since.get_or_insert(now);
+    }
+
+    fn rejoin(&mut self, now: u64) {
+        if let Some(since_us) = self.stranded_since.take() {
+            self.stalls.add(Stall::new(since_us, now, Why::Stranded));
+        }
+    }
+
     pub(super) fn ready(&mut self, now: u64) {
+        self.rejoin(now);
         if let Some(since_us) = self.down_since.take() {
             self.stalls.add(Stall::new(since_us, now, Why::Down));
         }
@@ -120,6 +133,7 @@ impl Meter {
         let open = [
             (self.paused_since, Why::Paused),
             (self.down_since, Why::Down),
+            (self.stranded_since, Why::Stranded),
             (silent_since, Why::Silent),
         ];
         let open = open.into_iter().find_map(|(since, why)| Some(Stall::new(since?, now, why)));

@@ -143,6 +143,10 @@ impl<'a> Metrics<'a> {
         self.peers[id].meter.ready(now);
     }
 
+    pub(crate) fn stranded(&mut self, id: PeerId, now: u64) {
+        self.peers[id].meter.strand(now);
+    }
+
     pub(crate) fn paused(&mut self, id: PeerId, now: u64) {
         self.peers[id].meter.pause(now);
     }
@@ -210,8 +214,8 @@ impl<'a> Metrics<'a> {
     pub(crate) fn worst_gap(&self, peer: &str, measure: Option<usize>) -> Option<WorstGap> {
         let observer = self.peers.iter().position(|gauges| gauges.name == peer)?;
         let Worst { of, sample, delays } = self.worst.get(&(measure, observer))?;
-        let usual_ms = self.measured.run().stats(peer, Metric::UpdateGapMs)?.p50;
-        let (cause, detail) = delays.as_ref()?.diagnosis((usual_ms * 1e3) as u64);
+        let all = self.measured.run().stats(peer, Metric::UpdateGapMs)?;
+        let (cause, detail) = delays.as_ref()?.diagnosis(&all);
         let mut gap = WorstGap::new(peer, of, sample.from_us, sample.to_us, cause);
         (gap.measure, gap.detail) = (measure, detail);
         Some(gap)

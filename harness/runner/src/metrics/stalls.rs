@@ -23,6 +23,8 @@ pub(super) enum Why {
     Paused,
     /// Not running, or not ready.
     Down,
+    /// A client whose server has exited, until it has joined again.
+    Stranded,
     /// In a frame that it has not reported, or never did.
     Silent,
     /// Waiting for a CPU.

@@ -61,6 +61,11 @@ fn a_frame_is_blamed_from_behind_a_slow_link() {
 fn a_pause_and_a_kill_are_blamed() {
     amid_quiet("{ pause = 'host', for = '1s' }").blames("bo", Cause::ServerFrame, "paused for 1 s");
     amid_quiet("{ kill = 'ana' }").blames("bo", Cause::SenderFrame, "ana was down");
+    amid_quiet("{ kill = 'host' }, { start = 'host' }, { start = 'bo' }").blames(
+        "bo",
+        Cause::ServerFrame,
+        "the server exited at 1 s",
+    );
 }
 
 #[test]
@@ -81,6 +86,16 @@ fn a_link_is_blamed_in_both_directions_and_reports_each_setting() {
         Cause::Link,
         "lost",
     );
+}
+
+#[test]
+fn a_gap_of_the_usual_length_is_blamed_on_nothing() {
+    let told = trio(
+        "steps = [{ wait = '3s' }, 
+          { measure = 'm', steps = [{ peer = 'host', do = 'freeze', for = '20ms' }, { wait = '10ms' }] }]",
+    );
+    let gap = told.gap("bo", Some(0));
+    assert_eq!((gap.to_us - gap.from_us, gap.cause), (20_000, Cause::SendRate));
 }
 
 #[test]
