@@ -129,14 +129,19 @@ fn a_gap_or_a_wait_is_unknown_only_if_starvation_alone_made_it() {
 }
 
 #[test]
-fn a_starved_machine_is_named_as_a_gaps_cause() {
-    let last_words = vec![frames(HOST, &[[1490, 1, 1, 480]]), half_a_second_of_nothing()];
-    let (_, events) = play("{ wait = '5s' }", "ana.update_gap_ms.max < 900", last_words);
-    let gap = events.iter().find_map(|event| match &event.what {
-        What::WorstGap(gap) => Some((gap.cause, gap.detail.as_str())),
-        _ => None,
-    });
-    assert_eq!(gap, Some((Cause::Starved, "host waited 480 ms for a CPU at 1 s")));
+fn a_starved_machine_is_a_gaps_cause_unless_it_only_stretched_a_freeze() {
+    let cause = |frame| {
+        let last_words = vec![frames(HOST, &[frame]), half_a_second_of_nothing()];
+        let (_, events) = play("{ wait = '5s' }", "ana.update_gap_ms.max < 900", last_words);
+        events.into_iter().find_map(|event| match event.what {
+            What::WorstGap(gap) => Some((gap.cause, gap.detail)),
+            _ => None,
+        })
+    };
+    let (starved, frozen) =
+        ("host waited 480 ms for a CPU at 1 s", "host's frame at 1 s took 150 ms");
+    assert_eq!(cause([1490, 1, 1, 480]), Some((Cause::Starved, starved.into())));
+    assert_eq!(cause([1010, 480, 150, 0]), Some((Cause::ServerFrame, frozen.into())));
 }
 
 #[test]

@@ -6,10 +6,12 @@ use botnight_link::Direction;
 use super::Gauges;
 use super::stalls::{Stall, Why};
 use crate::engine::PeerId;
-use crate::time::spoken;
+use crate::time::{MILLISECOND, spoken};
 
 /// The median of fewer gaps than this says nothing of the game's send rate.
 const ENOUGH_GAPS: u64 = 10;
+/// A gap is not put down to starvation if other things account for this much of it.
+const BAD_ANYWAY_US: u64 = 100 * MILLISECOND;
 
 /// The way that news takes to an observer.
 pub(super) struct Route<'g, 'a> {
@@ -137,7 +139,10 @@ impl<'a> Delays<'a> {
             Cause::Link,
             Cause::ServerFrame,
         ];
-        let cause = causes.into_iter().max_by_key(|&cause| self.covered_us(|it| it == cause));
+        // A busy machine also stretches a freeze, which is no less the game's for that.
+        let bad_anyway = self.covered_us(|cause| cause != Cause::Starved) >= BAD_ANYWAY_US;
+        let causes = causes.into_iter().filter(|&cause| cause != Cause::Starved || !bad_anyway);
+        let cause = causes.max_by_key(|&cause| self.covered_us(|it| it == cause));
         let longest = self.found.iter().rev().filter(|delay| Some(delay.cause) == cause);
         let longest = longest.max_by_key(|delay| delay.to_us - delay.from_us);
         if let Some(delay) = longest
