@@ -4,12 +4,13 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
-use botnight_runner::{Game, Launch, VirtualGame};
+use botnight_runner::{Game, Launch, Referee, VirtualGame};
 use sim_shared::Defect;
 use sim_shared::map::Atlas;
 use sim_shell::Level;
 
 use crate::flags::{self, PASSWORD_VAR, UnknownDefect};
+use crate::referee::SimReferee;
 use crate::virtual_peer::Machines;
 
 /// The bundled game. On the real clock its peers are this executable, started as `sim`.
@@ -39,6 +40,10 @@ impl Game for Sim {
     fn is_error(&self, line: &str) -> bool {
         line.starts_with(Level::ERROR_PREFIX)
             || (line.starts_with("thread '") && line.contains("panicked at"))
+    }
+
+    fn referee(&self) -> Option<Box<dyn Referee>> {
+        Some(Box::new(SimReferee::new(self.atlas.clone())))
     }
 
     fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {

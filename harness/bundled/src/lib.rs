@@ -8,6 +8,8 @@ mod flags;
 mod game;
 mod pilot;
 mod process;
+mod projection;
+mod referee;
 mod sampler;
 mod state;
 mod virtual_peer;

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use botnight_bots::{Action, Bot, Setback};
-use botnight_probe::{Args, Down, Frame, Outcome, Up};
+use botnight_probe::{Args, Down, Frame, Opaque, Outcome, Up, View};
 use sim_client::Notice;
+use sim_server::Page;
 use sim_shell::{Exit, Machine, Node, Standing};
 
+use crate::projection::Projection;
 use crate::sampler::Sampler;
 use crate::state;
 
@@ -15,6 +17,8 @@ const BATCH_EVERY: Duration = Duration::from_millis(200);
 pub(crate) struct Pilot {
     bot: Bot,
     sampler: Sampler,
+    /// With the count of lost connections when it began.
+    projection: (Projection, u32),
     batched_at: Duration,
     /// As last told to the runner.
     standing: Option<Standing>,
@@ -28,6 +32,7 @@ impl Pilot {
         Self {
             bot,
             sampler,
+            projection: Default::default(),
             batched_at: Duration::ZERO,
             standing: None,
             announcement: String::new(),
@@ -63,10 +68,28 @@ impl Pilot {
         if now >= self.batched_at + BATCH_EVERY || exit.is_some() {
             self.batched_at = now;
             tell(Up::Samples(self.sampler.batch()));
+            self.view(node, now).map(Up::View).into_iter().for_each(&mut *tell);
         }
         if let Some(Exit::Refused(why)) = exit {
             tell(Up::Refused { reason: why.to_string() });
         }
+    }
+
+    /// The message that carries a server's inputs for the frame at `now`.
+    pub(crate) fn inputs(&self, page: &Page, now: Duration) -> Up {
+        Up::Inputs { at_us: self.sampler.run_us(now), inputs: Opaque(page.encode()) }
+    }
+
+    fn view(&mut self, node: &Node<impl Machine>, now: Duration) -> Option<View> {
+        let client = node.client()?;
+        if self.projection.1 != node.partings() {
+            self.projection = (Projection::default(), node.partings());
+        }
+        let mut view = self.projection.0.next(client.entities(), client.maps());
+        view.at_us = self.sampler.run_us(now);
+        view.tick = Some(client.tick()).filter(|tick| *tick > 0);
+        view.own = client.me().map(|me| me.id.0.into());
+        Some(view)
     }
 
     fn observe(&mut self, node: &Node<impl Machine>, now: Duration, tell: &mut impl FnMut(Up)) {

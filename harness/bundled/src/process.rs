@@ -67,10 +67,13 @@ struct Process {
 
 impl Process {
     fn under_runner(&mut self, mut probe: Connection) -> Exit {
-        let mut timer = FrameTimer::default();
+        let mut timer = FrameTimer::new(&probe);
         loop {
             let (due, now) = (self.pacer.wait(), self.started.elapsed());
-            let (exit, frame) = timer.frame(&probe, due, || self.node.frame(now));
+            let (exit, frame) = timer.frame(due, |timer| {
+                self.node
+                    .frame(now, |page| timer.aside(|| probe.send(&self.pilot.inputs(page, now))))
+            });
             self.pilot.add_frame(frame);
             let orders: Vec<_> = std::iter::from_fn(|| probe.receive()).collect();
             self.attend(|node, line| node.console(line));
@@ -86,7 +89,7 @@ impl Process {
     fn by_hand(&mut self, mut hand: ByHand) -> Exit {
         loop {
             let (_, now) = (self.pacer.wait(), self.started.elapsed());
-            let exit = self.node.frame(now);
+            let exit = self.node.frame(now, |_| {});
             self.attend(|node, line| hand.read(node, line));
             let mut replies = Vec::new();
             self.pilot.fly(&mut self.node, now, exit, hand.orders(), &mut |up| replies.push(up));

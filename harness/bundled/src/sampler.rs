@@ -105,7 +105,7 @@ impl Sampler {
         self.batch.waits.push(Wait::new(kind, id, since_us, until_us));
     }
 
-    fn run_us(&self, time: Duration) -> u64 {
+    pub(crate) fn run_us(&self, time: Duration) -> u64 {
         (self.started + time).as_micros() as u64
     }
 }

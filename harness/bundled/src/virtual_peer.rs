@@ -84,7 +84,8 @@ impl VirtualPeer for Peer {
     fn frame(&mut self, now: Duration, effects: &mut Vec<Effect>) -> Next {
         let age = now - self.started;
         self.node.machine_mut().advance(age);
-        let exit = self.node.frame(age);
+        let exit =
+            self.node.frame(age, |page| effects.push(Effect::Probe(self.pilot.inputs(page, age))));
         let machine = self.node.machine_mut();
         let busy = machine.busy();
         effects.extend(machine.outbox.drain(..).map(|(to, bytes)| Effect::Datagram(to, bytes)));

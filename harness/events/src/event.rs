@@ -1,5 +1,6 @@
 //! The stream itself.
 
+use botnight_probe::{Opaque, View};
 use serde::{Deserialize, Serialize};
 
 use crate::{Finding, Judged, LinkUse, Metric, RunInfo, Sample, Verdict, WorstGap};
@@ -84,6 +85,29 @@ pub enum What {
     },
     /// What a link did under one setting, told some time after that setting ends.
     LinkUsed(Box<LinkUse>),
+    /// What a server was given in one frame.
+    Inputs {
+        /// The server.
+        peer: String,
+        /// When it was given them, a little before the runner heard of it.
+        given_us: u64,
+        /// In the game's own form.
+        inputs: Opaque,
+    },
+    /// What those inputs did to the server's world.
+    Truth {
+        /// The server.
+        peer: String,
+        /// One for each tick, even if nothing changed.
+        view: View,
+    },
+    /// What a player's peer has received of the world.
+    View {
+        /// The peer.
+        peer: String,
+        /// As it reported it.
+        view: View,
+    },
     /// A line of a peer's output.
     Log {
         /// Whose.

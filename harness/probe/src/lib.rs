@@ -9,12 +9,14 @@ mod connection;
 mod message;
 mod samples;
 mod timer;
+mod view;
 
 pub use action::{Action, Arg, ArgKind, Args, Role};
 pub use connection::Connection;
 pub use message::{Down, Outcome, Up};
 pub use samples::{Frame, Samples, Updates, Wait, WaitKind};
 pub use timer::FrameTimer;
+pub use view::{Change, Opaque, View};
 
 /// The version of the protocol that this crate speaks.
 pub const PROTOCOL: u32 = 1;

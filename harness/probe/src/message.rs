@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Args, Samples};
+use crate::{Action, Args, Opaque, Samples, View};
 
 /// From the runner to the game.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -80,6 +80,15 @@ pub enum Up {
     },
     /// Measurements. Sent at least four times a second, even if empty: silence reads as a hang.
     Samples(Samples),
+    /// What a player's peer has received of the world. Sent a few times a second.
+    View(View),
+    /// What a server is about to be given in one frame, for the game's referee and the recording.
+    Inputs {
+        /// When.
+        at_us: u64,
+        /// In the game's own form. It must hold no password.
+        inputs: Opaque,
+    },
     /// Something went wrong in the game. It fails the `health` check, as an error line does.
     Error {
         /// What, and where.

@@ -1,6 +1,7 @@
 //! Timing frames so that a busy machine is not mistaken for a slow game.
 
 use std::fs::File;
+use std::ops::Sub;
 use std::os::unix::fs::FileExt;
 use std::time::{Duration, Instant};
 
@@ -13,58 +14,86 @@ use crate::{Connection, Frame};
 pub struct FrameTimer {
     /// Linux only. Without it, `own_us` is `wall_us`.
     schedstat: Option<File>,
-    /// When the last frame ended, and how long the thread had waited for a CPU by then.
-    ended: Option<(Instant, Duration)>,
-    /// Since then: what the harness cost, and how long the thread waited for a CPU meanwhile.
-    between: (Duration, Duration),
+    /// An instant, and the run's time then.
+    anchor: (Instant, Duration),
+    /// When the last frame ended.
+    ended: Option<Reading>,
+    /// What the harness has cost since the last frame began.
+    harness: Cost,
 }
 
-impl Default for FrameTimer {
-    fn default() -> Self {
-        let schedstat = File::open("/proc/thread-self/schedstat").ok();
-        Self { schedstat, ended: None, between: Default::default() }
-    }
+#[derive(Debug, Clone, Copy)]
+struct Reading {
+    wall: Instant,
+    cpu: Duration,
+    /// How long the thread has been ready to run without a CPU, in all its life.
+    waited: Duration,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Cost {
+    wall: Duration,
+    cpu: Duration,
+    waited: Duration,
 }
 
 impl FrameTimer {
-    /// Runs and times a frame's game work. The thread should have woken for it at `due`.
-    pub fn frame<T>(
-        &mut self,
-        probe: &Connection,
-        due: Instant,
-        work: impl FnOnce() -> T,
-    ) -> (T, Frame) {
-        // The wall clock is read innermost, so that no wait falls inside it and outside the others.
-        let (cpu_before, waited_before, began) = (cpu_time(), self.waited(), Instant::now());
-        let result = work();
-        let (ended, waited, cpu) = (Instant::now(), self.waited(), cpu_time() - cpu_before);
-        self.ended = Some((ended, waited));
+    /// A timer that gives times as `probe` does.
+    pub fn new(probe: &Connection) -> Self {
+        let (schedstat, now) = (File::open("/proc/thread-self/schedstat").ok(), Instant::now());
+        Self {
+            schedstat,
+            anchor: (now, probe.run_time(now)),
+            ended: None,
+            harness: Cost::default(),
+        }
+    }
 
-        let wall = ended - began;
-        // A wait just outside the wall clock's span must not be taken off what the CPU really did.
-        let own = wall.saturating_sub(waited.saturating_sub(waited_before)).max(cpu.min(wall));
-        let (harness, starved) = std::mem::take(&mut self.between);
-        let us = |time: Duration| time.as_micros() as u64;
+    /// Runs and times a frame's game work. The thread should have woken for it at `due`.
+    pub fn frame<T>(&mut self, due: Instant, work: impl FnOnce(&mut Self) -> T) -> (T, Frame) {
+        let (before, began) = (std::mem::take(&mut self.harness), self.opening());
+        let result = work(self);
+        let ended = self.closing();
+        self.ended = Some(ended);
+
+        let (cost, us) = (ended - began - self.harness, |time: Duration| time.as_micros() as u64);
         let frame = Frame {
-            at_us: us(probe.run_time(began)),
-            wall_us: us(wall),
-            own_us: us(own),
-            cpu_us: us(cpu),
-            harness_us: us(harness),
-            late_us: us(began.saturating_duration_since(due) + starved),
+            at_us: us(self.anchor.1 + (began.wall - self.anchor.0)),
+            wall_us: us(cost.wall),
+            own_us: us(cost.own()),
+            cpu_us: us(cost.cpu),
+            harness_us: us(before.own()),
+            late_us: us(began.wall.saturating_duration_since(due) + before.waited),
         };
         (result, frame)
     }
 
+    /// Within a frame, runs harness work that cannot wait for its end. It counts as the harness's.
+    pub fn aside(&mut self, work: impl FnOnce()) {
+        let began = self.closing();
+        work();
+        self.harness.add(self.opening() - began);
+    }
+
     /// Notes that the bot and the probe are done with the last frame, and the thread will now sleep.
     pub fn rest(&mut self) {
-        if let Some((ended, waited_then)) = self.ended.take() {
-            let (elapsed, waited) = (ended.elapsed(), self.waited().saturating_sub(waited_then));
-            self.between = (elapsed.saturating_sub(waited), waited);
+        if let Some(ended) = self.ended.take() {
+            self.harness.add(self.opening() - ended);
         }
     }
 
-    /// How long the thread has been ready to run without a CPU, in all its life.
+    /// The wall clock is read closest to the game's work, so that no wait falls within its span and
+    /// outside the others'.
+    fn opening(&self) -> Reading {
+        let (cpu, waited) = (cpu_time(), self.waited());
+        Reading { wall: Instant::now(), cpu, waited }
+    }
+
+    fn closing(&self) -> Reading {
+        let (wall, waited) = (Instant::now(), self.waited());
+        Reading { wall, cpu: cpu_time(), waited }
+    }
+
     fn waited(&self) -> Duration {
         let mut buffer = [0; 80];
         let nanos = self.schedstat.as_ref().and_then(|file| {
@@ -72,6 +101,43 @@ impl FrameTimer {
             str::from_utf8(&buffer[..len]).ok()?.split(' ').nth(1)?.parse().ok()
         });
         Duration::from_nanos(nanos.unwrap_or(0))
+    }
+}
+
+impl Cost {
+    /// A wait just outside the wall clock's span must not be taken off what the CPU really did.
+    fn own(self) -> Duration {
+        self.wall.saturating_sub(self.waited).max(self.cpu.min(self.wall))
+    }
+
+    fn add(&mut self, more: Self) {
+        *self = Self {
+            wall: self.wall + more.wall,
+            cpu: self.cpu + more.cpu,
+            waited: self.waited + more.waited,
+        };
+    }
+}
+
+impl Sub for Cost {
+    type Output = Self;
+
+    fn sub(self, part: Self) -> Self {
+        Self {
+            wall: self.wall.saturating_sub(part.wall),
+            cpu: self.cpu.saturating_sub(part.cpu),
+            waited: self.waited.saturating_sub(part.waited),
+        }
+    }
+}
+
+impl Sub for Reading {
+    type Output = Cost;
+
+    fn sub(self, earlier: Self) -> Cost {
+        let (cpu, waited) =
+            (self.cpu.saturating_sub(earlier.cpu), self.waited.saturating_sub(earlier.waited));
+        Cost { wall: self.wall - earlier.wall, cpu, waited }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use botnight_probe::{Args, Down, Role, Up};
+use botnight_probe::{Args, Down, Role, Up, View};
 use botnight_scenarios::Vocabulary;
 
 /// A game that scenarios can play.
@@ -24,6 +24,36 @@ pub trait Game: Vocabulary + Sync {
     fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {
         None
     }
+
+    /// A referee for the lives of one server, if the game sends [`Up::Inputs`] and can replay them.
+    fn referee(&self) -> Option<Box<dyn Referee>> {
+        None
+    }
+}
+
+/// Runs a server's inputs through the game's rules again, inside the runner.
+pub trait Referee {
+    /// Takes what the server was given at `at_us`, the first of a new life included. An error is why
+    /// the inputs cannot be read. Where the server crashed, this panics in the same way.
+    fn replay(
+        &mut self,
+        at_us: u64,
+        inputs: &[u8],
+        rulings: &mut Vec<Ruling>,
+    ) -> Result<(), String>;
+}
+
+/// What a [`Referee`] makes of some inputs.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Ruling {
+    /// How one tick changed the world.
+    Truth(View),
+    /// The inputs carry a checksum of the live server's state, and the referee's differs.
+    Diverged {
+        /// The tick after which they were compared.
+        tick: u64,
+    },
 }
 
 /// How to start one life of one peer.

@@ -13,5 +13,5 @@ mod steps;
 mod time;
 mod virtual_clock;
 
-pub use game::{Effect, Game, Launch, Next, Stimulus, VirtualGame, VirtualPeer};
+pub use game::{Effect, Game, Launch, Next, Referee, Ruling, Stimulus, VirtualGame, VirtualPeer};
 pub use run::Run;

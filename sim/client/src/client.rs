@@ -236,6 +236,21 @@ impl Client {
         self.replicas.0.get(&id).map(Replica::entity)
     }
 
+    /// All that is in view, in order of id.
+    pub fn entities(&self) -> impl Iterator<Item = &Entity> {
+        self.replicas.0.values().map(Replica::entity)
+    }
+
+    /// The maps that it has.
+    pub fn maps(&self) -> impl Iterator<Item = &Map> {
+        self.maps.iter().map(Arc::as_ref)
+    }
+
+    /// The server's newest tick of which all news has arrived, or 0.
+    pub fn tick(&self) -> Tick {
+        self.synced
+    }
+
     /// All that is in view but the player, in order of id.
     pub fn others(&self) -> impl Iterator<Item = &Replica> {
         self.replicas.0.values().filter(|replica| replica.entity.role == Role::Puppet)

@@ -8,6 +8,7 @@ mod bag;
 mod combat;
 mod console;
 mod door;
+mod journal;
 mod loot;
 mod monsters;
 mod party;
@@ -23,5 +24,6 @@ mod world;
 mod zones;
 
 pub use door::{Applicant, Connection, Effect, Input, Settings};
+pub use journal::{Page, PageError};
 pub use save::{Save, SaveError};
 pub use server::Server;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use sim_shared::Tick;
 use sim_shared::content::MapId;
 use sim_shared::entity::Entity;
-use sim_shared::map::Atlas;
+use sim_shared::map::{Atlas, Map};
 use sim_shared::message::Parting;
 use sim_shared::request::Refusal;
 
@@ -87,6 +88,16 @@ impl Server {
     /// Whether it has been told to stop.
     pub fn is_stopping(&self) -> bool {
         self.stopping
+    }
+
+    /// The number of the last frame.
+    pub fn tick(&self) -> Tick {
+        self.world.tick
+    }
+
+    /// The maps that it has.
+    pub fn maps(&self) -> impl Iterator<Item = &Map> {
+        self.world.maps()
     }
 
     /// The truth about every entity, in order of id.

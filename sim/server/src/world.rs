@@ -72,6 +72,10 @@ impl World {
         self.atlas.whole(zone.map)
     }
 
+    pub(crate) fn maps(&self) -> impl Iterator<Item = &Map> {
+        self.built.iter().map(|map| &**self.atlas.whole(map))
+    }
+
     pub(crate) fn new_id(&mut self) -> EntityId {
         self.ids_used += 1;
         EntityId(self.ids_used)

@@ -6,7 +6,7 @@
 
 use glam::{IVec3, Vec3};
 use serde::{Deserialize, Serialize};
-use strum::{Display, FromRepr};
+use strum::{Display, FromRepr, VariantArray};
 
 use crate::Tick;
 use crate::content::MapId;
@@ -98,6 +98,11 @@ impl MapSet {
         let new = !self.contains(map);
         self.0 |= 1 << map as u32;
         new
+    }
+
+    /// Its maps, in order.
+    pub fn iter(self) -> impl Iterator<Item = MapId> {
+        MapId::VARIANTS.iter().copied().filter(move |map| self.contains(*map))
     }
 
     /// Whether it has the map.

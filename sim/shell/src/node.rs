@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use sim_client::{Client, Notice, Property, Stage};
-use sim_server::{Applicant, Input, Server};
+use sim_server::{Applicant, Input, Page, Server};
 use sim_shared::Defect;
 use sim_shared::message::Parting;
 use sim_shared::sheet::Kit;
@@ -193,14 +193,14 @@ impl<M: Machine> Node<M> {
         })
     }
 
-    /// Runs one frame, at this time since it started.
-    pub fn frame(&mut self, now: Duration) -> Option<Exit> {
+    /// Runs one frame, at this time since it started. A server's inputs go to `journal` before they are applied.
+    pub fn frame(&mut self, now: Duration, journal: impl FnOnce(&Page)) -> Option<Exit> {
         let (was_ready, machine) = (self.standing() == Standing::Ready, &mut self.machine);
         let exit = match (&mut self.authority, &mut self.client) {
             (Authority::Remote(joining), Some(client)) => joining.frame(machine, now, client),
             (Authority::Remote(_), None) => unreachable!("a client has a player"),
             (Authority::Here(serving), client) => {
-                let exit = serving.frame(machine, now, client.as_mut());
+                let exit = serving.frame(machine, now, client.as_mut(), journal);
                 client.iter_mut().for_each(|client| client.frame(now));
                 exit
             }

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use sim_client::Client;
-use sim_server::{Applicant, Connection, Effect, Input, Save, Server, Settings};
+use sim_server::{Applicant, Connection, Effect, Input, Page, Save, Server, Settings};
 use sim_shared::content::MapId;
 use sim_shared::message::Parting;
 use sim_shared::millis;
@@ -19,6 +19,9 @@ const LOCAL: Connection = Connection(0);
 const STOP_FILE: &str = "saves/STOP";
 const STOP_FILE_EVERY: Duration = Duration::from_millis(200);
 
+/// In ticks.
+const CHECKSUM_EVERY: u64 = 60;
+
 /// How long a stopped server waits for its clients to confirm that they have heard.
 const FAREWELL: Duration = Duration::from_secs(2);
 
@@ -30,7 +33,8 @@ pub(crate) struct Serving {
     pub(crate) local_parting: Option<Parting>,
     gate: Option<Gate>,
     save_path: String,
-    inputs: Vec<Input>,
+    /// For the next frame.
+    page: Page,
     awaited: Vec<MapId>,
     looked_for_stop_at: Duration,
     /// How it stopped, and when.
@@ -67,12 +71,12 @@ impl Serving {
         settings.epoch_ms = millis(machine.wall_clock());
         settings.defect = options.defect;
         Ok(Self {
-            server: Server::new(settings, save, machine.atlas().clone()),
+            server: Server::new(settings.clone(), save.clone(), machine.atlas().clone()),
             address,
             local_parting: None,
             gate,
             save_path,
-            inputs: Vec::new(),
+            page: Page { opening: Some(Box::new((settings, save))), ..Page::default() },
             awaited: Vec::new(),
             looked_for_stop_at: Duration::ZERO,
             stopped: None,
@@ -80,12 +84,12 @@ impl Serving {
     }
 
     pub(crate) fn join_locally(&mut self, applicant: Applicant) {
-        self.inputs.push(Input::Applied(LOCAL, applicant));
+        self.page.inputs.push(Input::Applied(LOCAL, applicant));
     }
 
     /// Queues an input for the next frame.
     pub(crate) fn tell(&mut self, input: Input) {
-        self.inputs.push(input);
+        self.page.inputs.push(input);
     }
 
     pub(crate) fn frame(
@@ -93,9 +97,14 @@ impl Serving {
         machine: &mut impl Machine,
         now: Duration,
         mut local: Option<&mut Client>,
+        journal: impl FnOnce(&Page),
     ) -> Option<Exit> {
         self.gather(machine, now, local.as_deref_mut());
-        self.inputs.drain(..).for_each(|input| self.server.apply(input));
+        self.page.checksum =
+            self.server.tick().is_multiple_of(CHECKSUM_EVERY).then(|| self.server.checksum());
+        journal(&self.page);
+        self.page.opening = None;
+        self.page.inputs.drain(..).for_each(|input| self.server.apply(input));
         for effect in self.server.effects() {
             match (effect, &mut local, &mut self.gate) {
                 (Effect::Send(LOCAL, message), Some(client), _) => client.hear(message, now),
@@ -115,7 +124,7 @@ impl Serving {
         }
         self.awaited.retain(|map| {
             let is_built = machine.need(*map);
-            self.inputs.extend(is_built.then_some(Input::Built(*map)));
+            self.page.inputs.extend(is_built.then_some(Input::Built(*map)));
             !is_built
         });
         if let Some(gate) = &mut self.gate {
@@ -127,22 +136,23 @@ impl Serving {
 
     fn gather(&mut self, machine: &mut impl Machine, now: Duration, local: Option<&mut Client>) {
         if let Some(gate) = &mut self.gate {
-            gate.receive(machine, now, &mut self.inputs);
+            gate.receive(machine, now, &mut self.page.inputs);
         }
         if let Some(client) = local {
-            self.inputs.extend(client.outbox().map(|message| Input::Message(LOCAL, message)));
+            self.page.inputs.extend(client.outbox().map(|message| Input::Message(LOCAL, message)));
         }
         if let Some(result) = machine.saved() {
-            self.inputs
+            self.page
+                .inputs
                 .push(Input::Saved(result.map_err(|cause| format!("{}: {cause}", self.save_path))));
         }
         if now >= self.looked_for_stop_at + STOP_FILE_EVERY {
             self.looked_for_stop_at = now;
-            self.inputs.extend(
+            self.page.inputs.extend(
                 machine.remove(STOP_FILE).then(|| Input::Stop(format!("found {STOP_FILE}"))),
             );
         }
-        self.inputs.push(Input::Frame(now));
+        self.page.inputs.push(Input::Frame(now));
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use botnight_events::{Finding, Verdict, What};
 use botnight_link::LinkSpec;
 use botnight_probe::{Args, Down, Outcome, Role};
-use botnight_scenarios::StopBy;
+use botnight_scenarios::{Peer, StopBy};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -13,7 +13,7 @@ use super::journal::Journal;
 use super::member::{Leaving, Life, Member};
 use super::wire::{Command, PeerId};
 use crate::metrics::Metrics;
-use crate::{Launch, Run};
+use crate::{Launch, Referee, Run};
 
 /// All that steps and checks share.
 pub(crate) struct Cast<'a> {
@@ -31,11 +31,15 @@ pub(crate) struct Cast<'a> {
     pub(super) halted: Option<Verdict>,
     /// Actions that were begun, until their steps have collected their outcomes.
     pub(super) actions: BTreeMap<u64, (PeerId, Option<Outcome>)>,
+    /// By peer, for those that hold a world.
+    pub(super) referees: Vec<Option<Box<dyn Referee>>>,
     last_id: u64,
 }
 
 impl<'a> Cast<'a> {
     pub(super) fn new(run: &'a Run<'a>) -> Self {
+        let referee =
+            |peer: &Peer| (peer.role != Role::Client).then(|| run.game.referee()).flatten();
         Self {
             run,
             members: run.scenario.peers.iter().map(Member::new).collect(),
@@ -47,6 +51,7 @@ impl<'a> Cast<'a> {
             wake_us: 0,
             halted: None,
             actions: BTreeMap::new(),
+            referees: run.scenario.peers.iter().map(referee).collect(),
             last_id: 0,
         }
     }

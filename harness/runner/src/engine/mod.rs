@@ -13,6 +13,7 @@ mod log;
 mod member;
 mod news;
 mod reading;
+mod referees;
 mod secrets;
 #[cfg(test)]
 mod tests;
@@ -105,7 +106,7 @@ impl<'a> Engine<'a> {
                 | Input::Crossing(_)
                 | Input::Busy(_)
                 | Input::Memory(_)
-                | Input::Probe(Up::Samples(_))
+                | Input::Probe(Up::Samples(_) | Up::View(_) | Up::Inputs { .. })
         );
         if !only_measures {
             self.cast.wake_us = now;

@@ -39,6 +39,10 @@ impl Cast<'_> {
         }
         match message {
             Up::Samples(samples) => self.metrics.samples(&mut self.journal, id, &samples),
+            Up::Inputs { at_us, inputs } => self.referee(id, at_us, inputs),
+            Up::View(view) => {
+                self.journal.tell(What::View { peer: self.members[id].name().into(), view });
+            }
             Up::State { id: question, state } => life.state = Some((question, state)),
             Up::Unready { reason } if life.refusal().is_none() => {
                 life.standing = Standing::Unready(reason);

@@ -14,7 +14,7 @@ thread_local! {
 }
 
 /// Runs a peer's code. A panic in it prints nothing; any other panic is reported as it was before.
-pub(super) fn contain<T>(code: impl FnOnce() -> T) -> Result<T, Exit> {
+pub(crate) fn contain<T>(code: impl FnOnce() -> T) -> Result<T, Exit> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let report = panic::take_hook();

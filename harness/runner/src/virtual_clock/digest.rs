@@ -3,6 +3,7 @@
 use std::io;
 
 use botnight_events::{Event, What};
+use botnight_probe::Up;
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -15,6 +16,15 @@ impl Digest {
     pub(super) fn datagram(&mut self, now: u64, from: PeerId, to_port: u16, bytes: &[u8]) {
         self.numbers([now, (from as u64) << 16 | u64::from(to_port), bytes.len() as u64]);
         self.0.update(bytes);
+    }
+
+    pub(super) fn up(&mut self, now: u64, peer: PeerId, message: &Up) {
+        match message {
+            Up::Inputs { inputs, .. } => self.datagram(now, peer, 0, &inputs.0),
+            // It follows from the datagrams.
+            Up::View(_) => {}
+            _ => self.message(now, peer, message),
+        }
     }
 
     /// A probe message to or from a peer.
@@ -33,6 +43,8 @@ impl Digest {
                     self.numbers([sample.from_us, sample.to_us, sample.value.to_bits()]);
                 }
             }
+            // These follow from what has been hashed.
+            What::Inputs { .. } | What::Truth { .. } | What::View { .. } => {}
             // These name files: a panic's source, and a link's trace.
             What::Finding(it) => self.json(&(&it.check, it.verdict, &it.peer, &it.cause)),
             What::LinkSet { peer, .. } => self.json(peer),

@@ -3,7 +3,7 @@
 //! Of the things that are due at one moment, datagrams arrive first, then peers run their frames in
 //! the scenario's order, then the engine runs.
 
-mod crash;
+pub(crate) mod crash;
 mod digest;
 mod network;
 mod process;
@@ -113,7 +113,7 @@ impl Stage<'_> {
                     self.network.send(engine, now, (process.address, to), bytes);
                 }
                 Effect::Probe(message) => {
-                    self.digest.message(now, id, &message);
+                    self.digest.up(now, id, &message);
                     engine.handle(now, id, Input::Probe(message));
                 }
                 Effect::Log(text) => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use glam::{IVec2, Vec2};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::plan::Rect;
 use super::terrain::{Generator, SHORE_REACH, shore};
@@ -33,9 +34,11 @@ enum Step {
     Lakes(Range<i32>),
     WaterAndRock(Range<i32>),
     Buildings,
-    Plants(usize),
-    Clutter(usize),
+    Plants(Range<usize>),
+    Clutter(Range<usize>),
     WalkGrid(Range<i32>),
+    HashGround(Range<i32>),
+    HashProps(Range<usize>),
 }
 
 impl Build {
@@ -56,6 +59,7 @@ impl Build {
             plants: Vec::with_capacity(plan.plants),
             clutter: Vec::with_capacity(plan.clutter),
             regions: Regions::default(),
+            fingerprint: 0,
         };
         let mut rng = ChaCha8Rng::seed_from_u64(plan.seed);
         Self { map, lakes: lakes(plan, &mut rng), rng, steps: steps(plan).into_iter() }
@@ -73,12 +77,12 @@ impl Build {
             Step::Lakes(rows) => self.dig_lakes(&rows),
             Step::WaterAndRock(rows) => self.find_water_and_rock(rows),
             Step::Buildings => self.raise_buildings(),
-            Step::Plants(count) => {
-                let plants = self.scatter(count);
+            Step::Plants(batch) => {
+                let plants = self.scatter(batch);
                 self.map.plants.extend(plants);
             }
-            Step::Clutter(count) => {
-                let clutter = self.scatter(count);
+            Step::Clutter(batch) => {
+                let clutter = self.scatter(batch);
                 self.map.clutter.extend(clutter);
             }
             Step::WalkGrid(rows) => {
@@ -86,6 +90,8 @@ impl Build {
                 let rows = self.map.ground[span].chunks(self.map.size.x as usize);
                 rows.for_each(|row| self.map.regions.add_row(row));
             }
+            Step::HashGround(rows) => self.hash_ground(rows),
+            Step::HashProps(props) => self.hash_props(props),
         }
         true
     }
@@ -140,15 +146,33 @@ impl Build {
         }
     }
 
-    /// Finds open ground for `count` props, trying a few places for each.
-    fn scatter(&mut self, count: usize) -> Vec<Prop> {
+    /// Finds open ground for a batch of props, trying a few places for each.
+    fn scatter(&mut self, batch: Range<usize>) -> Vec<Prop> {
         let Self { map, rng, .. } = self;
         let prop = |_| {
             let at =
                 (0..8).map(|_| anywhere(map.size, rng)).find(|at| map.is_open(Map::cell(*at)))?;
             Some(Prop { pos: map.on_ground(at), look: rng.random() })
         };
-        (0..count).filter_map(prop).collect()
+        batch.filter_map(prop).collect()
+    }
+
+    fn hash_ground(&mut self, rows: Range<i32>) {
+        let span = self.span(rows);
+        let Map { heights_cm, ground, fingerprint, .. } = &mut self.map;
+        let heights = Vec::from_iter(heights_cm[span.clone()].iter().map(|cm| cm.to_le_bytes()));
+        let ground = Vec::from_iter(ground[span].iter().map(|ground| *ground as u8));
+        *fingerprint =
+            xxh3_64_with_seed(&ground, xxh3_64_with_seed(heights.as_flattened(), *fingerprint));
+    }
+
+    fn hash_props(&mut self, props: Range<usize>) {
+        let Map { plants, clutter, fingerprint, .. } = &mut self.map;
+        for prop in plants.iter().chain(&*clutter).skip(props.start).take(props.len()) {
+            let words =
+                [prop.pos.x, prop.pos.y, prop.pos.z, prop.look.into()].map(f32::to_le_bytes);
+            *fingerprint = xxh3_64_with_seed(words.as_flattened(), *fingerprint);
+        }
     }
 
     /// Where some rows lie in the map's grids.
@@ -162,7 +186,7 @@ fn steps(plan: &Plan) -> Vec<Step> {
     let (last, band) = (plan.size.y / 2, (CELLS_PER_STEP / plan.size.x).max(1));
     let bands = || (-last..last).step_by(band as usize).map(move |row| row..last.min(row + band));
     let batches = |total: usize| {
-        (0..total).step_by(PROPS_PER_STEP).map(move |done| PROPS_PER_STEP.min(total - done))
+        (0..total).step_by(PROPS_PER_STEP).map(move |done| done..total.min(done + PROPS_PER_STEP))
     };
     (bands().map(Step::Lakes))
         .chain(bands().map(Step::WaterAndRock))
@@ -170,6 +194,8 @@ fn steps(plan: &Plan) -> Vec<Step> {
         .chain(batches(plan.plants).map(Step::Plants))
         .chain(batches(plan.clutter).map(Step::Clutter))
         .chain(bands().map(Step::WalkGrid))
+        .chain(bands().map(Step::HashGround))
+        .chain(batches(plan.plants + plan.clutter).map(Step::HashProps))
         .collect()
 }
 

@@ -9,7 +9,6 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{IVec2, Vec2, Vec3};
 use strum::{Display, VariantArray};
-use xxhash_rust::xxh3::Xxh3;
 
 pub use build::Build;
 pub use plan::{Disc, Join, Placed, Plan};
@@ -54,6 +53,7 @@ pub struct Map {
     plants: Vec<Prop>,
     clutter: Vec<Prop>,
     regions: Regions,
+    fingerprint: u64,
 }
 
 impl Map {
@@ -112,16 +112,7 @@ impl Map {
 
     /// A hash of all that was built.
     pub fn fingerprint(&self) -> u64 {
-        let mut hash = Xxh3::new();
-        for (height, ground) in self.heights_cm.iter().zip(&self.ground) {
-            let [low, high] = height.to_le_bytes();
-            hash.update(&[low, high, *ground as u8]);
-        }
-        for prop in self.plants.iter().chain(&self.clutter) {
-            hash.update(prop.pos.to_array().map(f32::to_le_bytes).as_flattened());
-            hash.update(&[prop.look]);
-        }
-        hash.digest()
+        self.fingerprint
     }
 
     fn index(&self, cell: IVec2) -> Option<usize> {

@@ -1,0 +1,52 @@
+//! What a peer holds of the replicated world, and what a server was given.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+
+/// How a table of entities and their fields has changed since the last view from the same source.
+///
+/// Apply it in the order of its fields. An entity begins with its first change. These fields mean
+/// the same in every game: `kind`, `name`, `map`, and `x`, `y` and `z` in metres with y up. A number
+/// that is not finite is written `"nan"`, `"inf"` or `"-inf"`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct View {
+    /// When the table was so.
+    pub at_us: u64,
+    /// The newest tick of the authority that the table is wholly up to date with, if the game has ticks.
+    pub tick: Option<u64>,
+    /// The entity that is this peer's own player, if it has one.
+    pub own: Option<u64>,
+    /// Whether the table starts again from nothing, as in a new life or on a new connection.
+    pub reset: bool,
+    /// Entities that have left it.
+    pub gone: Vec<u64>,
+    /// Values that are new or different, with those of one entity together.
+    pub changes: Vec<Change>,
+}
+
+/// An entity, one of its fields, and the value that it now has.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Change(pub u64, pub Cow<'static, str>, pub Value);
+
+/// Bytes that only the game understands. In JSON they are Base64.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Opaque(pub Vec<u8>);
+
+impl Serialize for Opaque {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(&self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Opaque {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        BASE64_STANDARD.decode(text).map(Self).map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,37 @@
+//! Learning the truth: each server's inputs go through the game's referee as they arrive.
+
+use botnight_events::What;
+use botnight_probe::Opaque;
+
+use super::cast::Cast;
+use super::wire::PeerId;
+use crate::Ruling;
+use crate::virtual_clock::crash::contain;
+
+impl Cast<'_> {
+    pub(super) fn referee(&mut self, id: PeerId, at_us: u64, inputs: Opaque) {
+        let mut rulings = Vec::new();
+        let replay = |referee: &mut Box<dyn crate::Referee>| {
+            contain(|| referee.replay(at_us, &inputs.0, &mut rulings))
+        };
+        let outcome = self.referees[id].as_mut().map(replay);
+        let peer = self.members[id].name();
+        self.journal.tell(What::Inputs { peer: peer.into(), given_us: at_us, inputs });
+        for ruling in rulings {
+            match ruling {
+                Ruling::Truth(view) => {
+                    self.journal.tell(What::Truth { peer: peer.into(), view });
+                }
+                Ruling::Diverged { tick } => {
+                    let message = format!("{peer}'s inputs replay to another state by tick {tick}");
+                    self.journal.find(self.finding("health", id, message));
+                }
+            }
+        }
+        // A panic is the server's own crash over again, and `health` reports that.
+        if let Some(Ok(Err(why))) = outcome {
+            self.referees[id] = None;
+            self.cannot_judge(id, why);
+        }
+    }
+}

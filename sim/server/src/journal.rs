@@ -1,0 +1,61 @@
+//! A server's life as bytes: all that is needed to live it again.
+//!
+//! It is taken above the network and the handshake, so it holds no password and no proof of one.
+
+use serde::{Deserialize, Serialize};
+use sim_shared::message::{decode, encode};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::{Input, Save, Server, Settings};
+
+/// Rises whenever the bytes of a [`Page`] change their meaning.
+const VERSION: u8 = 1;
+
+/// What one frame gave a server. It is written before it is applied, so it survives a crash.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Page {
+    /// On the first page of a life, what the server was started with.
+    pub opening: Option<Box<(Settings, Save)>>,
+    /// Now and then, [`Server::checksum`] before these inputs, to show that a replay is true.
+    pub checksum: Option<u64>,
+    /// In order. The last is the frame.
+    pub inputs: Vec<Input>,
+}
+
+/// Bytes that are not a [`Page`] of this build.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PageError {
+    /// Another release wrote them.
+    #[error("the inputs have version {0}, and this build replays version {VERSION}")]
+    Version(u8),
+    /// They are damaged.
+    #[error("the inputs are damaged")]
+    Damaged,
+}
+
+impl Page {
+    /// Its bytes.
+    pub fn encode(&self) -> Vec<u8> {
+        encode(&(VERSION, self))
+    }
+
+    /// Reads the bytes of one.
+    pub fn decode(bytes: &[u8]) -> Result<Self, PageError> {
+        match bytes.split_first().ok_or(PageError::Damaged)? {
+            (&VERSION, page) => decode(page).ok_or(PageError::Damaged),
+            (&other, _) => Err(PageError::Version(other)),
+        }
+    }
+}
+
+impl Server {
+    /// A hash of every entity.
+    pub fn checksum(&self) -> u64 {
+        let mut hash = Xxh3Default::new();
+        for it in self.entities() {
+            hash.update(&encode(&(it.id, &it.kind, it.pose.pos, it.status, &it.private)));
+        }
+        hash.digest()
+    }
+}
