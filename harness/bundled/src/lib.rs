@@ -4,6 +4,7 @@
 //! terms, and a peer of it on each clock.
 
 mod by_hand;
+mod checks;
 mod flags;
 mod game;
 mod pilot;
@@ -15,6 +16,7 @@ mod state;
 mod virtual_peer;
 mod vocabulary;
 
+pub use checks::Checked;
 pub use flags::{Flags, UnknownDefect, defects};
 pub use game::Sim;
 pub use process::{SimError, run};

@@ -41,6 +41,12 @@ pub struct Finding {
     pub verdict: Verdict,
     /// The peer that it concerns, if one does.
     pub peer: Option<String>,
+    /// The entity that it concerns, if one does, as views number them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entity: Option<u64>,
+    /// The field that was wrong, if one was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
     /// When it happened. For a budget, when the worst sample began.
     pub when_us: u64,
     /// What happened, with the values that were read.
@@ -61,6 +67,8 @@ impl Finding {
             check: check.into(),
             verdict: Verdict::Fail,
             peer: None,
+            entity: None,
+            field: None,
             when_us,
             cause: message.clone(),
             message,

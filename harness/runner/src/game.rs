@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use botnight_events::Finding;
 use botnight_probe::{Args, Down, Role, Up, View};
 use botnight_scenarios::Vocabulary;
 
@@ -28,6 +29,11 @@ pub trait Game: Vocabulary + Sync {
     /// A referee for the lives of one server, if the game sends [`Up::Inputs`] and can replay them.
     fn referee(&self) -> Option<Box<dyn Referee>> {
         None
+    }
+
+    /// The same without the game's own checks, for when only the truth is wanted.
+    fn unchecked_referee(&self) -> Option<Box<dyn Referee>> {
+        self.referee()
     }
 }
 
@@ -54,6 +60,8 @@ pub enum Ruling {
         /// The tick after which they were compared.
         tick: u64,
     },
+    /// One of the game's own checks failed. Unless it names a peer, it concerns the server.
+    Finding(Finding),
 }
 
 /// How to start one life of one peer.

@@ -22,6 +22,10 @@ impl Cast<'_> {
                 Ruling::Truth(view) => {
                     self.journal.tell(What::Truth { peer: peer.into(), view });
                 }
+                Ruling::Finding(mut finding) => {
+                    finding.peer.get_or_insert_with(|| peer.into());
+                    self.journal.find(finding);
+                }
                 Ruling::Diverged { tick } => {
                     let message = format!("{peer}'s inputs replay to another state by tick {tick}");
                     self.journal.find(self.finding("health", id, message));
