@@ -1,0 +1,89 @@
+//! A recording that is open for reading.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use crate::channel::{self, Bulk};
+use crate::error::Damage;
+use crate::mcap::read::{self, Contents, Place};
+use crate::{Error, Events, Header, Moment, Problem};
+
+/// An open recording. Opening reads the header and finds the chunks, and reads none of them.
+#[derive(Debug)]
+pub struct Recording {
+    path: PathBuf,
+    pub(crate) file: File,
+    header: Header,
+    /// Those that hold events.
+    pub(crate) chunks: Vec<Place>,
+    is_cut: bool,
+}
+
+impl Recording {
+    /// Opens a file. One that was cut opens up to its last whole chunk.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        Self::read(path).map_err(|problem| Error { path: path.into(), problem })
+    }
+
+    fn read(path: &Path) -> Result<Self, Problem> {
+        // Opening a pipe would wait for a writer.
+        if !fs::metadata(path)?.is_file() {
+            return Err(Problem::Foreign("it is not a file"));
+        }
+        let file = File::open(path)?;
+        let Contents { mut chunks, is_cut } = read::contents(&file)?;
+        if chunks.is_empty() {
+            return Err(Problem::CutInHeader);
+        }
+        let first = chunks.remove(0);
+        let chunk = first.read(&file)?;
+        let header = chunk.messages.into_iter().find(|(id, _)| *id == channel::HEADER);
+        let header = header.and_then(|(_, data)| serde_json::from_slice(&chunk.bytes[data]).ok());
+        let header = header.ok_or(Damage("the header cannot be read").at(first.offset))?;
+        Ok(Self { path: path.into(), file, header, chunks, is_cut })
+    }
+
+    /// What it is a recording of.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// Whether its writer never finished it, so that the last few seconds may be missing.
+    pub fn is_cut(&self) -> bool {
+        self.is_cut
+    }
+
+    /// The time of its last event.
+    pub fn end_us(&self) -> u64 {
+        self.chunks.last().map_or(0, |chunk| chunk.end_us)
+    }
+
+    /// Its events in order, less those of kinds that this build does not know.
+    pub fn events(&self) -> Events<'_> {
+        Events::new(self, 0, false)
+    }
+
+    /// The truth and each view as told by `at_us`, read from the keyframe before it.
+    pub fn at(&self, at_us: u64) -> Result<Moment, Error> {
+        let begun = self.chunks.iter().take_while(|chunk| chunk.start_us <= at_us).count();
+        let keyframe = (0..begun).rfind(|index| self.has_keyframe(*index)).unwrap_or(0);
+        let mut moment = Moment::default();
+        let events = Events::new(self, keyframe, true).until_chunk(begun);
+        for event in events.without(&[Bulk::Inputs, Bulk::Samples]) {
+            match event? {
+                event if event.at_us <= at_us => moment.add(&event),
+                _ => break,
+            }
+        }
+        Ok(moment)
+    }
+
+    pub(crate) fn has_keyframe(&self, chunk: usize) -> bool {
+        let before = chunk.checked_sub(1).map(|before| self.chunks[before].start_us);
+        channel::has_keyframe(self.chunks[chunk].start_us, before)
+    }
+
+    pub(crate) fn error(&self, problem: Problem) -> Error {
+        Error { path: self.path.clone(), problem }
+    }
+}
