@@ -7,12 +7,14 @@ mod by_hand;
 mod checks;
 mod flags;
 mod game;
+mod picture;
 mod pilot;
 mod process;
 mod projection;
 mod referee;
 mod sampler;
 mod state;
+mod survey;
 mod virtual_peer;
 mod vocabulary;
 

@@ -5,10 +5,12 @@ use sim_server::{Page, Server};
 use sim_shared::map::Atlas;
 
 use crate::projection::Projection;
+use crate::survey::Survey;
 
 pub(crate) struct SimReferee {
     atlas: Atlas,
     life: Option<Life>,
+    survey: Survey,
 }
 
 struct Life {
@@ -18,7 +20,7 @@ struct Life {
 
 impl SimReferee {
     pub(crate) fn new(atlas: Atlas) -> Self {
-        Self { atlas, life: None }
+        Self { atlas, life: None, survey: Survey::default() }
     }
 }
 
@@ -40,8 +42,10 @@ impl Referee for SimReferee {
         if checksum.is_some_and(|live| live != server.checksum()) {
             rulings.push(Ruling::Diverged { tick: server.tick() });
         }
+        inputs.iter().for_each(|input| self.survey.given(input));
         inputs.into_iter().for_each(|input| server.apply(input));
-        server.effects().for_each(drop);
+        server.effects().for_each(|effect| self.survey.done(&effect));
+        self.survey.tell(server, rulings);
 
         let mut truth = projection.next(server.entities(), server.maps());
         (truth.at_us, truth.tick) = (at_us, Some(server.tick()));

@@ -1,9 +1,11 @@
 //! The stream itself.
 
+use std::sync::Arc;
+
 use botnight_probe::{Opaque, View};
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Judged, LinkUse, Metric, RunInfo, Sample, Verdict, WorstGap};
+use crate::{Finding, Judged, LinkUse, Metric, Picture, Reach, RunInfo, Sample, Verdict, WorstGap};
 
 /// One thing that happened. A run's events come in order of time.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -107,6 +109,13 @@ pub enum What {
         peer: String,
         /// As it reported it.
         view: View,
+    },
+    /// A server has built a map, and this is what it looks like.
+    Map(Arc<Picture>),
+    /// Players reached some of what the game counts for coverage.
+    Reached {
+        /// Added to the run's counters.
+        counts: Vec<Reach>,
     },
     /// A line of a peer's output.
     Log {

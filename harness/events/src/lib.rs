@@ -8,6 +8,8 @@ mod event;
 mod judgement;
 mod link;
 mod metric;
+mod picture;
+mod reach;
 mod run;
 mod tally;
 
@@ -16,5 +18,7 @@ pub use event::{Event, What};
 pub use judgement::{Cause, Finding, Judged, Limit, Verdict, WorstGap};
 pub use link::{Flow, LinkUse};
 pub use metric::{Metric, Sample, Stats};
+pub use picture::{Grid, Picture, Raster};
+pub use reach::Reach;
 pub use run::{Clock, PeerInfo, RunInfo};
 pub use tally::{Distribution, Measure, Metrics, Tally};

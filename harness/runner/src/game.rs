@@ -4,9 +4,11 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use botnight_events::Finding;
+use botnight_events::{Picture, Reach};
 use botnight_probe::{Args, Down, Role, Up, View};
 use botnight_scenarios::Vocabulary;
 
@@ -55,6 +57,10 @@ pub trait Referee {
 pub enum Ruling {
     /// How one tick changed the world.
     Truth(View),
+    /// The server has a map that has not been pictured yet.
+    Map(Arc<Picture>),
+    /// What there is for players to reach, and what they have reached since the last such ruling.
+    Reached(Vec<Reach>),
     /// The inputs carry a checksum of the live server's state, and the referee's differs.
     Diverged {
         /// The tick after which they were compared.

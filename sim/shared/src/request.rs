@@ -1,7 +1,7 @@
 //! What a player may ask of the server, and why it may say no.
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, VariantNames};
+use strum::{Display, IntoStaticStr, VariantNames};
 
 use crate::content::Attribute;
 use crate::entity::EntityId;
@@ -29,7 +29,7 @@ pub const MAX_PARTY: usize = 8;
 pub const PORTAL_RANGE: f32 = 3.0;
 
 /// Something that only the server can do. It trusts no field.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, VariantNames)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[strum(serialize_all = "snake_case")]
 pub enum Request {
@@ -100,7 +100,19 @@ pub enum Request {
 }
 
 /// Why a request was refused. Scenarios match the name in kebab case.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    Display,
+    VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Refusal {

@@ -26,6 +26,8 @@ impl Cast<'_> {
                     finding.peer.get_or_insert_with(|| peer.into());
                     self.journal.find(finding);
                 }
+                Ruling::Map(picture) => _ = self.journal.tell(What::Map(picture)),
+                Ruling::Reached(counts) => _ = self.journal.tell(What::Reached { counts }),
                 Ruling::Diverged { tick } => {
                     let message = format!("{peer}'s inputs replay to another state by tick {tick}");
                     self.journal.find(self.finding("health", id, message));

@@ -4,6 +4,7 @@ mod build;
 mod plan;
 mod regions;
 mod terrain;
+mod underfoot;
 
 use std::sync::{Arc, OnceLock};
 
@@ -12,6 +13,7 @@ use strum::{Display, VariantArray};
 
 pub use build::Build;
 pub use plan::{Disc, Join, Placed, Plan};
+pub use underfoot::Underfoot;
 
 use crate::content::MapId;
 use regions::Regions;

@@ -1,0 +1,55 @@
+//! The kinds of ground that a player can stand on, or beside.
+
+use glam::IVec2;
+use strum::{IntoStaticStr, VariantArray};
+
+use super::{Ground, Map};
+
+/// Ground that rises this much in a metre is a slope, and is steep.
+const SLOPE: f32 = 0.1;
+const STEEP: f32 = 0.5;
+
+/// A kind of place where movement could go wrong in a way of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Underfoot {
+    /// It rises less than 1 in 10.
+    Flat,
+    /// It rises less than 1 in 2.
+    Slope,
+    /// It rises more.
+    Steep,
+    /// The next cell is water.
+    BesideWater,
+    /// The next cell is a wall.
+    BesideWall,
+    /// The next cell is mountain.
+    BesideMountain,
+    /// The next cell is a door.
+    BesideDoor,
+    /// There is no next cell.
+    BesideEdge,
+}
+
+impl Map {
+    /// How a cell lies, then what is in the cells round it. A kind may come more than once.
+    pub fn underfoot(&self, cell: IVec2) -> impl Iterator<Item = Underfoot> {
+        let height = |step: IVec2| self.height(Self::centre(cell.saturating_add(step)));
+        let rise = |step: IVec2| (height(step) - height(-step)) / 2.0;
+        let lie = match glam::Vec2::new(rise(IVec2::X), rise(IVec2::Y)).length() {
+            ..SLOPE => Underfoot::Flat,
+            ..STEEP => Underfoot::Slope,
+            _ => Underfoot::Steep,
+        };
+        let round = (0..9).map(move |at| cell.saturating_add(IVec2::new(at % 3 - 1, at / 3 - 1)));
+        std::iter::once(lie).chain(round.filter_map(|cell| match self.ground(cell) {
+            Ground::Land => None,
+            Ground::Water => Some(Underfoot::BesideWater),
+            Ground::Mountain => Some(Underfoot::BesideMountain),
+            Ground::Wall => Some(Underfoot::BesideWall),
+            Ground::Door => Some(Underfoot::BesideDoor),
+            Ground::Edge => Some(Underfoot::BesideEdge),
+        }))
+    }
+}
