@@ -59,6 +59,13 @@ pub struct Flags {
     #[arg(long, value_name = "US", default_value_t = 0, allow_negative_numbers = true)]
     pub(crate) clock_skew_us: i64,
 
+    /// Under `botnight run`, block for this long in one frame each second, to try a gate
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub(crate) stall: Option<Duration>,
+    /// Send this many percent more bytes, to try a gate
+    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=100))]
+    pad: u8,
+
     /// The UDP port to listen on, in place of server.cfg's; 0 takes any
     #[arg(long, help_heading = "Serving")]
     port: Option<u16>,
@@ -124,6 +131,7 @@ impl Flags {
         options.kit.check().map_err(|(_, why)| why)?;
         options.seed = self.seed.unwrap_or(fallback_seed);
         options.defect = self.defect;
+        options.padding = self.pad.into();
         Ok(options)
     }
 

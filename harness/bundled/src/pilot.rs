@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use botnight_bots::{Action, Bot, Setback};
-use botnight_probe::{Args, Down, Frame, Opaque, Outcome, Up, View};
+use botnight_probe::{Args, Down, Frame, Opaque, Outcome, Span, Up, View};
 use sim_client::Notice;
 use sim_server::Page;
 use sim_shell::{Exit, Machine, Node, Standing};
@@ -39,8 +39,8 @@ impl Pilot {
         }
     }
 
-    pub(crate) fn add_frame(&mut self, frame: Frame) {
-        self.sampler.add_frame(frame);
+    pub(crate) fn add_frame(&mut self, frame: Frame, spans: impl Iterator<Item = Span>) {
+        self.sampler.add_frame(frame, spans);
     }
 
     /// Follows the frame at `now`, which gave `exit`.
@@ -67,17 +67,12 @@ impl Pilot {
         }
         if now >= self.batched_at + BATCH_EVERY || exit.is_some() {
             self.batched_at = now;
-            tell(Up::Samples(self.sampler.batch()));
+            tell(Up::Samples(self.sampler.batch(node.take_traffic())));
             self.view(node, now).map(Up::View).into_iter().for_each(&mut *tell);
         }
         if let Some(Exit::Refused(why)) = exit {
             tell(Up::Refused { reason: why.to_string() });
         }
-    }
-
-    /// The message that carries a server's inputs for the frame at `now`.
-    pub(crate) fn inputs(&self, page: &Page, now: Duration) -> Up {
-        Up::Inputs { at_us: self.sampler.run_us(now), inputs: Opaque(page.encode()) }
     }
 
     fn view(&mut self, node: &Node<impl Machine>, now: Duration) -> Option<View> {
@@ -129,7 +124,7 @@ impl Pilot {
                 tell(Up::Ended { id, outcome: Outcome::Cancelled })
             }
             Down::State { id } => {
-                tell(Up::Samples(self.sampler.batch()));
+                tell(Up::Samples(self.sampler.batch(node.take_traffic())));
                 tell(Up::State { id, state: state::of(node, &self.announcement) });
             }
             Down::Stop => node.stop("asked by the runner"),
@@ -141,4 +136,9 @@ impl Pilot {
 pub(crate) fn action(name: &str, mut args: Args) -> Result<Action, String> {
     args.insert("do".into(), name.into());
     serde_json::from_value(args.into()).map_err(|error| format!("cannot {name}: {error}"))
+}
+
+/// The message that carries what a server was given at `at` in the run's time.
+pub(crate) fn inputs(page: &Page, at: Duration) -> Up {
+    Up::Inputs { at_us: at.as_micros() as u64, inputs: Opaque(page.encode()) }
 }

@@ -1,16 +1,16 @@
 //! A peer of the sim as a real process, started by the runner or by hand.
 
 use std::process::ExitCode;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 use std::{env, io};
 
-use botnight_probe::{Connection, FrameTimer};
+use botnight_probe::{Connection, FrameTimer, Span};
 use sim_shell::real::{Operator, Order, Pacer, RealMachine};
-use sim_shell::{Exit, Node, Standing, StartError};
+use sim_shell::{Exit, Machine, Node, Standing, StartError};
 
 use crate::by_hand::ByHand;
 use crate::flags::PASSWORD_VAR;
-use crate::pilot::Pilot;
+use crate::pilot::{self, Pilot};
 use crate::{Flags, vocabulary};
 
 /// Why `botnight sim` would not start.
@@ -31,7 +31,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
         |what: &str, error: io::Error| SimError::Machine(format!("cannot {what}: {error}"));
     let operator = Operator::listen(!flags.no_console)
         .map_err(|error| refused("listen for signals", error))?;
-    let probe = Connection::from_env(vocabulary::actions())
+    let mut probe = Connection::from_env(vocabulary::actions())
         .map_err(|error| refused("reach the runner", error))?;
     let password = env::var(PASSWORD_VAR).ok().filter(|password| !password.is_empty());
     let time_seed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
@@ -39,13 +39,19 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
 
     let (seed, started) = (options.seed, Instant::now());
     let machine = RealMachine::new(flags.dir.clone(), flags.clock_skew_us);
-    let node = Node::start(machine, options).map_err(|error| match error {
+    let node = Node::start(machine, options).inspect_err(|error| {
+        if let (Some(probe), Some(page)) = (&mut probe, error.page()) {
+            probe.send(&pilot::inputs(&page, probe.run_time(started)));
+        }
+    });
+    let node = node.map_err(|error| match error {
         StartError::Bind(..) => SimError::Machine(error.to_string()),
         _ => SimError::Input(error.to_string()),
     })?;
     let pilot =
         Pilot::new(seed, probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default());
-    let mut process = Process { node, pilot, operator, pacer: Pacer::new(started), started };
+    let stall = flags.stall.map(|length| (length, 0));
+    let mut process = Process { stall, node, pilot, operator, pacer: Pacer::new(started), started };
     let exit = match probe {
         Some(probe) => process.under_runner(probe),
         None => process.by_hand(ByHand::new(flags.play)),
@@ -63,6 +69,8 @@ struct Process {
     operator: Operator,
     pacer: Pacer,
     started: Instant,
+    /// The length of `--stall`, and the second in which it last happened.
+    stall: Option<(Duration, u64)>,
 }
 
 impl Process {
@@ -70,11 +78,17 @@ impl Process {
         let mut timer = FrameTimer::new(&probe);
         loop {
             let (due, now) = (self.pacer.wait(), self.started.elapsed());
+            let at = probe.run_time(self.started) + now;
             let (exit, frame) = timer.frame(due, |timer| {
-                self.node
-                    .frame(now, |page| timer.aside(|| probe.send(&self.pilot.inputs(page, now))))
+                self.stall_once_a_second(now);
+                self.node.frame(now, |page| timer.aside(|| probe.send(&pilot::inputs(page, at))))
             });
-            self.pilot.add_frame(frame);
+            let spans = self.node.machine_mut().parts().into_iter().map(|(name, part)| Span {
+                name: name.into(),
+                at_us: probe.run_time(part.start).as_micros() as u64,
+                len_us: (part.end - part.start).as_micros() as u64,
+            });
+            self.pilot.add_frame(frame, spans);
             let orders: Vec<_> = std::iter::from_fn(|| probe.receive()).collect();
             self.attend(|node, line| node.console(line));
             self.pilot
@@ -90,6 +104,7 @@ impl Process {
         loop {
             let (_, now) = (self.pacer.wait(), self.started.elapsed());
             let exit = self.node.frame(now, |_| {});
+            self.node.machine_mut().parts();
             self.attend(|node, line| hand.read(node, line));
             let mut replies = Vec::new();
             self.pilot.fly(&mut self.node, now, exit, hand.orders(), &mut |up| replies.push(up));
@@ -97,6 +112,15 @@ impl Process {
             if let Some(exit) = exit {
                 return exit;
             }
+        }
+    }
+
+    fn stall_once_a_second(&mut self, now: Duration) {
+        if let Some((length, last)) = self.stall.as_mut().filter(|(_, last)| now.as_secs() > *last)
+        {
+            *last = now.as_secs();
+            self.node.machine_mut().mark("stall");
+            std::thread::sleep(*length);
         }
     }
 

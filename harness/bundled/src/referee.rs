@@ -31,7 +31,7 @@ impl Referee for SimReferee {
         inputs: &[u8],
         rulings: &mut Vec<Ruling>,
     ) -> Result<(), String> {
-        let Page { opening, checksum, inputs } =
+        let Page { opening, checksum, inputs, .. } =
             Page::decode(inputs).map_err(|error| error.to_string())?;
         if let Some((settings, save)) = opening.map(|opening| *opening) {
             let server = Server::new(settings, save, self.atlas.clone());

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::time::Duration;
 
-use botnight_probe::{Frame, Samples, Updates, Wait, WaitKind};
+use botnight_probe::{Frame, Samples, Span, Traffic, Updates, Wait, WaitKind};
 use sim_client::{Notice, Ticket};
 use sim_shared::entity::EntityId;
+
+/// Shorter ones would be most of what the probe carries, and explain nothing.
+const SHORTEST_SPAN_US: u64 = 10;
 
 pub(crate) struct Sampler {
     /// The run's time when the node's was 0.
@@ -30,8 +33,9 @@ impl Sampler {
         }
     }
 
-    pub(crate) fn add_frame(&mut self, frame: Frame) {
+    pub(crate) fn add_frame(&mut self, frame: Frame, spans: impl Iterator<Item = Span>) {
         self.batch.frames.push(frame);
+        self.batch.spans.extend(spans.filter(|span| span.len_us >= SHORTEST_SPAN_US));
     }
 
     /// Takes the notices of the frame at `now`, and the count of lost connections after it.
@@ -75,7 +79,12 @@ impl Sampler {
     }
 
     /// All that has been gathered since the last batch.
-    pub(crate) fn batch(&mut self) -> Samples {
+    pub(crate) fn batch(&mut self, traffic: sim_shell::Traffic) -> Samples {
+        self.batch.traffic.extend(traffic.0.into_iter().map(|(kind, (sent, received))| Traffic {
+            kind: kind.into(),
+            sent: sent as u64,
+            received: received as u64,
+        }));
         for updates in self.in_view.values_mut().filter(|updates| !updates.at_us.is_empty()) {
             self.batch.updates.push(updates.clone());
             updates.at_us.clear();

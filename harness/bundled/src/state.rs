@@ -115,7 +115,7 @@ struct Trade {
 
 #[derive(Serialize, Default)]
 struct Offer {
-    gold: u64,
+    gold: i64,
     items: BTreeMap<ItemKind, usize>,
     locked: bool,
     accepted: bool,

@@ -6,10 +6,10 @@ use std::time::Duration;
 use botnight_probe::Down;
 use botnight_runner::{Effect, Launch, Next, Stimulus, VirtualGame, VirtualPeer};
 use sim_shared::FRAME;
-use sim_shell::Node;
 use sim_shell::model::{Disk, ModelMachine};
+use sim_shell::{Node, StartError};
 
-use crate::pilot::Pilot;
+use crate::pilot::{self, Pilot};
 use crate::{Flags, Sim, flags, process};
 
 /// The true wall clock when any virtual run begins: a Friday evening, 2 January 2026.
@@ -41,7 +41,10 @@ impl VirtualGame for Machines<'_> {
             launch.seed,
         );
         let pilot = Pilot::new(options.seed, now);
-        let node = Node::start(machine, options).map_err(|error| error.to_string())?;
+        let node = match Node::start(machine, options) {
+            Ok(node) => node,
+            Err(error) => return Ok(Box::new(FalseStart(error))),
+        };
         // Real processes do not run their frames in step with each other.
         let phase = Duration::from_micros(launch.seed % FRAME.as_micros() as u64);
         Ok(Box::new(Peer {
@@ -85,7 +88,7 @@ impl VirtualPeer for Peer {
         let age = now - self.started;
         self.node.machine_mut().advance(age);
         let exit =
-            self.node.frame(age, |page| effects.push(Effect::Probe(self.pilot.inputs(page, age))));
+            self.node.frame(age, |page| effects.push(Effect::Probe(pilot::inputs(page, now))));
         let machine = self.node.machine_mut();
         let busy = machine.busy();
         effects.extend(machine.outbox.drain(..).map(|(to, bytes)| Effect::Datagram(to, bytes)));
@@ -99,5 +102,18 @@ impl VirtualPeer for Peer {
                 Next::Frame { busy, at: now + FRAME.max(busy) + std::mem::take(&mut self.phase) }
             }
         }
+    }
+}
+
+/// A process that says why it cannot start, and exits.
+struct FalseStart(StartError);
+
+impl VirtualPeer for FalseStart {
+    fn receive(&mut self, _: Stimulus) {}
+
+    fn frame(&mut self, now: Duration, effects: &mut Vec<Effect>) -> Next {
+        effects.extend(self.0.page().map(|page| Effect::Probe(pilot::inputs(&page, now))));
+        effects.push(Effect::Log(format!("error: {}", self.0)));
+        Next::Exit(2)
     }
 }

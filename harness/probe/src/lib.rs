@@ -14,7 +14,7 @@ mod view;
 pub use action::{Action, Arg, ArgKind, Args, Role};
 pub use connection::Connection;
 pub use message::{Down, Outcome, Up};
-pub use samples::{Frame, Samples, Updates, Wait, WaitKind};
+pub use samples::{Frame, Samples, Span, Traffic, Updates, Wait, WaitKind};
 pub use timer::FrameTimer;
 pub use view::{Change, Opaque, View};
 

@@ -3,6 +3,8 @@
 //! The game reports when things happened, and the runner works out the lengths. So a gap or a wait
 //! still counts if the game freezes or dies before it ends.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 /// Measurements since the last batch.
@@ -16,6 +18,32 @@ pub struct Samples {
     pub updates: Vec<Updates>,
     /// Waits that began or ended.
     pub waits: Vec<Wait>,
+    /// The named parts of `frames`, oldest first. They do not overlap, and need not cover a frame.
+    pub spans: Vec<Span>,
+    /// Bytes by kind of message.
+    pub traffic: Vec<Traffic>,
+}
+
+/// A part of a frame, such as `network`, `ai`, `map build` or `save`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    /// What the time went on. A frame may have several parts of one name.
+    pub name: Cow<'static, str>,
+    /// When it began.
+    pub at_us: u64,
+    /// How long it took by the wall clock.
+    pub len_us: u64,
+}
+
+/// The bytes of one kind of message, without the transport's own.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Traffic {
+    /// The game's name for it.
+    pub kind: Cow<'static, str>,
+    /// By this peer.
+    pub sent: u64,
+    /// By this peer.
+    pub received: u64,
 }
 
 /// One frame of the game's work, without its sleep, its bot or its probe.

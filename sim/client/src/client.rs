@@ -11,7 +11,7 @@ use sim_shared::map::Map;
 use sim_shared::message::{Ack, Event, MapSet, Pulse, Snapshot, ToClient, ToServer};
 use sim_shared::movement::{Lunge, MAX_UNCONFIRMED};
 use sim_shared::request::{Answer, Request};
-use sim_shared::{Tick, millis};
+use sim_shared::{Defect, Tick, millis};
 
 use crate::owner::Owner;
 use crate::replicas::Replicas;
@@ -53,6 +53,7 @@ impl fmt::Display for Stage {
 /// One connection's view of the world, and its controls.
 #[derive(Debug, Default)]
 pub struct Client {
+    defect: Option<Defect>,
     now: Duration,
     frames: u64,
     /// The player's entity and the server's epoch, once welcomed.
@@ -79,6 +80,11 @@ pub struct Client {
 
 /// Driving it.
 impl Client {
+    /// A client that has heard nothing yet, and makes the mistake `defect`.
+    pub fn new(defect: Option<Defect>) -> Self {
+        Self { defect, replicas: Replicas { defect, ..Replicas::default() }, ..Self::default() }
+    }
+
     /// Takes a message that arrived at `now`.
     pub fn hear(&mut self, message: ToClient, now: Duration) {
         match message {
@@ -173,7 +179,7 @@ impl Client {
     }
 
     fn witness(&mut self, event: Event) {
-        if self.replicas.0.contains_key(&event.actor) {
+        if self.replicas.by_id.contains_key(&event.actor) {
             self.notices.push(Notice::Happened(event));
         }
     }
@@ -181,13 +187,17 @@ impl Client {
     fn steer(&mut self, before: Duration) {
         let (Some(private), Some(map)) = (self.private(), self.map().cloned()) else { return };
         self.owner.obey(private.placement);
+        self.owner.drop_stalled_lunge(self.now);
         if self.can_move() {
             self.owner.advance(&map, self.now.saturating_sub(before));
         }
         self.owner.heading_for = None;
-        if let Some(me) = self.welcome.and_then(|(you, _)| self.replicas.0.get_mut(&you)) {
-            me.entity.pose = self.owner.pose(&map, millis(self.now));
-        }
+        let pose = self.owner.pose(&map, millis(self.now));
+        self.me_mut().into_iter().for_each(|me| me.pose = pose);
+    }
+
+    fn me_mut(&mut self) -> Option<&mut Entity> {
+        Some(&mut self.replicas.by_id.get_mut(&self.welcome?.0)?.entity)
     }
 }
 
@@ -233,12 +243,12 @@ impl Client {
 
     /// An entity, if it is in view.
     pub fn get(&self, id: EntityId) -> Option<&Entity> {
-        self.replicas.0.get(&id).map(Replica::entity)
+        self.replicas.by_id.get(&id).map(Replica::entity)
     }
 
     /// All that is in view, in order of id.
     pub fn entities(&self) -> impl Iterator<Item = &Entity> {
-        self.replicas.0.values().map(Replica::entity)
+        self.replicas.by_id.values().map(Replica::entity)
     }
 
     /// The maps that it has.
@@ -253,7 +263,7 @@ impl Client {
 
     /// All that is in view but the player, in order of id.
     pub fn others(&self) -> impl Iterator<Item = &Replica> {
-        self.replicas.0.values().filter(|replica| replica.entity.role == Role::Puppet)
+        self.replicas.by_id.values().filter(|replica| replica.entity.role == Role::Puppet)
     }
 
     /// Whether the view shows the world as it was after the server heard of a frame later than `time`.
@@ -287,11 +297,12 @@ impl Client {
     /// Starts a dash or a charge, and says whether it could.
     pub fn lunge(&mut self, lunge: Lunge, toward: Vec2) -> bool {
         let can = self.can_move() && self.owner.can_lunge(self.now);
-        self.map()
-            .cloned()
-            .filter(|_| can)
-            .map(|map| self.owner.lunge(&map, lunge, toward, self.now))
-            .is_some()
+        let Some(map) = self.map().filter(|_| can).cloned() else { return false };
+        self.owner.lunge(&map, lunge, toward, self.now, self.defect);
+        if let (Some(Defect::ClientWritesState), Some(me)) = (self.defect, self.me_mut()) {
+            me.status.mana = me.status.mana.saturating_sub(5);
+        }
+        true
     }
 
     /// Whether a dash or a charge is under way.

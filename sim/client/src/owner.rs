@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use glam::Vec2;
+use sim_shared::Defect;
 use sim_shared::entity::{Placement, Pose};
 use sim_shared::map::Map;
 use sim_shared::message::Step;
-use sim_shared::movement::{BODY_RADIUS, LUNGE_COOLDOWN, LUNGE_SPEED, Lunge, WALK_SPEED, facing};
+use sim_shared::movement::{
+    BODY_RADIUS, LUNGE_COOLDOWN, LUNGE_LASTS, LUNGE_SPEED, Lunge, WALK_SPEED, facing,
+};
 
 /// After a long frame the player does not leap to catch up.
 const LONGEST_FRAME: Duration = Duration::from_millis(100);
@@ -41,14 +44,26 @@ impl Owner {
         self.lunging_to.is_some()
     }
 
-    pub(crate) fn lunge(&mut self, map: &Map, lunge: Lunge, toward: Vec2, now: Duration) {
+    pub(crate) fn lunge(
+        &mut self,
+        map: &Map,
+        lunge: Lunge,
+        toward: Vec2,
+        now: Duration,
+        defect: Option<Defect>,
+    ) {
         let end = match lunge {
             Lunge::Dash => self.at + (toward - self.at).normalize_or_zero() * lunge.range(),
             Lunge::Charge => self.at.move_towards(toward, lunge.range()),
         };
-        self.lunging_to = Some(map.sweep(self.at, end, BODY_RADIUS));
+        let jumps = defect == Some(Defect::DashThroughWalls);
+        self.lunging_to = Some(if jumps { end } else { map.sweep(self.at, end, BODY_RADIUS) });
         self.lunges = self.lunges.wrapping_add(1);
         self.rested_at = now + LUNGE_COOLDOWN;
+    }
+
+    pub(crate) fn drop_stalled_lunge(&mut self, now: Duration) {
+        self.lunging_to.take_if(|_| now + LUNGE_COOLDOWN >= self.rested_at + LUNGE_LASTS);
     }
 
     pub(crate) fn advance(&mut self, map: &Map, elapsed: Duration) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use glam::Vec3;
+use sim_shared::Defect;
 use sim_shared::entity::{Entity, EntityId, Pose, Role, Spawn, Status};
 use sim_shared::message::Update;
 
@@ -50,11 +51,19 @@ impl Replica {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Replicas(pub(crate) BTreeMap<EntityId, Replica>);
+pub(crate) struct Replicas {
+    pub(crate) by_id: BTreeMap<EntityId, Replica>,
+    pub(crate) defect: Option<Defect>,
+}
 
 impl Replicas {
     pub(crate) fn remove(&mut self, id: EntityId, notices: &mut Vec<Notice>) {
-        if self.0.remove(&id).is_some_and(|replica| replica.is_other_player()) {
+        if self.defect == Some(Defect::GhostPlayer)
+            && self.by_id.get(&id).is_some_and(Replica::is_other_player)
+        {
+            return;
+        }
+        if self.by_id.remove(&id).is_some_and(|replica| replica.is_other_player()) {
             notices.push(Notice::PlayerVanished(id));
         }
     }
@@ -69,25 +78,28 @@ impl Replicas {
     ) {
         let Update { id, kind, pose, status, private } = update;
         let pose = pose.map(Pose::from);
-        let is_new = !self.0.contains_key(&id);
+        let is_new = !self.by_id.contains_key(&id);
         if let (true, Some(kind), Some(status)) = (is_new, kind, status) {
             let spawn = Spawn { kind: *kind, zone: status.zone, pos: pose.unwrap_or_default().pos };
             let entity = Entity::spawn(id, role, spawn);
             if let (Role::Puppet, Some(name)) = (role, entity.name()) {
                 notices.push(Notice::PlayerAppeared(id, name.into()));
             }
-            self.0.insert(
+            self.by_id.insert(
                 id,
                 Replica { entity, puppet: Puppet::default(), drawn: None, top_speeds: [0.0; 2] },
             );
         }
-        let Some(replica) = self.0.get_mut(&id) else { return };
-        if let Some(status) = status {
+        let Some(replica) = self.by_id.get_mut(&id) else { return };
+        if let Some(status) =
+            status.filter(|_| is_new || self.defect != Some(Defect::HostMissesChange))
+        {
             let old = std::mem::replace(&mut replica.entity.status, status);
             let changed = differences(old, status).filter(|(_, differs)| is_new || *differs);
             notices.extend(changed.map(|(property, _)| Notice::Changed(id, property)));
             if old.zone != status.zone {
                 replica.puppet.reset();
+                replica.drawn = None;
             }
         }
         if private.is_some() && private != replica.entity.private {
@@ -96,6 +108,9 @@ impl Replicas {
         }
         if let (Some(pose), Role::Puppet) = (pose, role) {
             replica.entity.pose = pose;
+            if self.defect == Some(Defect::NoSmoothing) {
+                replica.puppet.reset();
+            }
             replica.sample(pose, now);
             notices.extend(replica.is_other_player().then_some(Notice::PlayerSampled(id)));
         }
@@ -104,7 +119,7 @@ impl Replicas {
     /// Takes the pose of an update that a newer one has overtaken. It may yet smooth the way.
     pub(crate) fn fill_in(&mut self, update: &Update, now: Duration) {
         if let (Some(replica), Some(pose)) =
-            (self.0.get_mut(&update.id), update.pose.map(Pose::from))
+            (self.by_id.get_mut(&update.id), update.pose.map(Pose::from))
             && pose.stamp_ms < replica.entity.pose.stamp_ms
         {
             replica.sample(pose, now);
@@ -114,7 +129,7 @@ impl Replicas {
     /// Draws the other players, for the frame at `now` that follows the one at `before`.
     pub(crate) fn draw(&mut self, before: Duration, now: Duration) {
         let seconds = now.saturating_sub(before).as_secs_f32().max(1e-3);
-        for replica in self.0.values_mut().filter(|replica| replica.is_other_player()) {
+        for replica in self.by_id.values_mut().filter(|replica| replica.is_other_player()) {
             if before.as_secs() != now.as_secs() {
                 replica.top_speeds = [0.0, replica.top_speeds[0]];
             }

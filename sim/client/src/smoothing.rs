@@ -21,6 +21,9 @@ const SAMPLES: usize = 16;
 /// How much of a slower packet's lateness the clock estimate takes on.
 const DRIFT: f64 = 0.01;
 
+/// When the clock estimate leaps ahead, a puppet makes it up by playing this much faster.
+const CATCH_UP: f64 = 0.2;
+
 /// Estimates another peer's clock, less the quickest time that its packets take to arrive.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct SenderClock {
@@ -50,11 +53,14 @@ fn precise_ms(time: Duration) -> f64 {
 pub(crate) struct Puppet {
     clock: SenderClock,
     samples: VecDeque<Pose>,
+    /// When it will have made up the last leap of the clock.
+    caught_up_ms: f64,
 }
 
 impl Puppet {
     /// Takes a sample, and says whether the puppet jumps to it.
     pub(crate) fn add(&mut self, pose: Pose, now: Duration) -> bool {
+        let mut jumps = false;
         let place = self.samples.partition_point(|held| held.stamp_ms < pose.stamp_ms);
         if let Some(later) = self.samples.get(place) {
             // Overtaken: worth having only if it fills a hole.
@@ -62,8 +68,9 @@ impl Puppet {
                 self.samples.insert(place, pose);
             }
         } else {
-            self.clock.hear(pose.stamp_ms, now);
-            if self.samples.back().is_some_and(|last| last.pos.distance(pose.pos) > SNAP) {
+            self.hear(pose.stamp_ms, now);
+            jumps = self.samples.back().is_some_and(|last| last.pos.distance(pose.pos) > SNAP);
+            if jumps {
                 self.samples.clear();
             }
             self.samples.push_back(pose);
@@ -71,7 +78,7 @@ impl Puppet {
         if self.samples.len() > SAMPLES {
             self.samples.pop_front();
         }
-        self.samples.len() == 1
+        jumps
     }
 
     /// Forgets where it was, as on another map.
@@ -80,7 +87,7 @@ impl Puppet {
     }
 
     pub(crate) fn position(&self, now: Duration) -> Option<Vec3> {
-        let (time, last) = (self.clock.at(now)? - DELAY_MS, self.samples.back()?);
+        let (time, last) = (self.time_shown(now)?, self.samples.back()?);
         let next = self.samples.partition_point(|sample| sample.stamp_ms as f64 <= time);
         if next == 0 || self.samples.len() == 1 {
             return Some(self.samples[0].pos);
@@ -99,6 +106,21 @@ impl Puppet {
         };
         let part = (time.clamp(start, end + EXTRAPOLATE_MS) - start) / (end - start).max(1.0);
         Some(from.pos.lerp(to.pos, part as f32))
+    }
+
+    /// A leap too long to make up unnoticed is taken at once.
+    fn hear(&mut self, stamp_ms: u64, now: Duration) {
+        let shown = self.time_shown(now);
+        self.clock.hear(stamp_ms, now);
+        let behind =
+            self.clock.at(now).zip(shown).map_or(0.0, |(clock, shown)| clock - DELAY_MS - shown);
+        self.caught_up_ms =
+            precise_ms(now) + if behind <= DELAY_MS { behind / CATCH_UP } else { 0.0 };
+    }
+
+    fn time_shown(&self, now: Duration) -> Option<f64> {
+        let behind = (self.caught_up_ms - precise_ms(now)).max(0.0) * CATCH_UP;
+        Some(self.clock.at(now)? - DELAY_MS - behind)
     }
 }
 
@@ -141,6 +163,14 @@ mod tests {
         assert!(puppet.add(Pose { pos: Vec3::X * 7.0, ..walker(200) }, ms(5200)));
         puppet.add(walker(150), ms(5201));
         assert_eq!(x_at(&puppet, 5201), 7.0);
+    }
+
+    #[test]
+    fn a_quicker_packet_moves_the_clock_and_not_the_puppet() {
+        let mut puppet = heard(&[0, 100, 200]);
+        puppet.add(walker(300), ms(5250));
+        assert_eq!(x_at(&puppet, 5250), 0.9);
+        assert_eq!(x_at(&puppet, 5350), 1.62);
     }
 
     #[test]

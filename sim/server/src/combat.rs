@@ -22,9 +22,15 @@ const SHARE_RANGE: f32 = 50.0;
 const GAMEPLAY_TICK_MS: u128 = 600;
 
 impl Server {
-    pub(crate) fn attack(&mut self, from: Connection, target: EntityId, heavy: bool) -> Answer {
+    pub(crate) fn attack(
+        &mut self,
+        from: Connection,
+        player: EntityId,
+        target: EntityId,
+        heavy: bool,
+    ) -> Answer {
         let session = self.sessions.get_mut(&from).expect("the request was vetted");
-        let (world, player) = (&mut self.world, session.player);
+        let world = &mut self.world;
         let monster = world.get(target).filter(|it| !it.status.dead).ok_or(Refusal::BadTarget)?;
         let Kind::Monster(species) = monster.kind else { return Err(Refusal::BadTarget) };
         can_strike(world, &world[player], monster, MELEE_RANGE)?;

@@ -16,6 +16,8 @@ const VERSION: u8 = 1;
 pub struct Page {
     /// On the first page of a life, what the server was started with.
     pub opening: Option<Box<(Settings, Save)>>,
+    /// On the only page of a life that could not begin: why its save would not open.
+    pub unreadable_save: Option<String>,
     /// Now and then, [`Server::checksum`] before these inputs, to show that a replay is true.
     pub checksum: Option<u64>,
     /// In order. The last is the frame.

@@ -1,5 +1,6 @@
 //! What every request must pass, and which system then handles it.
 
+use sim_shared::Defect;
 use sim_shared::entity::EntityId;
 use sim_shared::message::ToClient;
 use sim_shared::request::{Answer, Refusal, Request};
@@ -23,15 +24,18 @@ impl Server {
         let player = self.world.get(own).ok_or(Refusal::NotReady)?;
         let private = self.world.private(own);
         require(private.bound, Refusal::NotReady)?;
-        require(actor == own, Refusal::NotYourEntity)?;
-        require(!player.status.dead || *request == Request::Respawn, Refusal::Dead)?;
+        let is_trusted = self.world.planted(Defect::UnownedRequest)
+            && self.world.other_player(own, actor).is_ok();
+        require(actor == own || is_trusted, Refusal::NotYourEntity)?;
+        let is_dead = player.status.dead && !self.world.planted(Defect::DeadCanAct);
+        require(!is_dead || *request == Request::Respawn, Refusal::Dead)?;
         require(private.travelling.is_none(), Refusal::Travelling)
     }
 
     fn grant(&mut self, from: Connection, player: EntityId, request: Request) -> Answer {
         let world = &mut self.world;
         match request {
-            Request::Attack { target, heavy } => self.attack(from, target, heavy),
+            Request::Attack { target, heavy } => self.attack(from, player, target, heavy),
             Request::Respawn => combat::respawn(world, player),
             Request::SpendPoint { attribute } => combat::spend_point(world, player, attribute),
             Request::UseItem { item } => bag::use_item(world, player, item),

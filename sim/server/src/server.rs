@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sim_shared::Tick;
 use sim_shared::content::MapId;
 use sim_shared::entity::Entity;
 use sim_shared::map::{Atlas, Map};
 use sim_shared::message::Parting;
 use sim_shared::request::Refusal;
+use sim_shared::{Defect, Tick};
 
 use crate::loot::Loot;
 use crate::monsters::Monsters;
@@ -40,7 +40,7 @@ pub struct Server {
 impl Server {
     /// Opens the world that `save` holds. Its maps will be looked for in `atlas`.
     pub fn new(settings: Settings, save: Save, atlas: Atlas) -> Self {
-        let mut world = World::new(settings.seed, save.items_made, atlas);
+        let mut world = World::new(&settings, save.items_made, atlas);
         world.need(MapId::START);
         Self {
             settings,
@@ -60,8 +60,13 @@ impl Server {
 
     /// The only way that the world changes.
     pub fn apply(&mut self, input: Input) {
+        self.apply_marked(input, |_| {});
+    }
+
+    /// The same, telling `mark` the name of each part of a frame as it begins.
+    pub fn apply_marked(&mut self, input: Input, mark: impl FnMut(&'static str)) {
         match input {
-            Input::Frame(now) => self.frame(now),
+            Input::Frame(now) => self.frame(now, mark),
             Input::Applied(connection, applicant) => self.admit(connection, applicant),
             Input::Message(connection, message) => self.hear(connection, message),
             Input::Parted(connection, why) => self.part(connection, why),
@@ -115,7 +120,7 @@ impl Server {
         self.saves.written
     }
 
-    fn frame(&mut self, now: Duration) {
+    fn frame(&mut self, now: Duration, mut mark: impl FnMut(&'static str)) {
         let before = std::mem::replace(&mut self.world.now, now);
         self.world.tick += 1;
 
@@ -123,12 +128,16 @@ impl Server {
         self.move_travellers();
         let busy = self.world.busy_zones();
         self.zones.tick(&mut self.world, &mut self.monsters, &busy);
+        mark("ai");
         self.monsters.tick(&mut self.world, &busy);
+        mark("rules");
         self.loot.tick(&mut self.world, &busy);
         combat::regenerate(&mut self.world, &self.monsters, before);
         self.trades.tick(&mut self.world);
 
+        mark("replication");
         self.replication.send(&mut self.world);
+        mark("save");
         self.saves.tick(&mut self.world, self.settings.autosave);
     }
 
@@ -141,5 +150,12 @@ impl Server {
             self.dismiss(connection, Parting::ServerStopped);
         }
         self.saves.want();
+        if self.world.planted(Defect::ErrorsOnExit) {
+            let complaint = |entity: &Entity| {
+                Effect::Error(format!("entity {} has no peer to tell", entity.id))
+            };
+            let complaints: Vec<_> = self.world.entities().map(complaint).collect();
+            self.world.effects.extend(complaints);
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! A player's stay: admission, arrival in the world, taking control, and leaving.
 
-use sim_shared::Bucket;
 use sim_shared::entity::EntityId;
 use sim_shared::message::{MapSet, Parting, Pulse, ToClient, ToServer};
 use sim_shared::request::SWING_S;
 use sim_shared::sheet::{Kit, is_valid_name};
+use sim_shared::{Bucket, Defect};
 
 use crate::save::Character;
 use crate::stride::Stride;
@@ -130,7 +130,12 @@ impl Server {
         if self.world.get(player).is_some() {
             self.trades.forget(&mut self.world, player);
             self.parties.forget(&mut self.world, player);
-            self.saves.keep(&name, Character::capture(&self.world[player]));
+            if self.world.planted(Defect::SaveAfterDespawn) {
+                self.world.despawn(player);
+            }
+            if let Some(entity) = self.world.get(player) {
+                self.saves.keep(&name, Character::capture(entity));
+            }
             self.world.despawn(player);
         }
         self.saves.want();

@@ -4,24 +4,23 @@
 //! packets that arrive in a bunch are fine. All steps together may cover what the server's clock
 //! allows, so a fast clock gains nothing.
 
-use glam::Vec3Swizzles;
-use sim_shared::Bucket;
+use glam::{Vec3, Vec3Swizzles};
 use sim_shared::entity::{EntityId, Pose};
 use sim_shared::message::{Happening, Step};
-use sim_shared::movement::{LUNGE_COOLDOWN, Lunge, MAX_UNCONFIRMED, WALK_SPEED};
+use sim_shared::movement::{LUNGE_COOLDOWN, LUNGE_LASTS, Lunge, MAX_UNCONFIRMED, WALK_SPEED};
+use sim_shared::{Bucket, Defect, millis};
 
 use crate::world::World;
 
-/// Covers clocks that drift, and stamps rounded to the millisecond.
+/// By the server's clock, from which an owner's may drift.
 const FASTEST: f32 = WALK_SPEED * 1.1;
-const SLACK: f32 = 0.25;
+
+/// Stamps are rounded down to the millisecond, and positions to an `f32`.
+const SLACK: f32 = WALK_SPEED * 0.0015;
 
 /// The most that an honest owner can have done that the server has not heard of.
 const UNHEARD_S: f32 = MAX_UNCONFIRMED.as_secs_f32() + 1.0;
 const UNHEARD_LUNGES: f32 = UNHEARD_S / LUNGE_COOLDOWN.as_secs_f32() + 1.0;
-
-/// A lunge's extra distance must be used within this long.
-const LUNGE_LASTS_MS: u64 = 1000;
 
 pub(crate) struct Stride {
     metres: Bucket,
@@ -60,18 +59,37 @@ impl Stride {
         self.count_lunges(world, player, stamp_ms, step.lunges);
         self.last_stamp_ms = stamp_ms;
 
-        let walkable = (FASTEST * seconds + SLACK).min(self.metres.level(world.now));
-        let (map, to) = (world.map(zone), step.pos.xz());
-        let Some(distance) = map.walking_distance(from, to, walkable + self.lunge_metres) else {
+        let walkable = (WALK_SPEED * seconds + SLACK).min(self.metres.level(world.now));
+        let Some(distance) = self.measure(world, player, step.pos, walkable + self.lunge_metres)
+        else {
             world.private_mut(player).thrown_back += 1;
             world.place(player, zone, from);
             return;
         };
-        let lunged = (distance - walkable.min(WALK_SPEED * seconds)).clamp(0.0, self.lunge_metres);
+        let lunged = (distance - walkable).clamp(0.0, self.lunge_metres);
         self.lunge_metres -= lunged;
         self.metres.take(world.now, (distance - lunged).min(walkable));
-        let pos = map.on_ground(to);
+        let mut pos = world.map(zone).on_ground(step.pos.xz());
+        if world.planted(Defect::GroundZero) {
+            pos.y = 0.0;
+        } else if world.planted(Defect::TrustsClientHeight) {
+            pos.y = step.pos.y;
+        }
         world[player].pose = Pose { pos, facing: step.facing, stamp_ms, resting: false };
+    }
+
+    /// How far along the ground the player must have gone to get to `to`, if that is within `limit`.
+    fn measure(&self, world: &World, player: EntityId, to: Vec3, limit: f32) -> Option<f32> {
+        let (from, map) = (world[player].pose.pos, world.map(world[player].status.zone));
+        let straight = from.xz().distance(to.xz());
+        if world.planted(Defect::NanPosition) && straight.is_nan() {
+            return Some(0.0);
+        } else if world.planted(Defect::DashThroughWalls) && self.lunge_metres > 0.0 {
+            return Some(straight).filter(|distance| *distance <= limit);
+        } else if world.planted(Defect::StepCheck3d) && from.distance(to) > limit {
+            return None;
+        }
+        map.walking_distance(from.xz(), to.xz(), limit)
     }
 
     fn count_lunges(&mut self, world: &mut World, player: EntityId, stamp_ms: u64, count: u8) {
@@ -85,7 +103,7 @@ impl Stride {
             }
             let range = Lunge::Charge.range();
             self.lunge_metres = (self.lunge_metres + range).min(range * UNHEARD_LUNGES);
-            self.lunge_until_ms = stamp_ms.saturating_add(LUNGE_LASTS_MS);
+            self.lunge_until_ms = stamp_ms.saturating_add(millis(LUNGE_LASTS));
             world.tell(player, Happening::Skill);
         }
     }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sim_shared::Defect;
 use sim_shared::entity::{Entity, EntityId, TradeSide, TradeView};
 use sim_shared::request::{Answer, MAX_OFFER, Refusal, TRADE_RANGE};
 use sim_shared::sheet::{ItemId, MAX_GOLD, Sheet};
@@ -53,18 +54,18 @@ impl Trades {
         gold: i64,
     ) -> Answer {
         let (trade, side) = self.find(player)?;
-        let gold = u64::try_from(gold).map_err(|_| Refusal::BadAmount)?;
+        require(gold >= 0 || world.planted(Defect::NegativeGold), Refusal::BadAmount)?;
         require(ids.len() <= MAX_OFFER, Refusal::BadAmount)?;
         let sheet = &world.private(player).sheet;
         let items =
             ids.iter().map(|id| sheet.find(*id)).collect::<Option<_>>().ok_or(Refusal::NotOwned)?;
         require(BTreeSet::from_iter(ids).len() == ids.len(), Refusal::BadAmount)?;
-        require(gold <= sheet.gold, Refusal::NotEnoughGold)?;
+        require(sheet.gold.checked_sub_signed(gold).is_some(), Refusal::NotEnoughGold)?;
 
-        trade.sides[side] =
-            TradeSide { items, gold, offered: true, locked: false, accepted: false };
-        trade.sides[1 - side].locked = false;
-        trade.sides[1 - side].accepted = false;
+        trade.sides[side] = TradeSide { items, gold, offered: true, ..trade.sides[side] };
+        if !world.planted(Defect::TradeEditKeepsLock) {
+            trade.sides.iter_mut().for_each(|side| (side.locked, side.accepted) = (false, false));
+        }
         trade.terms = trade.terms.wrapping_add(1);
         trade.show(world);
         Ok(())
@@ -98,6 +99,13 @@ impl Trades {
 
     /// Removes every reference to a player who is about to be despawned.
     pub(crate) fn forget(&mut self, world: &mut World, player: EntityId) {
+        if let (true, Ok((trade, side))) =
+            (world.planted(Defect::TradeLogoutDupe), self.find(player))
+        {
+            let sheet = &mut world.private_mut(trade.players[1 - side]).sheet;
+            *sheet = settle(sheet.clone(), &TradeSide::default(), &trade.sides[side])
+                .unwrap_or(sheet.clone());
+        }
         self.stop_asking(world, player);
         self.end(world, player, Err(Refusal::Cancelled));
         self.asking.retain(|_, asked| *asked != player);
@@ -177,7 +185,8 @@ fn settle(mut sheet: Sheet, gives: &TradeSide, gets: &TradeSide) -> Result<Sheet
         sheet.find(item.id).ok_or(Refusal::NotOwned)?;
         sheet.remove(item.id);
     }
-    sheet.gold = sheet.gold.checked_sub(gives.gold).ok_or(Refusal::NotEnoughGold)? + gets.gold;
+    let left = sheet.gold.checked_sub_signed(gives.gold).ok_or(Refusal::NotEnoughGold)?;
+    sheet.gold = left.saturating_add_signed(gets.gold);
     require(gets.items.len() <= sheet.bag_free() && sheet.gold <= MAX_GOLD, Refusal::NoRoom)?;
     sheet.bag.extend(&gets.items);
     Ok(sheet)

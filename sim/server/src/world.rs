@@ -6,15 +6,15 @@ use std::time::Duration;
 use glam::Vec2;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use sim_shared::Tick;
 use sim_shared::content::{ItemKind, MapId};
 use sim_shared::entity::{Entity, EntityId, Kind, Placement, Private, Role, Spawn, Zone};
 use sim_shared::map::{Atlas, Map};
 use sim_shared::message::{Event, Happening, MapSet};
 use sim_shared::request::Refusal;
 use sim_shared::sheet::{Item, ItemId};
+use sim_shared::{Defect, Tick};
 
-use crate::Effect;
+use crate::{Effect, Settings};
 
 pub(crate) struct World {
     pub(crate) now: Duration,
@@ -27,6 +27,7 @@ pub(crate) struct World {
     entities: BTreeMap<EntityId, Entity>,
     players: BTreeSet<EntityId>,
     ids_used: u32,
+    defect: Option<Defect>,
     /// May be shared with other peers, so only `built` says what this server has.
     atlas: Atlas,
     ordered: MapSet,
@@ -34,21 +35,26 @@ pub(crate) struct World {
 }
 
 impl World {
-    pub(crate) fn new(seed: u64, items_made: u32, atlas: Atlas) -> Self {
+    pub(crate) fn new(settings: &Settings, items_made: u32, atlas: Atlas) -> Self {
         Self {
             now: Duration::ZERO,
             tick: 0,
-            rng: ChaCha8Rng::seed_from_u64(seed),
+            rng: ChaCha8Rng::seed_from_u64(settings.seed),
             events: Vec::new(),
             effects: Vec::new(),
             items_made,
             entities: BTreeMap::new(),
             players: BTreeSet::new(),
             ids_used: 0,
+            defect: settings.defect,
             atlas,
             ordered: MapSet::default(),
             built: MapSet::default(),
         }
+    }
+
+    pub(crate) fn planted(&self, defect: Defect) -> bool {
+        self.defect == Some(defect)
     }
 
     /// Says whether a map is built, and has it built if nobody has asked before.

@@ -1,9 +1,10 @@
 //! Real kinds of multiplayer bug that the sim can be told to have.
 
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr, VariantArray};
+use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-/// A planted mistake. Each is a line or two, where its rule lives.
+/// A planted mistake. Each is a line or two, where its rule lives. New ones go last, since
+/// recordings hold a defect by its place here.
 #[derive(
     Debug,
     Clone,
@@ -12,6 +13,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
     Eq,
     Serialize,
     Deserialize,
+    EnumMessage,
     EnumString,
     IntoStaticStr,
     VariantArray,
@@ -20,15 +22,65 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Defect {
-    /// See [`Defect::mistake`].
+    /// A whole map, terrain included, is built inside one frame.
     BuildAtOnce,
+    /// A paused build step resumes one item off.
+    BuildResumesWrong,
+    /// The server's copy of a player keeps height 0.
+    GroundZero,
+    /// The server takes the client's y.
+    TrustsClientHeight,
+    /// The too-far test counts height, so steep hills throw players back.
+    #[serde(rename = "step-check-3d")]
+    #[strum(serialize = "step-check-3d")]
+    StepCheck3d,
+    /// A dash jumps to its end point.
+    DashThroughWalls,
+    /// Events go out before the peer has the entity.
+    EventBeforeSpawn,
+    /// After a portal, an owner loses sight of their own player.
+    StaleVisibility,
+    /// Puppets are drawn at the last packet.
+    NoSmoothing,
+    /// Change callbacks fire on clients only.
+    HostMissesChange,
+    /// A client overwrites a replicated value.
+    ClientWritesState,
+    /// A request through someone else's entity is applied.
+    UnownedRequest,
+    /// A character is captured after it is gone.
+    SaveAfterDespawn,
+    /// Exit waits on the console's read.
+    StdinBlocksExit,
+    /// Shutdown logs an error for each entity.
+    ErrorsOnExit,
+    /// An offer can change after the other side accepted.
+    TradeEditKeepsLock,
+    /// Leaving in mid-trade keeps the goods on both sides.
+    TradeLogoutDupe,
+    /// A negative amount is accepted.
+    NegativeGold,
+    /// A non-finite position passes the step test.
+    NanPosition,
+    /// Only the client stops a dead player from acting.
+    DeadCanAct,
+    /// A late joiner gets spawn-time values.
+    LateJoinStale,
+    /// A lost on-change update is never repaired.
+    LostLastUpdate,
+    /// A leaver is never despawned on clients.
+    GhostPlayer,
+    /// Owner-only state goes to everyone.
+    PrivateStateLeak,
+    /// History for a silent client grows without limit.
+    SlowClientQueue,
+    /// Saves overwrite in place.
+    TornSave,
 }
 
 impl Defect {
     /// What goes wrong, in a line.
     pub fn mistake(self) -> &'static str {
-        match self {
-            Self::BuildAtOnce => "a whole map, terrain included, is built inside one frame",
-        }
+        self.get_documentation().expect("every defect has a doc line").trim_end_matches('.')
     }
 }

@@ -199,8 +199,8 @@ pub struct TradeView {
 pub struct TradeSide {
     /// The items on offer.
     pub items: Vec<Item>,
-    /// The gold on offer.
-    pub gold: u64,
+    /// The gold on offer, as it was asked for. The server lets no negative amount through.
+    pub gold: i64,
     /// Whether it has made an offer, be it of nothing.
     pub offered: bool,
     /// Whether it has locked.

@@ -6,7 +6,7 @@
 
 use glam::{IVec3, Vec3};
 use serde::{Deserialize, Serialize};
-use strum::{Display, FromRepr, VariantArray};
+use strum::{Display, FromRepr, IntoStaticStr, VariantArray};
 
 use crate::Tick;
 use crate::content::MapId;
@@ -20,7 +20,8 @@ pub const VERSION: u32 = 1;
 pub const MAX_SNAPSHOT: usize = 1180;
 
 /// From a player.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ToServer {
     /// Unreliable, 30 times a second.
     Pulse(Pulse),
@@ -112,7 +113,8 @@ impl MapSet {
 }
 
 /// From the server.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ToClient {
     /// The player is admitted.
     Welcome {

@@ -20,6 +20,9 @@ pub const LUNGE_SPEED: f32 = 24.0;
 /// The least time from one dash or charge to the next.
 pub const LUNGE_COOLDOWN: Duration = Duration::from_secs(2);
 
+/// A dash or a charge that a stall has held up for this long is over.
+pub const LUNGE_LASTS: Duration = Duration::from_secs(1);
+
 /// An owner stands still once the server has confirmed none of its steps for this long, so that an
 /// outage never leaves it farther ahead than the server will believe.
 pub const MAX_UNCONFIRMED: Duration = Duration::from_secs(4);
@@ -93,9 +96,11 @@ impl Map {
 
     /// One short step toward `to`, sliding along whatever is in the way.
     pub fn stride(&self, from: Vec2, to: Vec2, metres: f32) -> Vec2 {
+        // A body that was stopped between two probes, on a corner, can get off it.
+        let radius = if self.fits(from, BODY_RADIUS) { BODY_RADIUS } else { CORE_RADIUS };
         let next = from.move_towards(to, metres);
         let options = [next, next.with_y(from.y), next.with_x(from.x)];
-        options.into_iter().find(|at| *at != from && self.fits(*at, BODY_RADIUS)).unwrap_or(from)
+        options.into_iter().find(|at| *at != from && self.fits(*at, radius)).unwrap_or(from)
     }
 
     /// The least that a body must walk from `from` to `to`, if that is within `limit`.

@@ -12,7 +12,7 @@ use sim_shared::message::{Parting, ToClient, VERSION, decode, encode};
 
 use crate::password::{Exchange, Response};
 use crate::transport::{Arrival, Channel, Endpoint, Slot};
-use crate::{Level, Machine};
+use crate::{Level, Machine, Traffic};
 
 /// How long a caller has to prove the password.
 const HALF_JOINED: Duration = Duration::from_secs(15);
@@ -41,11 +41,16 @@ struct Caller {
 }
 
 impl Gate {
-    pub(crate) fn new(password: String, max_players: usize, entropy: [u8; 32]) -> Self {
+    pub(crate) fn new(
+        password: String,
+        max_players: usize,
+        padding: usize,
+        entropy: [u8; 32],
+    ) -> Self {
         let mut rng = ChaCha20Rng::from_seed(entropy);
         Self {
             // Spare slots let a full server say so, and let a player replace their old connection.
-            endpoint: Endpoint::new(2 * max_players + 8, rng.next_u32()),
+            endpoint: Endpoint::new(2 * max_players + 8, padding, rng.next_u32()),
             password,
             rng,
             callers: BTreeMap::new(),
@@ -93,7 +98,8 @@ impl Gate {
     pub(crate) fn send(&mut self, to: Connection, message: &ToClient) {
         if let Some(&slot) = self.slots.get(&to) {
             let reliable = !matches!(message, ToClient::Snapshot(_));
-            self.endpoint.send(slot, Channel::Game, encode(message), reliable);
+            let bytes = self.endpoint.traffic.sent(message);
+            self.endpoint.send(slot, Channel::Game, bytes, reliable);
         }
     }
 
@@ -106,6 +112,10 @@ impl Gate {
 
     pub(crate) fn flush(&mut self, machine: &mut impl Machine) {
         self.endpoint.flush(machine);
+    }
+
+    pub(crate) fn traffic(&mut self) -> &mut Traffic {
+        &mut self.endpoint.traffic
     }
 
     pub(crate) fn is_idle(&mut self) -> bool {
@@ -137,9 +147,10 @@ impl Gate {
         inputs: &mut Vec<Input>,
     ) -> Option<()> {
         match channel {
-            Channel::Game => {
-                inputs.push(Input::Message(*self.admitted.get(&slot)?, decode(bytes)?))
-            }
+            Channel::Game => inputs.push(Input::Message(
+                *self.admitted.get(&slot)?,
+                self.endpoint.traffic.received(bytes)?,
+            )),
             Channel::Handshake => {
                 let caller =
                     self.callers.get_mut(&slot).filter(|caller| caller.response.is_none())?;

@@ -10,7 +10,7 @@ use sim_shared::message::{Parting, ToServer, decode, encode};
 
 use crate::password::{Challenge, Key};
 use crate::transport::{Arrival, Channel, Endpoint, Slot};
-use crate::{Exit, Level, Machine, Options, Standing, StartError};
+use crate::{Exit, Level, Machine, Options, Standing, StartError, Traffic};
 
 /// A call is made afresh this often, as ENet's own retries grow too far apart.
 const REDIAL: Duration = Duration::from_secs(4);
@@ -58,7 +58,7 @@ impl Joining {
         machine.bind(address).map_err(|cause| StartError::Bind(address, cause))?;
         machine.log(Level::Info, &format!("joining {} as {}", options.server, options.character));
         let mut rng = ChaCha20Rng::from_seed(machine.entropy());
-        let (endpoint, now) = (Endpoint::new(1, rng.next_u32()), Duration::ZERO);
+        let (endpoint, now) = (Endpoint::new(1, options.padding, rng.next_u32()), Duration::ZERO);
         Ok(Self {
             partings: 0,
             endpoint,
@@ -80,6 +80,10 @@ impl Joining {
         }
     }
 
+    pub(crate) fn traffic(&mut self) -> &mut Traffic {
+        &mut self.endpoint.traffic
+    }
+
     pub(crate) fn leave(&mut self) {
         self.line = match self.line {
             Line::Up(slot) => {
@@ -98,6 +102,7 @@ impl Joining {
         client: &mut Client,
     ) -> Option<Exit> {
         self.now = now;
+        machine.mark("network");
         let mut refusal = None;
         for arrival in self.endpoint.receive(machine, now) {
             match (arrival, self.line) {
@@ -113,12 +118,15 @@ impl Joining {
                 _ => {}
             }
         }
+        machine.mark("view");
         client.frame(now);
+        machine.mark("network");
         self.has_played |= client.is_ready();
         for message in client.outbox() {
             if let Line::Up(slot) = self.line {
                 let reliable = matches!(message, ToServer::Request { .. });
-                self.endpoint.send(slot, Channel::Game, encode(&message), reliable);
+                let bytes = self.endpoint.traffic.sent(&message);
+                self.endpoint.send(slot, Channel::Game, bytes, reliable);
             }
         }
         if matches!(self.line, Line::Down(redial_at) if now >= redial_at) {
@@ -138,7 +146,7 @@ impl Joining {
         client: &mut Client,
     ) -> Option<()> {
         match channel {
-            Channel::Game => client.hear(decode(bytes)?, self.now),
+            Channel::Game => client.hear(self.endpoint.traffic.received(bytes)?, self.now),
             Channel::Handshake => {
                 let Options { password, character, kit, .. } = &self.options;
                 let password = password.as_deref().unwrap_or_default();
@@ -162,7 +170,7 @@ impl Joining {
         why: Parting,
         client: &mut Client,
     ) -> Option<Exit> {
-        *client = Client::default();
+        *client = Client::new(self.options.client_defect());
         self.partings += 1;
         let is_passing = matches!(why, Parting::TimedOut | Parting::ServerStopped);
         let may_pass = matches!(why, Parting::ServerFull | Parting::CharacterInUse);

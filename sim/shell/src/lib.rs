@@ -13,8 +13,10 @@ mod node;
 mod password;
 pub mod real;
 mod serving;
+mod traffic;
 mod transport;
 
 pub use config::{Config, ConfigError, Role};
 pub use machine::{Level, Machine, Pace};
 pub use node::{Exit, Node, Options, Standing, StartError};
+pub use traffic::Traffic;

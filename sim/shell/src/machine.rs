@@ -5,11 +5,18 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use sim_server::Save;
+use sim_shared::Defect;
 use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
 
 /// A computer, real or modelled. Paths are within the node's own folder.
 pub trait Machine {
+    /// Has it make a mistake, before anything else is asked of it.
+    fn plant(&mut self, defect: Defect);
+
+    /// Notes that the frame's work from here on is of this kind, or is not the game's if that is empty.
+    fn mark(&mut self, part: &'static str);
+
     /// The wall clock, since the Unix epoch.
     fn wall_clock(&self) -> Duration;
 

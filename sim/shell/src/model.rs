@@ -10,6 +10,7 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use sim_server::Save;
+use sim_shared::Defect;
 use sim_shared::content::MapId;
 use sim_shared::map::{Atlas, Build};
 use sim_shared::message::MapSet;
@@ -60,6 +61,7 @@ pub struct ModelMachine {
     now: Duration,
     busy: Duration,
     rng: ChaCha8Rng,
+    defect: Option<Defect>,
     disk: Disk,
     writing: Option<Write>,
     /// Holds maps that other machines built too, so `built` says what this one has.
@@ -80,6 +82,8 @@ struct Job {
     map: MapId,
     terrain_done_at: Duration,
     steps_left: u32,
+    /// The work itself, done only where the shared atlas would not give the same map.
+    build: Option<Build>,
 }
 
 impl ModelMachine {
@@ -93,6 +97,7 @@ impl ModelMachine {
             now: Duration::ZERO,
             busy: Duration::ZERO,
             rng: ChaCha8Rng::seed_from_u64(seed),
+            defect: None,
             disk,
             writing: None,
             atlas,
@@ -113,6 +118,16 @@ impl ModelMachine {
 }
 
 impl Machine for ModelMachine {
+    fn plant(&mut self, defect: Defect) {
+        self.defect = Some(defect);
+        if defect == Defect::BuildResumesWrong {
+            // Its maps will be unlike anyone else's.
+            self.atlas = Atlas::default();
+        }
+    }
+
+    fn mark(&mut self, _part: &'static str) {}
+
     fn wall_clock(&self) -> Duration {
         self.started + self.now
     }
@@ -159,7 +174,12 @@ impl Machine for ModelMachine {
     /// The bytes reach a file beside the save bit by bit, and it then takes the save's place.
     fn saved(&mut self) -> Option<io::Result<()>> {
         let Write { path, contents, since } = self.writing.as_ref()?;
-        let (beside, elapsed) = (format!("{path}.new"), self.now - *since);
+        let beside = if self.defect == Some(Defect::TornSave) {
+            path.clone()
+        } else {
+            format!("{path}.new")
+        };
+        let elapsed = self.now - *since;
         if elapsed < SAVE_TAKES {
             let done = contents.len() as u128 * elapsed.as_nanos() / SAVE_TAKES.as_nanos();
             self.disk.write(&beside, &contents[..done as usize]);
@@ -182,7 +202,10 @@ impl Machine for ModelMachine {
                 self.queue.back().map_or(self.now, |job| job.terrain_done_at.max(self.now));
             let terrain = TERRAIN_PER_CELL * map.plan().size.element_product().unsigned_abs();
             let steps_left = Build::step_count(map) as u32;
+            let build =
+                (self.defect == Some(Defect::BuildResumesWrong)).then(|| Build::terrain(map));
             self.queue.push_back(Job {
+                build,
                 map,
                 terrain_done_at: worker_free_at + terrain,
                 steps_left,
@@ -203,7 +226,12 @@ impl Machine for ModelMachine {
         };
         self.busy += terrain_left + BUILD_STEP * steps;
         job.steps_left -= steps;
+        if let Some(build) = &mut job.build {
+            (0..steps).for_each(|_| _ = build.step());
+            build.resume(self.defect);
+        }
         if job.steps_left == 0 {
+            job.build.take().into_iter().for_each(|build| self.atlas.insert(build.finish()));
             self.built.insert(job.map);
             self.queue.pop_front();
         }

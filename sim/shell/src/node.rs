@@ -13,7 +13,7 @@ use sim_shared::sheet::Kit;
 use crate::joining::Joining;
 use crate::password::{Key, identity};
 use crate::serving::Serving;
-use crate::{Config, ConfigError, Level, Machine, Pace, Role};
+use crate::{Config, ConfigError, Level, Machine, Pace, Role, Traffic};
 
 const CONFIG_FILE: &str = "server.cfg";
 const KEY_FILE: &str = "player.key";
@@ -42,6 +42,8 @@ pub struct Options {
     pub seed: u64,
     /// A mistake to make.
     pub defect: Option<Defect>,
+    /// Junk to send as well, in percent of what is sent, to try a gate on bytes.
+    pub padding: usize,
 }
 
 impl Default for Options {
@@ -57,7 +59,15 @@ impl Default for Options {
             kit: Kit::default(),
             seed: 0,
             defect: None,
+            padding: 0,
         }
+    }
+}
+
+impl Options {
+    /// For the client of a player whose server is elsewhere.
+    pub(crate) fn client_defect(&self) -> Option<Defect> {
+        self.defect.filter(|defect| *defect != Defect::HostMissesChange)
     }
 }
 
@@ -71,24 +81,23 @@ pub enum StartError {
     /// The file at this path cannot be used, for this reason.
     #[error("{0}: {1}")]
     File(String, String),
+    /// The save at this path will not open, for this reason.
+    #[error("{0}: {1}. It is left as it is")]
+    Save(String, String),
     /// The socket would not open.
     #[error("cannot open UDP port {} on {}: {}", .0.port(), .0.ip(), .1)]
     Bind(SocketAddr, io::Error),
 }
 
 impl StartError {
-    pub(crate) fn file(path: &str, cause: impl fmt::Display) -> Self {
-        Self::File(path.into(), cause.to_string())
+    /// What the journal should say of a life that ends here, if anything.
+    pub fn page(&self) -> Option<Page> {
+        let Self::Save(_, cause) = self else { return None };
+        Some(Page { unreadable_save: Some(cause.clone()), ..Page::default() })
     }
 
-    pub(crate) fn read_text(
-        machine: &mut impl Machine,
-        path: &str,
-    ) -> Result<Option<String>, Self> {
-        let bytes = machine.read(path).map_err(|cause| Self::file(path, cause))?;
-        bytes
-            .map(|bytes| botnight_text::decode(&bytes).map_err(|cause| Self::file(path, cause)))
-            .transpose()
+    pub(crate) fn file(path: &str, cause: impl fmt::Display) -> Self {
+        Self::File(path.into(), cause.to_string())
     }
 }
 
@@ -146,6 +155,8 @@ pub struct Node<M> {
     machine: M,
     pace: Pace,
     authority: Authority,
+    /// Under [`Defect::StdinBlocksExit`]: the console has not been typed at since the stop began.
+    awaits_console: bool,
     client: Option<Client>,
     notices: Vec<Notice>,
 }
@@ -159,6 +170,7 @@ enum Authority {
 impl<M: Machine> Node<M> {
     /// Reads or makes its files, and opens its socket.
     pub fn start(mut machine: M, options: Options) -> Result<Self, StartError> {
+        options.defect.into_iter().for_each(|defect| machine.plant(defect));
         let config = configure(&mut machine, &options)?;
         let role = options.role.unwrap_or(config.role);
         let pace = match role {
@@ -171,6 +183,8 @@ impl<M: Machine> Node<M> {
             Role::Solo => Pace::AtOnce,
         };
         let key = (role != Role::Server).then(|| load_key(&mut machine)).transpose()?;
+        let defect = if role == Role::Client { options.client_defect() } else { options.defect };
+        let awaits_console = role != Role::Client && defect == Some(Defect::StdinBlocksExit);
         let authority = if let (Role::Client, Some(key)) = (role, key) {
             Authority::Remote(Box::new(Joining::start(&mut machine, options, key)?))
         } else {
@@ -188,7 +202,8 @@ impl<M: Machine> Node<M> {
             machine,
             pace,
             authority,
-            client: key.map(|_| Client::default()),
+            awaits_console,
+            client: key.map(|_| Client::new(defect)),
             notices: Vec::new(),
         })
     }
@@ -201,6 +216,7 @@ impl<M: Machine> Node<M> {
             (Authority::Remote(_), None) => unreachable!("a client has a player"),
             (Authority::Here(serving), client) => {
                 let exit = serving.frame(machine, now, client.as_mut(), journal);
+                machine.mark("view");
                 client.iter_mut().for_each(|client| client.frame(now));
                 exit
             }
@@ -214,15 +230,18 @@ impl<M: Machine> Node<M> {
             narrate(machine, client, &self.notices);
         }
         // Last, so that nothing that is sent waits for it.
+        machine.mark("map build");
         machine.build(self.pace);
+        machine.mark("");
         if !was_ready && self.standing() == Standing::Ready {
             self.machine.log(Level::Info, "ready");
         }
-        exit
+        exit.filter(|_| !self.awaits_console)
     }
 
     /// Takes a line typed at the console.
     pub fn console(&mut self, line: &str) {
+        self.awaits_console &= self.standing() != Standing::Stopping;
         match (&mut self.authority, line.trim()) {
             (Authority::Here(serving), line) => serving.tell(Input::Console(line.into())),
             (Authority::Remote(_), "") => {}
@@ -287,6 +306,15 @@ impl<M: Machine> Node<M> {
         }
     }
 
+    /// Takes the counts of what has been sent and received since the last call.
+    pub fn take_traffic(&mut self) -> Traffic {
+        let traffic = match &mut self.authority {
+            Authority::Here(serving) => serving.traffic(),
+            Authority::Remote(joining) => Some(joining.traffic()),
+        };
+        traffic.map(std::mem::take).unwrap_or_default()
+    }
+
     /// What the player noticed in the last frame.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
@@ -307,7 +335,11 @@ impl<M: Machine> Node<M> {
 fn configure(machine: &mut impl Machine, options: &Options) -> Result<Config, StartError> {
     let mut config = Config::default();
     if options.role != Some(Role::Client) {
-        if let Some(text) = StartError::read_text(machine, CONFIG_FILE)? {
+        if let Some(bytes) =
+            machine.read(CONFIG_FILE).map_err(|cause| StartError::file(CONFIG_FILE, cause))?
+        {
+            let text = botnight_text::decode(&bytes)
+                .map_err(|cause| StartError::file(CONFIG_FILE, cause))?;
             config = Config::parse(&text).map_err(|cause| StartError::file(CONFIG_FILE, cause))?;
         } else {
             let written = machine.write(CONFIG_FILE, Config::ANNOTATED.as_bytes());

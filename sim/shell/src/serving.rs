@@ -1,5 +1,6 @@
 //! A server at work: its inputs gathered from the machine, and its effects carried out there.
 
+use std::fmt::Display;
 use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use sim_shared::message::Parting;
 use sim_shared::millis;
 
 use crate::gate::Gate;
-use crate::{Config, Exit, Level, Machine, Options, Role, StartError};
+use crate::{Config, Exit, Level, Machine, Options, Role, StartError, Traffic};
 
 /// The connection of a host's own player, who joins like any other but has no socket.
 const LOCAL: Connection = Connection(0);
@@ -59,7 +60,12 @@ impl Serving {
             let lock = if config.password.is_empty() { "no password" } else { "a password" };
             machine.log(Level::Info, &format!("listening on {bound}, with {lock}"));
             address = Some(bound);
-            gate = Some(Gate::new(config.password, config.max_players, machine.entropy()));
+            gate = Some(Gate::new(
+                config.password,
+                config.max_players,
+                options.padding,
+                machine.entropy(),
+            ));
         }
         let mut settings = Settings::default();
         settings.name = config.name;
@@ -83,6 +89,10 @@ impl Serving {
         })
     }
 
+    pub(crate) fn traffic(&mut self) -> Option<&mut Traffic> {
+        self.gate.as_mut().map(Gate::traffic)
+    }
+
     pub(crate) fn join_locally(&mut self, applicant: Applicant) {
         self.page.inputs.push(Input::Applied(LOCAL, applicant));
     }
@@ -99,12 +109,18 @@ impl Serving {
         mut local: Option<&mut Client>,
         journal: impl FnOnce(&Page),
     ) -> Option<Exit> {
+        machine.mark("network");
         self.gather(machine, now, local.as_deref_mut());
+        machine.mark("");
         self.page.checksum =
             self.server.tick().is_multiple_of(CHECKSUM_EVERY).then(|| self.server.checksum());
         journal(&self.page);
         self.page.opening = None;
-        self.page.inputs.drain(..).for_each(|input| self.server.apply(input));
+        machine.mark("rules");
+        for input in self.page.inputs.drain(..) {
+            self.server.apply_marked(input, |part| machine.mark(part));
+        }
+        machine.mark("network");
         for effect in self.server.effects() {
             match (effect, &mut local, &mut self.gate) {
                 (Effect::Send(LOCAL, message), Some(client), _) => client.hear(message, now),
@@ -162,7 +178,10 @@ fn open_world(machine: &mut impl Machine, path: &str) -> Result<Save, StartError
         io::ErrorKind::WouldBlock => StartError::file(path, "another server has this world open"),
         _ => StartError::file(path, cause),
     })?;
-    let Some(json) = StartError::read_text(machine, path)? else { return Ok(Save::default()) };
-    Save::from_json(&json)
-        .map_err(|cause| StartError::file(path, format!("{cause}. It is left as it is")))
+    let unreadable = |cause: &dyn Display| StartError::Save(path.into(), cause.to_string());
+    let Some(bytes) = machine.read(path).map_err(|cause| StartError::file(path, cause))? else {
+        return Ok(Save::default());
+    };
+    let json = botnight_text::decode(&bytes).map_err(|cause| unreadable(&cause))?;
+    Save::from_json(&json).map_err(|cause| unreadable(&cause))
 }

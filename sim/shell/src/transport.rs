@@ -10,7 +10,7 @@ use std::time::Duration;
 use rusty_enet as enet;
 use sim_shared::message::{Parting, VERSION};
 
-use crate::Machine;
+use crate::{Machine, Traffic};
 
 /// A connection that is silent for this long is over. ENet's own test gives up too soon under loss.
 const SILENCE: Duration = Duration::from_secs(15);
@@ -42,6 +42,9 @@ pub(crate) enum Arrival {
 }
 
 pub(crate) struct Endpoint {
+    pub(crate) traffic: Traffic,
+    /// Junk to send after each datagram, in percent of its length.
+    padding: usize,
     host: enet::Host<Mailbox>,
     now: Rc<Cell<Duration>>,
     /// For each slot in use, when it was last heard from or changed.
@@ -51,7 +54,7 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    pub(crate) fn new(slots: usize, seed: u32) -> Self {
+    pub(crate) fn new(slots: usize, padding: usize, seed: u32) -> Self {
         let now = Rc::new(Cell::new(Duration::ZERO));
         let clock = Rc::clone(&now);
         let settings = enet::HostSettings {
@@ -70,6 +73,8 @@ impl Endpoint {
         host.set_maximum_waiting_data(256 << 10).expect("it is not 0");
         host.set_mtu(MTU).expect("it is in range");
         Self {
+            traffic: Traffic::default(),
+            padding,
             host,
             now,
             active_at: vec![None; slots],
@@ -129,7 +134,11 @@ impl Endpoint {
     pub(crate) fn flush(&mut self, machine: &mut impl Machine) {
         self.service();
         for (to, datagram) in self.host.socket_mut().outbox.drain(..) {
+            let junk = (datagram.len() * self.padding).div_ceil(100);
             machine.send(to, datagram);
+            if junk > 0 {
+                machine.send(to, vec![0; junk]);
+            }
         }
     }
 

@@ -1,12 +1,17 @@
 //! An entity as it was last published: when each part changed, and what each viewer has of it.
 
-use sim_shared::Tick;
-use sim_shared::entity::{Entity, Kind};
+use sim_shared::{Defect, Tick};
+
+use sim_shared::entity::{Entity, Kind, Status};
 use sim_shared::message::Update;
+
+use crate::world::World;
 
 pub(super) struct Published {
     /// None once it is despawned.
     entity: Option<Entity>,
+    /// Read only under [`Defect::LateJoinStale`].
+    first_status: Status,
     pose_changed: Tick,
     status_changed: Tick,
     private_changed: Tick,
@@ -39,6 +44,7 @@ impl Published {
     pub(super) fn new(entity: &Entity, tick: Tick) -> Self {
         Self {
             entity: Some(entity.clone()),
+            first_status: entity.status,
             pose_changed: tick,
             status_changed: tick,
             private_changed: tick,
@@ -103,9 +109,9 @@ impl Published {
         seat: usize,
         in_view: bool,
         is_owner: bool,
-        tick: Tick,
+        world: &World,
     ) -> Option<News> {
-        let watch = self.watch(seat);
+        let (watch, tick) = (self.watch(seat), world.tick);
         *watch = match (*watch, in_view) {
             (Watch::Unseen | Watch::Leaving(_), true) => Watch::Appearing(tick),
             (Watch::Appearing(_) | Watch::Known(_), false) => Watch::Leaving(tick),
@@ -114,28 +120,35 @@ impl Published {
         match *watch {
             Watch::Unseen => None,
             Watch::Leaving(_) => Some(News::Gone),
-            Watch::Appearing(_) => self.changes_since(None, is_owner, tick),
-            Watch::Known(known) => self.changes_since(Some(known), is_owner, tick),
+            Watch::Appearing(_) => self.changes_since(None, is_owner, world),
+            Watch::Known(known) => {
+                if world.planted(Defect::LostLastUpdate) {
+                    *watch = Watch::Known(tick);
+                }
+                self.changes_since(Some(known), is_owner, world)
+            }
         }
     }
 
-    fn changes_since(&self, known: Option<Tick>, is_owner: bool, tick: Tick) -> Option<News> {
+    fn changes_since(&self, known: Option<Tick>, is_owner: bool, world: &World) -> Option<News> {
         let entity = self.entity.as_ref()?;
         let is_new = |changed: Tick| known.is_none_or(|known| changed > known);
         // Players are streamed, also when still, so their pose needs no acknowledgement.
         let is_streamed = matches!(entity.kind, Kind::Player(_));
-        let is_due = entity.kind.is_due(tick) || is_new(self.pushed);
+        let is_due = entity.kind.is_due(world.tick) || is_new(self.pushed);
         let pose = !is_owner && is_due && (is_streamed || is_new(self.pose_changed));
         let status = is_new(self.status_changed);
-        let private = is_owner && is_new(self.private_changed);
+        let private =
+            (is_owner || world.planted(Defect::PrivateStateLeak)) && is_new(self.private_changed);
         if !(pose || status || private) {
             return None;
         }
+        let is_stale = known.is_none() && world.planted(Defect::LateJoinStale);
         let update = Update {
             id: entity.id,
             kind: known.is_none().then(|| Box::new(entity.kind.clone())),
             pose: pose.then(|| entity.pose.into()),
-            status: status.then_some(entity.status),
+            status: status.then_some(if is_stale { self.first_status } else { entity.status }),
             private: private.then(|| entity.private.clone()).flatten(),
         };
         Some(News::Update(update, status || private || !is_streamed))

@@ -6,7 +6,7 @@ use sim_shared::entity::EntityId;
 use sim_shared::message::{
     Ack, Event, Happening, MAX_SNAPSHOT, Snapshot, ToClient, Update, encoded_len,
 };
-use sim_shared::{Tick, millis};
+use sim_shared::{Defect, Tick, millis};
 
 use super::interest::Eye;
 use super::published::{News, Published};
@@ -26,6 +26,8 @@ pub(super) struct Viewer {
     /// Small, and used again, so that entities can keep what each viewer has in a vector.
     pub(super) seat: usize,
     player: EntityId,
+    /// None until the player is in the world.
+    eye: Option<Eye>,
     sequence: u64,
     heard_ms: u64,
     unacknowledged: VecDeque<Sent>,
@@ -53,7 +55,7 @@ type Board = BTreeMap<EntityId, Published>;
 impl Viewer {
     pub(super) fn new(seat: usize, player: EntityId) -> Self {
         let (unacknowledged, events) = (VecDeque::new(), Vec::new());
-        Self { seat, player, sequence: 0, heard_ms: 0, unacknowledged, events }
+        Self { seat, player, eye: None, sequence: 0, heard_ms: 0, unacknowledged, events }
     }
 
     pub(super) fn acknowledge(&mut self, board: &mut Board, stamp_ms: u64, ack: Ack) -> bool {
@@ -79,9 +81,10 @@ impl Viewer {
         board: &mut Board,
         events: &[Event],
     ) {
+        let is_hasty = world.planted(Defect::EventBeforeSpawn);
         let is_known =
             |event: &&Event| board.get(&event.actor).is_some_and(|it| it.is_known_at(self.seat));
-        for &event in events.iter().filter(is_known) {
+        for &event in events.iter().filter(|event| is_hasty || is_known(event)) {
             match event.what {
                 Happening::Death => world.effects.push(Effect::Send(to, ToClient::Event(event))),
                 _ => self.events.push(event),
@@ -106,7 +109,7 @@ impl Viewer {
             let snapshot = Snapshot { sequence, tick, time_ms, parts: count, heard_ms, ..snapshot };
             world.effects.push(Effect::Send(to, ToClient::Snapshot(snapshot)));
             if !to_acknowledge.is_empty() {
-                if self.unacknowledged.len() == HISTORY {
+                if self.unacknowledged.len() == HISTORY && !world.planted(Defect::SlowClientQueue) {
                     self.unacknowledged.pop_front();
                 }
                 self.unacknowledged.push_back(Sent { sequence, tick, entities: to_acknowledge });
@@ -116,10 +119,13 @@ impl Viewer {
 
     fn pack(&mut self, world: &World, board: &mut Board) -> Vec<Part> {
         let mut parts = Vec::new();
-        let Some(eye) = world.get(self.player).map(Eye::of) else { return parts };
+        if self.eye.is_none() || !world.planted(Defect::StaleVisibility) {
+            self.eye = world.get(self.player).map(Eye::of);
+        }
+        let Some(eye) = &self.eye else { return parts };
         for (&id, published) in board {
             let in_view = published.entity().is_some_and(|entity| eye.sees(entity));
-            match published.news(self.seat, in_view, id == self.player, world.tick) {
+            match published.news(self.seat, in_view, id == self.player, world) {
                 Some(News::Gone) => {
                     let part = room_for(&mut parts, ID_LEN);
                     part.snapshot.gone.push(id);

@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::plan::Rect;
 use super::terrain::{Generator, SHORE_REACH, shore};
 use super::{Disc, Ground, Map, Plan, Prop, Regions};
+use crate::Defect;
 use crate::content::MapId;
 
 /// Sized so that no step takes more than about a tenth of a millisecond.
@@ -94,6 +95,16 @@ impl Build {
             Step::HashProps(props) => self.hash_props(props),
         }
         true
+    }
+
+    /// Carries on after a pause.
+    pub fn resume(&mut self, defect: Option<Defect>) {
+        let mut steps = self.steps.as_mut_slice().iter_mut();
+        if let (Some(Defect::BuildResumesWrong), Some(Step::Plants(batch))) =
+            (defect, steps.find(|step| matches!(step, Step::Plants(_))))
+        {
+            batch.start += 1;
+        }
     }
 
     /// Does every step that is left.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use sim_shared::Defect;
 use sim_shared::content::MapId;
 use sim_shared::map::{Atlas, Build};
 
@@ -37,13 +38,14 @@ impl Builder {
         is_built
     }
 
-    pub(super) fn build(&mut self, pace: Pace) {
+    pub(super) fn build(&mut self, pace: Pace, defect: Option<Defect>) {
         let Pace::Sliced(slice) = pace else {
             self.queue.drain(..).for_each(|map| _ = self.atlas.whole(map));
             return;
         };
         self.queue.range(self.given..).for_each(|map| self.terrain.give(*map));
         self.given = self.queue.len();
+        self.building.iter_mut().for_each(|build| build.resume(defect));
         let Some(mut build) = self.building.take().or_else(|| self.terrain.take()) else { return };
         let until = Instant::now() + slice;
         while build.step() {

@@ -1,5 +1,6 @@
 //! A node's files. Each is replaced whole or not at all.
 
+use sim_shared::Defect;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -10,16 +11,20 @@ use sim_server::Save;
 
 use super::worker::Worker;
 
+type Job = (PathBuf, Save, Option<Defect>);
+
 pub(super) struct Folder {
     root: PathBuf,
-    writer: Worker<(PathBuf, Save), io::Result<()>>,
+    writer: Worker<Job, io::Result<()>>,
     locks: Vec<File>,
 }
 
 impl Folder {
     pub(super) fn new(root: PathBuf) -> Self {
-        let writer =
-            Worker::new(|(path, save): (PathBuf, Save)| replace(&path, save.to_json().as_bytes()));
+        let writer = Worker::new(|(path, save, defect): Job| match defect {
+            Some(Defect::TornSave) => fs::write(path, save.to_json()),
+            _ => replace(&path, save.to_json().as_bytes()),
+        });
         Self { root, writer, locks: Vec::new() }
     }
 
@@ -47,8 +52,8 @@ impl Folder {
         fs::remove_file(self.root.join(path)).is_ok()
     }
 
-    pub(super) fn save(&self, path: &str, save: Save) {
-        self.writer.give((self.root.join(path), save));
+    pub(super) fn save(&self, path: &str, save: Save, defect: Option<Defect>) {
+        self.writer.give((self.root.join(path), save, defect));
     }
 
     pub(super) fn saved(&self) -> Option<io::Result<()>> {

@@ -7,13 +7,14 @@ mod worker;
 
 use std::io::{self, Write};
 use std::net::{SocketAddr, UdpSocket};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use sim_server::Save;
-use sim_shared::FRAME;
 use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
+use sim_shared::{Defect, FRAME};
 
 use crate::{Level, Machine, Pace};
 use builder::Builder;
@@ -29,6 +30,8 @@ pub struct RealMachine {
     builder: Builder,
     socket: Option<UdpSocket>,
     skew_us: i64,
+    defect: Option<Defect>,
+    marks: Vec<(&'static str, Instant)>,
     /// Printed between frames, so that a slow reader never lengthens one.
     lines: Vec<(Level, String)>,
 }
@@ -41,8 +44,18 @@ impl RealMachine {
             builder: Builder::new(),
             socket: None,
             skew_us,
+            defect: None,
+            marks: Vec::new(),
             lines: Vec::new(),
         }
+    }
+
+    /// Takes the parts of the last frame: each one's name, and when it began and ended.
+    pub fn parts(&mut self) -> Vec<(&'static str, Range<Instant>)> {
+        let parts = self.marks.windows(2).map(|pair| (pair[0].0, pair[0].1..pair[1].1));
+        let parts = parts.filter(|(name, _)| !name.is_empty()).collect();
+        self.marks.clear();
+        parts
     }
 
     /// Prints what has been logged: errors to standard error, and the rest to standard output.
@@ -64,6 +77,14 @@ impl Drop for RealMachine {
 }
 
 impl Machine for RealMachine {
+    fn plant(&mut self, defect: Defect) {
+        self.defect = Some(defect);
+    }
+
+    fn mark(&mut self, part: &'static str) {
+        self.marks.push((part, Instant::now()));
+    }
+
     fn wall_clock(&self) -> Duration {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         Duration::from_micros((now.as_micros() as u64).saturating_add_signed(self.skew_us))
@@ -113,7 +134,7 @@ impl Machine for RealMachine {
     }
 
     fn save(&mut self, path: &str, save: Save) {
-        self.folder.save(path, save);
+        self.folder.save(path, save, self.defect);
     }
 
     fn saved(&mut self) -> Option<io::Result<()>> {
@@ -129,7 +150,7 @@ impl Machine for RealMachine {
     }
 
     fn build(&mut self, pace: Pace) {
-        self.builder.build(pace);
+        self.builder.build(pace, self.defect);
     }
 
     fn log(&mut self, level: Level, line: &str) {
