@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::net::{SocketAddr, UdpSocket};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -108,6 +108,7 @@ fn the_seed_decides_which_datagrams_get_through() {
 }
 
 #[test]
+#[ignore = "needs tshark"]
 fn a_capture_holds_both_directions_in_either_family() {
     let folder = tempfile::tempdir().unwrap();
     for (listen, server) in [("0", "127.0.0.1:0"), ("[::1]:0", "[::1]:0"), ("0", "[::1]:0")] {
@@ -122,15 +123,11 @@ fn a_capture_holds_both_directions_in_either_family() {
         tshark.args("-r a.pcap -o udp.check_checksum:TRUE -T fields".split(' '));
         let fields = ["udp.srcport", "udp.dstport", "udp.checksum.status", "udp.payload"];
         tshark.args(fields.iter().flat_map(|field| ["-e", field]));
-        match tshark.current_dir(&folder).output() {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                eprintln!("tshark is not installed")
-            }
-            read => assert_eq!(
-                String::from_utf8_lossy(&read.unwrap().stdout),
-                format!("{client}\t{server}\t1\t6869\n{server}\t{client}\t1\t4849\n")
-            ),
-        }
+        let read = tshark.current_dir(&folder).output().expect("tshark is on PATH");
+        assert_eq!(
+            String::from_utf8_lossy(&read.stdout),
+            format!("{client}\t{server}\t1\t6869\n{server}\t{client}\t1\t4849\n")
+        );
     }
 }
 

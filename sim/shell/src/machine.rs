@@ -41,8 +41,11 @@ pub trait Machine {
     /// Holds a lock on a file for as long as the node lives, or fails if another does.
     fn lock(&mut self, path: &str) -> io::Result<()>;
 
-    /// Removes a file, and says whether it was there.
-    fn remove(&mut self, path: &str) -> bool;
+    /// Begins to watch for a file, off the frame. One that is there already is only removed.
+    fn watch(&mut self, path: &str);
+
+    /// Whether the watched file has appeared. It is removed when it does.
+    fn has_appeared(&mut self) -> bool;
 
     /// Begins to replace a file with a save, atomically and off the frame.
     fn save(&mut self, path: &str, save: Save);

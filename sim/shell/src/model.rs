@@ -63,6 +63,7 @@ pub struct ModelMachine {
     rng: ChaCha8Rng,
     defect: Option<Defect>,
     disk: Disk,
+    watched: String,
     writing: Option<Write>,
     /// Holds maps that other machines built too, so `built` says what this one has.
     atlas: Atlas,
@@ -99,6 +100,7 @@ impl ModelMachine {
             rng: ChaCha8Rng::seed_from_u64(seed),
             defect: None,
             disk,
+            watched: String::new(),
             writing: None,
             atlas,
             built: MapSet::default(),
@@ -162,8 +164,13 @@ impl Machine for ModelMachine {
         Ok(())
     }
 
-    fn remove(&mut self, path: &str) -> bool {
-        self.disk.remove(path)
+    fn watch(&mut self, path: &str) {
+        self.disk.remove(path);
+        self.watched = path.into();
+    }
+
+    fn has_appeared(&mut self) -> bool {
+        self.disk.remove(&self.watched)
     }
 
     fn save(&mut self, path: &str, save: Save) {

@@ -18,7 +18,6 @@ use crate::{Config, Exit, Level, Machine, Options, Role, StartError, Traffic};
 const LOCAL: Connection = Connection(0);
 
 const STOP_FILE: &str = "saves/STOP";
-const STOP_FILE_EVERY: Duration = Duration::from_millis(200);
 
 /// In ticks.
 const CHECKSUM_EVERY: u64 = 60;
@@ -37,7 +36,6 @@ pub(crate) struct Serving {
     /// For the next frame.
     page: Page,
     awaited: Vec<MapId>,
-    looked_for_stop_at: Duration,
     /// How it stopped, and when.
     stopped: Option<(Exit, Duration)>,
 }
@@ -51,8 +49,7 @@ impl Serving {
     ) -> Result<Self, StartError> {
         let save_path = format!("saves/{}.json", config.world);
         let save = open_world(machine, &save_path)?;
-        // One left over from before must not stop this life too.
-        machine.remove(STOP_FILE);
+        machine.watch(STOP_FILE);
         let (mut address, mut gate) = (None, None);
         if role != Role::Solo {
             let wanted = SocketAddr::new(config.bind, config.port);
@@ -84,7 +81,6 @@ impl Serving {
             save_path,
             page: Page { opening: Some(Box::new((settings, save))), ..Page::default() },
             awaited: Vec::new(),
-            looked_for_stop_at: Duration::ZERO,
             stopped: None,
         })
     }
@@ -94,7 +90,7 @@ impl Serving {
     }
 
     pub(crate) fn join_locally(&mut self, applicant: Applicant) {
-        self.page.inputs.push(Input::Applied(LOCAL, applicant));
+        self.tell(Input::Applied(LOCAL, applicant));
     }
 
     /// Queues an input for the next frame.
@@ -158,17 +154,12 @@ impl Serving {
             self.page.inputs.extend(client.outbox().map(|message| Input::Message(LOCAL, message)));
         }
         if let Some(result) = machine.saved() {
-            self.page
-                .inputs
-                .push(Input::Saved(result.map_err(|cause| format!("{}: {cause}", self.save_path))));
+            self.tell(Input::Saved(result.map_err(|cause| format!("{}: {cause}", self.save_path))));
         }
-        if now >= self.looked_for_stop_at + STOP_FILE_EVERY {
-            self.looked_for_stop_at = now;
-            self.page.inputs.extend(
-                machine.remove(STOP_FILE).then(|| Input::Stop(format!("found {STOP_FILE}"))),
-            );
+        if machine.has_appeared() {
+            self.tell(Input::Stop(format!("found {STOP_FILE}")));
         }
-        self.page.inputs.push(Input::Frame(now));
+        self.tell(Input::Frame(now));
     }
 }
 

@@ -5,11 +5,17 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
 
 use atomic_write_file::AtomicWriteFile;
 use sim_server::Save;
 
 use super::worker::Worker;
+
+const WATCH_EVERY: Duration = Duration::from_millis(200);
 
 type Job = (PathBuf, Save, Option<Defect>);
 
@@ -17,6 +23,7 @@ pub(super) struct Folder {
     root: PathBuf,
     writer: Worker<Job, io::Result<()>>,
     locks: Vec<File>,
+    appeared: Arc<AtomicBool>,
 }
 
 impl Folder {
@@ -25,7 +32,7 @@ impl Folder {
             Some(Defect::TornSave) => fs::write(path, save.to_json()),
             _ => replace(&path, save.to_json().as_bytes()),
         });
-        Self { root, writer, locks: Vec::new() }
+        Self { root, writer, locks: Vec::new(), appeared: Arc::default() }
     }
 
     pub(super) fn read(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
@@ -48,8 +55,20 @@ impl Folder {
         Ok(())
     }
 
-    pub(super) fn remove(&self, path: &str) -> bool {
-        fs::remove_file(self.root.join(path)).is_ok()
+    /// On a thread, since even looking for a file can block for many frames while the disk is busy.
+    pub(super) fn watch(&self, path: &str) {
+        let (path, appeared) = (self.root.join(path), Arc::downgrade(&self.appeared));
+        let _ = fs::remove_file(&path);
+        thread::spawn(move || {
+            while let Some(appeared) = appeared.upgrade() {
+                appeared.fetch_or(fs::remove_file(&path).is_ok(), Ordering::Relaxed);
+                thread::sleep(WATCH_EVERY);
+            }
+        });
+    }
+
+    pub(super) fn has_appeared(&self) -> bool {
+        self.appeared.swap(false, Ordering::Relaxed)
     }
 
     pub(super) fn save(&self, path: &str, save: Save, defect: Option<Defect>) {

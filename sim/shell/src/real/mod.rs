@@ -129,8 +129,12 @@ impl Machine for RealMachine {
         self.folder.lock(path)
     }
 
-    fn remove(&mut self, path: &str) -> bool {
-        self.folder.remove(path)
+    fn watch(&mut self, path: &str) {
+        self.folder.watch(path);
+    }
+
+    fn has_appeared(&mut self) -> bool {
+        self.folder.has_appeared()
     }
 
     fn save(&mut self, path: &str, save: Save) {

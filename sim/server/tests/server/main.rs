@@ -1,0 +1,7 @@
+//! The server with real clients, joined by hand-carried messages in place of a network.
+
+mod replication;
+mod saves;
+mod steps;
+mod table;
+mod world;

@@ -1,0 +1,49 @@
+//! What is kept, and which files are refused.
+
+use botnight_sim_server::{Input, Save};
+use glam::Vec2;
+use sim_shared::content::ItemKind;
+use sim_shared::sheet::Kit;
+
+use crate::table::Table;
+
+/// Written by the first release. It is never changed.
+const FORMAT_1: &str = include_str!("../../../../fixtures/saves/format-1.json");
+
+#[test]
+fn a_format_1_save_opens_whole_and_is_written_back_whole() {
+    let mut table = Table::new(Save::from_json(FORMAT_1).unwrap());
+    table.join("ana", Kit::default());
+    table.until_ready();
+    let (ana, sheet) = (table.me(0), &table.clients[0].private().unwrap().sheet);
+    assert_eq!((ana.at(), ana.status.hp, ana.status.level), (Vec2::new(16.0, -64.0), 87, 3));
+    assert_eq!((sheet.gold, sheet.points(), ana.status.weapon), (131, 1, Some(ItemKind::Sword)));
+
+    table.server.apply(Input::Stop("the test is over".into()));
+    table.frame();
+    assert_eq!(table.last_save.unwrap(), Save::from_json(FORMAT_1).unwrap());
+}
+
+#[test]
+fn a_character_that_was_left_dead_comes_back_dead() {
+    let mut table = Table::new(Save::from_json(FORMAT_1).unwrap());
+    table.join("bo", Kit::default());
+    table.until_ready();
+    assert!(table.me(0).status.dead);
+}
+
+#[test]
+fn a_save_that_is_cut_newer_or_impossible_is_refused_with_the_reason() {
+    let cases = [
+        (FORMAT_1[..200].to_owned(), "it is damaged: EOF"),
+        (FORMAT_1.replace("\"format\": 1", "\"format\": 2"), "it has format 2"),
+        (FORMAT_1.replace("\"pelt\"", "\"wand\""), "unknown variant `wand`"),
+        (FORMAT_1.replace("131", "-131"), "invalid value: integer `-131`"),
+        (FORMAT_1.replace("\"id\": 9", "\"id\": 4"), "\"ana\" is impossible: it has an item"),
+        (FORMAT_1.replace("\"xp\": 50", "\"xp\": 5"), "spent points that it never had"),
+    ];
+    for (json, reason) in cases {
+        let error = Save::from_json(&json).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}
