@@ -1,0 +1,76 @@
+//! Holds portal-lag and the virtual clock to their targets: `cargo bench -p botnight --bench main_job`.
+
+use std::process::{Command, ExitCode, Stdio};
+
+use serde_json::Value;
+
+fn main() -> ExitCode {
+    let met = [portal_lag().as_slice(), &virtual_time()].concat();
+    if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+fn portal_lag() -> [bool; 6] {
+    let [cured, frozen] =
+        ["", "--defect build-at-once"].map(|flags| runs(&format!("portal-lag {flags}")).remove(0));
+    let worst = |run: &Value, peer: &str, metric: &str| {
+        number(&run["peers"][peer]["metrics"][metric]["max"])
+    };
+    let (frame, freeze) =
+        (worst(&cured, "host", "frame_own_ms"), worst(&frozen, "host", "frame_own_ms"));
+    let (gap, memory) =
+        (worst(&cured, "watcher", "update_gap_ms"), worst(&cured, "watcher", "rss_mb"));
+    let (seconds, verdicts) = (number(&cured["wall_s"]), [&cured["verdict"], &frozen["verdict"]]);
+    [
+        judge("host's worst frame", format!("{frame:.1} ms"), "at most 10 ms", frame <= 10.0),
+        judge("watcher's worst gap", format!("{gap:.0} ms"), "at most 100 ms", gap <= 100.0),
+        judge(
+            "build-at-once",
+            format!("{freeze:.0} ms, {:.0} times", freeze / frame),
+            "at least 50 times",
+            freeze >= 50.0 * frame,
+        ),
+        judge(
+            "verdicts",
+            format!("{} and {}", verdicts[0], verdicts[1]),
+            "pass and fail",
+            verdicts == ["pass", "fail"],
+        ),
+        judge("portal-lag takes", format!("{seconds:.0} s"), "at most 90 s", seconds <= 90.0),
+        judge("a peer in the vale", format!("{memory:.0} MB"), "under 100 MB", memory < 100.0),
+    ]
+}
+
+/// Three peers on one core. The first run builds the maps, and is left out.
+fn virtual_time() -> [bool; 2] {
+    ["none", "wifi"].map(|link| {
+        let runs =
+            runs(&format!("portal-lag --clock virtual --link {link} --seeds 0..20 --jobs 1"));
+        let total = |field: &str| runs[1..].iter().map(|run| number(&run[field])).sum::<f64>();
+        let speed = total("game_s") / total("wall_s");
+        judge(
+            &format!("virtual time, {link}"),
+            format!("{speed:.0} times real time"),
+            "at least 500",
+            speed >= 500.0,
+        )
+    })
+}
+
+fn runs(arguments: &str) -> Vec<Value> {
+    let out = tempfile::tempdir().unwrap();
+    let mut run = Command::new(env!("CARGO_BIN_EXE_botnight"));
+    run.arg("run").args(arguments.split_whitespace()).arg("--out").arg(out.path());
+    run.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+    let report: Value =
+        serde_json::from_slice(&std::fs::read(out.path().join("report.json")).unwrap()).unwrap();
+    report["runs"].as_array().unwrap().clone()
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().expect("the report has the figure")
+}
+
+fn judge(name: &str, figure: String, target: &str, met: bool) -> bool {
+    println!("{:<4}  {name:<20}  {figure}; target: {target}", if met { "ok" } else { "MISS" });
+    met
+}
