@@ -7,6 +7,7 @@
 //! which are words and tables, and the `terminal` and the `pages` lay those out.
 
 mod collector;
+mod coverage;
 mod error;
 mod logs;
 mod out;
@@ -16,7 +17,9 @@ mod record;
 mod reporter;
 mod results;
 mod terminal;
+mod terrain;
 mod view;
+mod viewer;
 mod words;
 
 use std::collections::HashSet;
@@ -31,6 +34,7 @@ use results::Results;
 use terminal::Progress;
 pub use terminal::Terminal;
 use view::Overview;
+pub use viewer::Film;
 
 /// The reports of one command. Worker threads share it by reference.
 #[derive(Debug)]

@@ -5,14 +5,16 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use botnight_events::{Event, Verdict};
+use botnight_recording::Recording;
 
 use crate::collector::Collector;
+use crate::coverage::Surveyor;
 use crate::logs::Logs;
 use crate::out::{Out, names};
 use crate::plot::{Plot, Traces};
 use crate::results::Detailed;
 use crate::terminal::RunProgress;
-use crate::{Error, Reports, lock};
+use crate::{Error, Film, Reports, lock};
 
 /// Takes one run's events.
 #[derive(Debug)]
@@ -21,6 +23,7 @@ pub struct RunReporter<'a> {
     index: usize,
     collector: Collector,
     traces: Traces,
+    surveyor: Surveyor,
     logs: Logs,
     folder: Folder<'a>,
     progress: RunProgress<'a>,
@@ -42,6 +45,7 @@ impl<'a> RunReporter<'a> {
             index,
             collector: Collector::new(&planned.scenario, planned.seed),
             traces: Traces::default(),
+            surveyor: Surveyor::default(),
             logs: Logs::new(planned.surely_kept),
             folder: Folder { out: &reports.out, name: &planned.folder, files: Vec::new() },
             progress: reports.progress.of_run(index),
@@ -52,6 +56,7 @@ impl<'a> RunReporter<'a> {
     pub fn add(&mut self, event: &Event) {
         self.collector.add(event);
         self.traces.add(event);
+        self.surveyor.add(event);
         self.logs.add(event, &mut self.folder);
         self.progress.add(event);
     }
@@ -71,7 +76,8 @@ impl<'a> RunReporter<'a> {
     }
 
     fn store(self) -> Result<RunSummary, Error> {
-        let Self { reports, index, collector, traces, logs, mut folder, progress } = self;
+        let Self { reports, index, collector, traces, surveyor, logs, mut folder, progress } = self;
+        lock(&reports.results).coverage.merge(surveyor.coverage);
         let (mut run, tally) = collector.finish();
         let summary = RunSummary { verdict: run.verdict };
         let kept = lock(&reports.results).admit(index, &run, reports.plan[index].surely_kept);
@@ -83,6 +89,7 @@ impl<'a> RunReporter<'a> {
         }
         let plots = traces.plot(&run, &tally);
         let written = logs.finish(&mut folder).and_then(|()| folder.add_plots(&plots));
+        let written = written.and_then(|()| folder.add_view(run.verdict));
         let sealed = reports.out.seal(folder.name.as_ref());
         folder.list_in(&mut run.detail);
         lock(&reports.results).store_detailed(index, Detailed { run, plots });
@@ -118,6 +125,14 @@ impl Folder<'_> {
             self.write(format!("{}.png", plot.name), |to| plot.png(to))?;
         }
         Ok(())
+    }
+
+    /// A recording that cannot be read gets no page. Its writer reports why.
+    fn add_view(&mut self, verdict: Verdict) -> Result<(), Error> {
+        let path = self.out.root().join(self.name).join(names::RECORDING);
+        let film = || Film::of(&Recording::open(&path).ok()?).ok();
+        let Some(film) = (verdict == Verdict::Fail).then(film).flatten() else { return Ok(()) };
+        self.write(names::VIEW.into(), |to| to.write_all(film.page().as_bytes()))
     }
 
     fn write(

@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use botnight_events::Verdict;
 
+use crate::coverage::Coverage;
 use crate::plot::Plot;
 use crate::record::{Detail, Finding, Run};
 
@@ -42,6 +43,8 @@ pub(crate) struct Detailed {
 pub(crate) struct Results {
     pub outcomes: BTreeMap<usize, Outcome>,
     pub detailed: BTreeMap<usize, Detailed>,
+    /// Of all runs together.
+    pub coverage: Coverage,
     /// Whether some file could not be written.
     pub lacks_files: bool,
     /// The failures that have earned their detail so far.
@@ -62,8 +65,17 @@ impl Outcome {
 
 impl Results {
     pub(crate) fn new(spool: File) -> Self {
-        let (outcomes, detailed, spooled, held) = Default::default();
-        Self { outcomes, detailed, lacks_files: false, examples: Vec::new(), spool, spooled, held }
+        let (outcomes, detailed, coverage, spooled, held) = Default::default();
+        Self {
+            outcomes,
+            detailed,
+            coverage,
+            lacks_files: false,
+            examples: Vec::new(),
+            spool,
+            spooled,
+            held,
+        }
     }
 
     /// Notes how a run came out, and says whether to keep it in detail.

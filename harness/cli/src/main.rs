@@ -9,6 +9,7 @@ mod proxy;
 mod rows;
 mod run;
 mod sim;
+mod view;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,7 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     List(list::Args),
+    View(view::Args),
     Proxy(proxy::Args),
     Sim(sim::Args),
 }
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         Command::Run(args) => run::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::List(args) => list::execute(&args),
+        Command::View(args) => view::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
         Command::Sim(args) => sim::execute(&args),
     };

@@ -9,12 +9,13 @@ pub(crate) const JUNIT: &str = "junit.xml";
 pub(super) const REPORTS: [&str; 4] = [JSON, HTML, MARKDOWN, JUNIT];
 
 pub(crate) const RECORDING: &str = "session.mcap";
+pub(crate) const VIEW: &str = "view.html";
 pub(crate) const FRAME_PLOT: &str = "frame-time";
 pub(crate) const GAP_PLOT: &str = "update-gap";
 
 /// Whether a run may write a file of this name in its folder.
 pub(super) fn is_run_file(name: &str) -> bool {
-    matches!(name, RECORDING | "view.html")
+    matches!(name, RECORDING | VIEW)
         || matches!(
             name.rsplit_once('.'),
             Some((_, "log") | (FRAME_PLOT | GAP_PLOT, "svg" | "png"))

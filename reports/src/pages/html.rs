@@ -22,6 +22,7 @@ struct Section<'a> {
     no_plots: Vec<&'static str>,
     appendices: Vec<Table>,
     files: &'a [String],
+    viewer: Option<&'a String>,
 }
 
 #[derive(Serialize)]
@@ -42,7 +43,8 @@ pub(crate) fn html(all: &Overview, results: &Results, to: &mut dyn Write) -> io:
         kept_per_cause => KEPT_PER_CAUSE,
         kept_failures => KEPT_FAILURES,
         version => env!("CARGO_PKG_VERSION"),
-        css => include_str!("report.css"),
+        coverage => Serde(results.coverage.section()),
+        css => concat!(include_str!("report.css"), include_str!("coverage.css")),
     };
     to.write_all(render(values).expect("the template fits its values").as_bytes())
 }
@@ -52,6 +54,7 @@ fn render(values: minijinja::Value) -> Result<String, minijinja::Error> {
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    templates.add_template("coverage.html", include_str!("coverage.html"))?;
     templates.render_named_str(names::HTML, include_str!("report.html"), values)
 }
 
@@ -78,5 +81,6 @@ fn section(index: usize, Detailed { run, plots }: &Detailed, unfolded: bool) -> 
             .collect(),
         appendices: appendices(run),
         files: &run.detail.files,
+        viewer: run.detail.files.iter().find(|file| file.ends_with(names::VIEW)),
     }
 }

@@ -17,5 +17,7 @@ pub(crate) fn json(all: &Overview, results: &Results, to: &mut dyn Write) -> io:
         to.write_all(if at == 0 { b"\n" } else { b",\n" })?;
         to.write_all(&results.json(index)?)?;
     }
-    to.write_all(b"\n]}\n")
+    to.write_all(b"\n],\"coverage\":")?;
+    serde_json::to_writer(&mut *to, &results.coverage)?;
+    to.write_all(b"}\n")
 }

@@ -14,7 +14,7 @@ use axes::{Axes, LEFT};
 use botnight_events::{Clock, Event, Metric, Tally, Verdict, What};
 use canvas::{BAD, DOUBTFUL, GOOD, GRID, INK, MUTED, Mark, OTHERS, PAPER, SIZE, Text};
 use series::Series;
-use trace::Trace;
+pub(crate) use trace::Trace;
 
 use crate::out::names;
 use crate::record::{Run, to_seconds};

@@ -8,7 +8,7 @@ const FIRST_SHIFT: u32 = 15;
 const EMPTY: f32 = f32::NEG_INFINITY;
 
 #[derive(Debug, Clone)]
-pub(super) struct Trace {
+pub(crate) struct Trace {
     shift: u32,
     worst: Vec<f32>,
 }
@@ -21,7 +21,7 @@ impl Default for Trace {
 
 impl Trace {
     /// A sample counts in every bucket that it overlaps, so a freeze is as wide as it was long.
-    pub(super) fn add(&mut self, sample: &Sample) {
+    pub(crate) fn add(&mut self, sample: &Sample) {
         while sample.to_us >> self.shift >= BUCKETS as u64 {
             self.coarsen();
         }
@@ -42,7 +42,7 @@ impl Trace {
     }
 
     /// The start and end in seconds, and the worst value, of each bucket that has samples.
-    pub(super) fn buckets(&self) -> impl Iterator<Item = (f64, f64, f64)> {
+    pub(crate) fn buckets(&self) -> impl Iterator<Item = (f64, f64, f64)> {
         let width_s = (1u64 << self.shift) as f64 / 1e6;
         let filled = self.worst.iter().enumerate().filter(|(_, worst)| **worst != EMPTY);
         filled

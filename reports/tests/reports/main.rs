@@ -1,11 +1,16 @@
 //! The reports, through their public API, from events to files.
 
+#[cfg(unix)]
+mod chromium;
+mod coverage;
 mod files;
 mod many_runs;
 mod out_folder;
+mod outing;
 mod plots;
 mod story;
 mod summaries;
+mod viewer;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,150 @@
+//! Writing a film as `view.html`, with its data, styles and scripts inside.
+//!
+//! All text from the run is in the data, which is compressed and in Base64, so none can be markup.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use botnight_events::{Metric, Picture, RunInfo, Verdict};
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use serde::Serialize;
+use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Film, Story, Track};
+use crate::out::names;
+use crate::plot::Trace;
+use crate::{Error, terrain};
+
+macro_rules! modules {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../web/", $name)))),*] };
+}
+
+/// The page's scripts import each other as `viewer/NAME`.
+const MODULES: &[(&str, &str)] = &modules![
+    "actors.js",
+    "camera.js",
+    "compare.js",
+    "controls.js",
+    "dom.js",
+    "film.js",
+    "inspector.js",
+    "main.js",
+    "map.js",
+    "scene.js",
+    "state.js",
+    "story.js",
+    "timeline.js"
+];
+
+#[derive(Serialize)]
+struct Data<'a> {
+    run: &'a RunInfo,
+    verdict: Verdict,
+    note: Option<&'a str>,
+    is_cut: bool,
+    length: u64,
+    stray_cm: u64,
+    blur_ms: u64,
+    maps: Vec<Value>,
+    truths: &'a BTreeMap<String, Track>,
+    views: &'a BTreeMap<String, Track>,
+    plots: BTreeMap<Metric, BTreeMap<&'a str, Vec<[f32; 3]>>>,
+    story: &'a Story,
+}
+
+impl Film {
+    /// Writes `view.html` in the folder `out`, and gives its path.
+    ///
+    /// It replaces nothing but a page that botnight wrote and that nobody has edited since.
+    pub fn save(self, out: &Path) -> Result<PathBuf, Error> {
+        fs::create_dir_all(out).map_err(|cause| match cause.kind() {
+            io::ErrorKind::AlreadyExists | io::ErrorKind::NotADirectory => {
+                Error::NotAFolder(out.into())
+            }
+            _ => Error::at(out)(cause),
+        })?;
+        let path = out.join(names::VIEW);
+        let is_own = |found: fs::Metadata| {
+            found.is_file() && fs::read_to_string(&path).is_ok_and(|page| is_sealed(&page))
+        };
+        if fs::symlink_metadata(&path).is_ok_and(|found| !is_own(found)) {
+            return Err(Error::InTheWay(path));
+        }
+        let write = || {
+            let mut file = AtomicWriteFile::open(&path)?;
+            file.write_all(self.page().as_bytes())?;
+            file.commit()
+        };
+        write().map_err(Error::at(&path))?;
+        Ok(path)
+    }
+
+    pub(crate) fn page(mut self) -> String {
+        self.thin();
+        let module = |(name, code): &(&str, &str)| {
+            let code = BASE64_STANDARD.encode(format!("{code}//# sourceURL={name}"));
+            (format!("viewer/{name}"), format!("data:text/javascript;charset=utf-8;base64,{code}"))
+        };
+        let imports = json!({ "imports": BTreeMap::from_iter(MODULES.iter().map(module)) });
+        let page = include_str!("../../web/view.html")
+            .replace("{{ css }}", include_str!("../../web/view.css"))
+            .replace("{{ imports }}", &imports.to_string())
+            .replace("{{ film }}", &packed(&self.data()).expect("a film is plain data"));
+        format!("{}\n{page}", seal(&page))
+    }
+
+    fn data(&self) -> Data<'_> {
+        let plots = self.plots.iter().map(|(metric, traces)| {
+            (*metric, traces.iter().map(|(peer, trace)| (peer.as_str(), bars(trace))).collect())
+        });
+        Data {
+            run: &self.run,
+            verdict: self.ending.as_ref().map_or(Verdict::Unknown, |(verdict, _)| *verdict),
+            note: self.ending.as_ref().and_then(|(_, note)| note.as_deref()),
+            is_cut: self.is_cut,
+            length: self.length_ms,
+            // Each round of thinning adds its error to those of the finer ones.
+            stray_cm: 2 * self.grain.stray_cm(),
+            blur_ms: self.grain.blur_ms(),
+            maps: self.maps.values().filter_map(|picture| map(picture)).collect(),
+            truths: &self.truths,
+            views: &self.views,
+            plots: plots.collect(),
+            story: &self.story,
+        }
+    }
+}
+
+fn map(picture: &Picture) -> Option<Value> {
+    let Picture { name, corner_m, size_m, .. } = picture;
+    let image = terrain::image(picture)?;
+    Some(json!({ "name": name, "corner": corner_m, "size": size_m, "image": image }))
+}
+
+/// The start, end and worst value of each stretch, all in milliseconds.
+fn bars(trace: &Trace) -> Vec<[f32; 3]> {
+    let ms = |seconds: f64| (seconds * 1e3).round() as f32;
+    trace.buckets().map(|(from_s, to_s, worst)| [ms(from_s), ms(to_s), worst as f32]).collect()
+}
+
+fn packed(data: &Data) -> io::Result<String> {
+    let mut zlib = ZlibEncoder::new(Vec::new(), Compression::default());
+    zlib.write_all(&serde_json::to_vec(data)?)?;
+    Ok(BASE64_STANDARD.encode(zlib.finish()?))
+}
+
+/// A page's first line, by which botnight knows the rest for its own.
+fn seal(rest: &str) -> String {
+    format!("<!doctype html><!-- botnight view {:016x} -->", xxh3_64(rest.as_bytes()))
+}
+
+fn is_sealed(page: &str) -> bool {
+    page.split_once('\n').is_some_and(|(first, rest)| first == seal(rest))
+}

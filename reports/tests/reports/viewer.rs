@@ -1,0 +1,145 @@
+//! `view.html`: who writes it, what it holds, and what it does in a browser.
+
+use std::fs::{self, File};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use botnight_events::{Clock, Event, What};
+use botnight_reports::Error;
+use serde_json::{Value, json};
+
+use crate::Desk;
+use crate::outing::{film, outing, record, spawn};
+use crate::story::Story;
+
+impl Desk {
+    fn recording(events: impl IntoIterator<Item = Event>) -> Self {
+        let desk = Self::new();
+        record(events, File::create(desk.path("session.mcap")).unwrap());
+        desk
+    }
+
+    fn view(&self) -> Result<std::path::PathBuf, Error> {
+        film(&self.path("session.mcap")).save(&self.path("out"))
+    }
+
+    /// The data in its page.
+    fn viewed(&self) -> Value {
+        let page = fs::read_to_string(self.view().unwrap()).unwrap();
+        let (_, data) = page.split_once("application/octet-stream\">").unwrap();
+        let data = BASE64_STANDARD.decode(data.split_once('<').unwrap().0).unwrap();
+        let json = std::io::read_to_string(flate2::read::ZlibDecoder::new(&data[..]));
+        serde_json::from_str(&json.unwrap()).unwrap()
+    }
+}
+
+#[test]
+fn a_failed_run_gets_a_page_that_the_report_links_to() {
+    let runs = [outing(1, "flat"), Story::new("calm", 1, Clock::Virtual, &["host"]).end()];
+    let desk = Desk::new();
+    for _again in 0..2 {
+        let reports = desk.claim(&runs).unwrap();
+        for (index, events) in runs.iter().enumerate() {
+            let mut run = reports.run(index);
+            record(events.clone(), run.create_file("session.mcap").unwrap());
+            events.iter().for_each(|event| run.add(event));
+            run.finish().unwrap();
+        }
+        reports.finish(false).unwrap();
+    }
+    assert!(!desk.path("out/calm-1/view.html").exists());
+    assert!(!desk.read("out/outing-1/view.html").contains("onerror"));
+    assert!(desk.read("out/report.html").contains("view.html\"><b>Watch this run"));
+}
+
+#[test]
+fn only_an_untouched_page_is_replaced() {
+    let desk = Desk::recording(outing(1, "flat"));
+    assert_eq!(desk.view().unwrap(), desk.view().unwrap());
+    for theirs in [desk.read("out/view.html") + "<!-- a note -->", "mine".into(), String::new()] {
+        desk.write("out/view.html", &theirs);
+        assert!(matches!(desk.view(), Err(Error::InTheWay(_))));
+        assert_eq!(desk.read("out/view.html"), theirs);
+    }
+}
+
+#[test]
+fn a_long_restless_run_is_thinned_and_keeps_a_jump_of_one_frame() {
+    const FRAMES: u64 = 40_000;
+    let frames = (0..FRAMES).map(|frame| {
+        let noise = |id: u64| xxhash_rust::xxh3::xxh3_64(&(frame * 16 + id).to_le_bytes());
+        let jitter = |id| (noise(id) % 100) as f64 / 100.0;
+        let mut changes = Vec::from_iter((0..16).map(|id| json!([id, "x", jitter(id)])));
+        match frame {
+            0 => changes = (0..16).flat_map(|id| spawn(id, "player", "bot", 0)).collect(),
+            1234 => changes[0] = json!([0, "x", 5.0]),
+            _ => {}
+        }
+        let at_us = frame * 20_000;
+        let view = serde_json::from_value(json!({ "at_us": at_us, "changes": changes })).unwrap();
+        Event { at_us, what: What::Truth { peer: "server".into(), view } }
+    });
+    let data = Desk::recording(frames).viewed();
+    let line = &data["truths"]["server"]["present"][0]["path"][0];
+    let [times, cm] = [0, 1].map(|at| {
+        let steps = line[at].as_array().unwrap().iter().map(|step| step.as_i64().unwrap());
+        Vec::from_iter(steps.scan(0, |sum, step| {
+            *sum += step;
+            Some(*sum)
+        }))
+    });
+    assert!(times.len() < 500_000 / 16, "{} points", times.len());
+    assert!(data["stray_cm"].as_u64().unwrap() > 8);
+    assert_eq!(cm.iter().position(|cm| *cm == 500).map(|at| times[at]), Some(1234 * 20));
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs Chromium"]
+fn the_page_works_in_a_browser() {
+    use crate::chromium::Chromium;
+    use crate::outing::HOSTILE;
+
+    let desk = Desk::recording(outing(1, "flat"));
+    let mut page = Chromium::start();
+    page.open(&desk.view().unwrap(), "");
+    // It opens at the first failure.
+    page.shows("#clock", "9.00 s");
+    page.shows("#entity", "wolf · monster #2");
+    page.shows("#fields .differs.blamed", "hp730");
+    page.shows("#lacks, #extra, #differs", "1 not in view1 only in view1 wrong");
+    page.until("document.querySelector('#notice').hidden");
+
+    // A finding with no entity leads to its peer's player.
+    page.click("#findings button:nth-child(2)");
+    page.shows("#entity", &format!("{HOSTILE} · player #1"));
+    page.shows("#fields tr:nth-child(2)", "x1515");
+    page.shows("#players", HOSTILE);
+    page.shows("#journal .error", &format!("   0.00 host: {HOSTILE}"));
+    page.until("location.hash.startsWith('#t=15&actor=%3C%2Fscript') && !document.images.length");
+
+    page.click("#scrub");
+    page.until("Math.abs(parseFloat(document.querySelector('#clock').textContent) - 10) < 0.1");
+    let before = page.eval("document.querySelector('#map').toDataURL()");
+    page.press("v");
+    page.shows("#fields th", "fieldtruth");
+    assert_ne!(page.eval("document.querySelector('#map').toDataURL()"), before);
+
+    (0..4).for_each(|_| page.press("]"));
+    page.click("#play");
+    page.shows("#clock, #play", "Play20.00 s");
+
+    // Half a second after a blow, the client is only late.
+    page.eval("location.hash = 't=5.5&actor=2&view=ana'");
+    page.shows("#fields .late", "hp730");
+    page.press("Escape");
+    page.shows("#fields", "");
+    page.click("#map");
+    page.shows("#entity", "wolf · monster #2");
+
+    let whole = fs::read(desk.path("session.mcap")).unwrap();
+    fs::write(desk.path("session.mcap"), &whole[..whole.len() * 2 / 3]).unwrap();
+    page.open(&film(&desk.path("session.mcap")).save(&desk.path("cut")).unwrap(), "#t=1");
+    page.shows("#notice", "The recording was cut, so its last few seconds are missing.");
+    assert_eq!(page.complaints, [] as [Value; 0]);
+}

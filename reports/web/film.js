@@ -1,0 +1,127 @@
+// The run's data, as src/viewer writes it. Every time is in milliseconds since the run began.
+
+/**
+ * @typedef {"pass" | "fail" | "unknown" | "skipped"} Verdict
+ * @typedef {[times: number[], cm: number[]]} Line
+ * @typedef {[times: number[], values: unknown[]]} Stairs
+ * @typedef {{id: string, from: number, to: number | null, path: Line[], fields: Record<string, Stairs>}} Stay
+ * @typedef {{own: Stairs, ended: Stay[], present: Stay[]}} StoredTrack
+ * @typedef {{own: Stairs, stays: Stay[]}} Track
+ * @typedef {{name: string, corner: number[], size: number[], image: string}} Picture
+ * @typedef {[from: number, to: number, worst: number]} Bar
+ *
+ * @typedef {object} Entry
+ * @property {"measure" | "step" | "link" | "life" | "log" | "error" | "finding"} sort
+ * @property {number} at
+ * @property {string} text
+ * @property {number} [to]
+ * @property {string} [peer]
+ * @property {Verdict} [verdict]
+ * @property {string} [check]
+ * @property {string | null} [entity]
+ * @property {string | null} [field]
+ *
+ * @typedef {object} Stored
+ * @property {{scenario: string, description: string, seed: number, clock: string, defect: string | null, rerun: string, peers: {name: string}[]}} run
+ * @property {Verdict} verdict
+ * @property {string | null} note
+ * @property {boolean} is_cut
+ * @property {number} length
+ * @property {number} stray_cm How far a path may be from what was reported.
+ * @property {number} blur_ms How brief a value may have been lost.
+ * @property {Picture[]} maps
+ * @property {Record<string, StoredTrack>} truths
+ * @property {Record<string, StoredTrack>} views
+ * @property {Record<string, Record<string, Bar[]>>} plots
+ * @property {{sorts: Entry[][], left_out: number}} story
+ *
+ * @typedef {Awaited<ReturnType<typeof load>>} Film
+ */
+
+/** Faster than this, in centimetres a millisecond, is a jump and not a run. */
+const JUMP = 8;
+
+/** @param {string} base64 */
+export async function load(base64) {
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  /** @type {Stored} */
+  const stored = await new Response(stream).json();
+  const peers = stored.run.peers.map((peer) => peer.name);
+  const maps = await Promise.all(
+    stored.maps.map(async (picture) => {
+      const image = Object.assign(new Image(), { src: picture.image });
+      await image.decode();
+      return { ...picture, image };
+    }),
+  );
+  const views = tracks(stored.views, peers);
+  const truths = tracks(stored.truths, peers);
+  return {
+    ...stored,
+    peers,
+    views,
+    // A game that tells no truth has one client's view in its place.
+    worlds: truths.size > 0 ? truths : views,
+    maps: new Map(maps.map((map) => [map.name, map])),
+    entries: stored.story.sorts.flat().sort((a, b) => a.at - b.at),
+  };
+}
+
+/**
+ * @param {Record<string, StoredTrack>} stored
+ * @param {string[]} order
+ * @returns {Map<string, Track>}
+ */
+function tracks(stored, order) {
+  const named = Object.entries(stored).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
+  return new Map(
+    named.map(([peer, { own, ended, present }]) => {
+      const stays = [...ended, ...present].sort((a, b) => a.from - b.from);
+      addUp(own[0]);
+      for (const stay of stays) {
+        stay.path.flat().forEach(addUp);
+        Object.setPrototypeOf(stay.fields, null);
+        Object.values(stay.fields).forEach(([times]) => addUp(times));
+      }
+      return [peer, { own, stays }];
+    }),
+  );
+}
+
+/** @param {number[]} steps */
+function addUp(steps) {
+  for (let at = 1; at < steps.length; at++) steps[at] += steps[at - 1];
+}
+
+/**
+ * The place of the last of `times` that is not after `time`, or -1.
+ * @param {number[]} times
+ * @param {number} time
+ */
+export function indexAt(times, time) {
+  let [low, high] = [0, times.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (times[middle] <= time) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+/**
+ * @param {Stairs | undefined} stairs
+ * @param {number} time
+ */
+export const valueAt = (stairs, time) => stairs?.[1][indexAt(stairs[0], time)];
+
+/**
+ * A coordinate in metres, or NaN if there is none yet.
+ * @param {Line} line
+ * @param {number} time
+ */
+export function metresAt([times, cm], time) {
+  const at = indexAt(times, time);
+  const pace = (cm[at + 1] - cm[at]) / (times[at + 1] - times[at]);
+  return (cm[at] + (Math.abs(pace) < JUMP ? pace * (time - times[at]) : 0)) / 100;
+}

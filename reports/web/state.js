@@ -1,0 +1,169 @@
+// What the user has chosen to look at, and the address that leads back to it.
+
+import { Camera } from "viewer/camera.js";
+import { differs } from "viewer/compare.js";
+import { valueAt } from "viewer/film.js";
+import { isPlaced, nearest, playerName, sceneAt, thingAt } from "viewer/scene.js";
+
+/**
+ * @import {Entry, Film, Track} from "viewer/film.js"
+ * @typedef {ReturnType<State["moment"]>} Moment
+ */
+
+/** How much is shown round an actor, in metres. */
+const CLOSE_M = 70;
+
+export class State {
+  time = 0;
+  speed = 1;
+  playing = false;
+  following = false;
+  /** The peer whose view is laid over the world, or "". */
+  overlay = "";
+  /** The selected entity's id, or a player's name, which outlasts a reconnection. Or "". */
+  actor = "";
+  /** @type {Entry | undefined} The finding that was last jumped to. */
+  finding;
+
+  /**
+   * @param {Film} film
+   * @param {HTMLElement} screen
+   */
+  constructor(film, screen) {
+    this.film = film;
+    this.camera = new Camera(screen);
+    this.base = [...film.worlds.keys()][0] ?? "";
+    this.findings = film.entries.filter((entry) => entry.sort === "finding");
+    this.zones = zonesOf([...film.worlds.values()]);
+    this.zone = [...this.zones.keys()][0] ?? "";
+  }
+
+  get world() {
+    return this.film.worlds.get(this.base);
+  }
+
+  /** The world and the overlay now, and how they differ on the map that is shown. */
+  moment() {
+    const truth = sceneAt(this.world, this.time);
+    const view = sceneAt(this.film.views.get(this.overlay), this.time);
+    const things = [...truth.values(), ...view.values()];
+    const selected = things.find(
+      (it) => it.id === this.actor || playerName(it.stay) === this.actor,
+    );
+    if (this.following && selected && isPlaced(selected)) {
+      this.zone = selected.zone;
+      Object.assign(this.camera, { x: selected.x, z: selected.z });
+    }
+    const [here, ghosts] = [truth, view].map((scene) =>
+      [...scene.values()].filter((it) => isPlaced(it) && it.zone === this.zone),
+    );
+    const lacks = this.overlay ? here.filter((it) => !view.has(it.id)) : [];
+    const extra = ghosts.filter((it) => !truth.has(it.id));
+    const wrong = ghosts.filter((ghost) => {
+      const actual = truth.get(ghost.id);
+      return actual && differs(this.film, actual.stay, ghost.stay, this.time);
+    });
+    return { truth, view, selected, here, ghosts, lacks, extra, wrong };
+  }
+
+  /** @param {number} time */
+  seek(time) {
+    this.time = Math.min(this.film.length, Math.max(0, time));
+  }
+
+  /**
+   * Selects an actor and follows it. If it is absent now, this shows where it was last.
+   * @param {string} actor
+   */
+  focus(actor) {
+    const found = [this.world, this.film.views.get(this.overlay)].flatMap(
+      (it) => nearest(it, actor, this.time) ?? [],
+    );
+    const thing =
+      found.find(({ stay }) => stay.from <= this.time && this.time < (stay.to ?? Infinity)) ??
+      found.at(0);
+    this.actor = thing ? String(playerName(thing.stay) ?? thing.id) : actor;
+    if (!thing || !isPlaced(thing)) return;
+    if (!this.following) this.camera.frame([thing], CLOSE_M);
+    this.zone = thing.zone;
+    this.following = true;
+  }
+
+  /**
+   * Goes to a finding's moment and to its entity, or else its peer's player, as that peer saw them.
+   * @param {Entry} finding
+   */
+  jump(finding) {
+    const { at, peer = "", entity } = finding;
+    Object.assign(this, { finding, playing: false, following: false });
+    this.seek(at);
+    if (this.film.views.has(peer)) this.overlay = peer;
+    const actor =
+      entity ??
+      valueAt(this.film.views.get(peer)?.own, at) ??
+      (this.film.views.has(peer) ? peer : "");
+    if (actor) this.focus(String(actor));
+  }
+
+  /**
+   * Shows the part of a zone where players went, or the whole of it.
+   * @param {string} zone
+   */
+  show(zone, whole = false) {
+    Object.assign(this, { zone, following: false });
+    const { map = "", visited = [] } = this.zones.get(zone) ?? {};
+    const picture = this.film.maps.get(map);
+    if (!picture || (!whole && visited.length > 0))
+      return this.camera.frame(visited, 1.5 * CLOSE_M);
+    const [[x, z], [width, depth]] = [picture.corner, picture.size];
+    this.camera.frame(
+      [
+        { x, z },
+        { x: x + width, z: z + depth },
+      ],
+      1,
+    );
+  }
+
+  get fragment() {
+    const pairs = [
+      ["t", String(Math.round(this.time) / 1000)],
+      ["actor", this.actor],
+      ["view", this.overlay],
+    ];
+    return `#${new URLSearchParams(pairs.filter(([, value]) => value))}`;
+  }
+
+  set fragment(fragment) {
+    const asked = new URLSearchParams(fragment.slice(1));
+    const view = asked.get("view") ?? "";
+    Object.assign(this, {
+      overlay: this.film.views.has(view) ? view : "",
+      playing: false,
+      following: false,
+    });
+    this.seek(Math.round(1000 * Number(asked.get("t"))) || 0);
+    this.focus(asked.get("actor") ?? "");
+  }
+}
+
+/**
+ * Each zone that ever holds anything, the first to do so first, with some of where players went.
+ * @param {Track[]} tracks
+ */
+function zonesOf(tracks) {
+  /** @type {Map<string, {map: string, visited: {x: number, z: number}[]}>} */
+  const zones = new Map();
+  for (const stay of tracks.flatMap((track) => track.stays)) {
+    const isPlayer = playerName(stay) !== undefined;
+    const moves = [stay.fields.map, stay.fields.instance].flatMap((stairs) => stairs?.[0] ?? []);
+    const steps = isPlayer ? stay.path[0][0].filter((_, at) => at % 4 === 0) : [];
+    for (const thing of [stay.from, ...moves, ...steps]
+      .map((time) => thingAt(stay, time))
+      .filter(isPlaced)) {
+      if (!zones.has(thing.zone)) zones.set(thing.zone, { map: thing.map, visited: [] });
+      if (isPlayer) zones.get(thing.zone)?.visited.push({ x: thing.x, z: thing.z });
+    }
+  }
+  return zones;
+}

@@ -1,0 +1,83 @@
+// The run in words: its heading, its findings, and what had happened by now.
+
+import { make, part, refill, seconds } from "viewer/dom.js";
+
+/**
+ * @import {Entry, Film} from "viewer/film.js"
+ * @import {State} from "viewer/state.js"
+ */
+
+const JOURNAL_LINES = 60;
+
+/** @param {Film} film */
+export function showHeading({ run, verdict, note, is_cut, story, blur_ms, stray_cm, worlds }) {
+  document.title = `${run.scenario}: ${verdict} · botnight`;
+  Object.assign(part("verdict"), { textContent: verdict, className: verdict });
+  Object.assign(part("title"), { textContent: run.scenario, title: run.description });
+  part("rerun").textContent = run.rerun;
+  part("about").textContent = [
+    `seed ${run.seed}`,
+    `${run.clock} clock`,
+    run.defect && `defect ${run.defect}`,
+    blur_ms > 1 && `thinned to ${stray_cm} cm and ${blur_ms} ms`,
+    story.left_out > 0 && `${story.left_out} steps and lines left out`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+  warn(
+    [
+      is_cut && "The recording was cut, so its last few seconds are missing.",
+      note,
+      worlds.size === 0 && "The game reported no entities.",
+    ]
+      .filter(Boolean)
+      .join(" "),
+  );
+}
+
+/** @param {string} text */
+export function warn(text) {
+  Object.assign(part("notice"), { textContent: text, hidden: !text });
+}
+
+/** @param {State} state */
+export function showFindings(state) {
+  part("findings-pane").hidden = state.findings.length === 0;
+  if (part("findings").childElementCount === 0) {
+    part("findings").append(
+      ...state.findings.map((finding) => {
+        const heading = [seconds(finding.at), finding.check, finding.peer]
+          .filter(Boolean)
+          .join(" · ");
+        const button = make("button", finding.verdict ?? "", make("b", "", heading), finding.text);
+        return Object.assign(button, { onclick: () => state.jump(finding) });
+      }),
+    );
+  }
+  state.findings.forEach((finding, at) => {
+    part("findings").children[at].ariaPressed = String(finding === state.finding);
+  });
+}
+
+/** @param {State} state */
+export function showJournal(state) {
+  const { entries } = state.film;
+  const end = entries.findLastIndex((entry) => entry.at <= state.time) + 1;
+  refill(part("journal"), end, () =>
+    entries
+      .slice(Math.max(0, end - JOURNAL_LINES), end)
+      .reverse()
+      .map((entry) => {
+        const time = make("span", "quiet", `${(entry.at / 1000).toFixed(2).padStart(7)} `);
+        const button = make("button", `${entry.sort} ${entry.verdict ?? ""}`, time, inWords(entry));
+        return Object.assign(button, { onclick: () => state.seek(entry.at) });
+      }),
+  );
+}
+
+/** @param {Entry} entry */
+export function inWords({ sort, peer, check, text }) {
+  if (sort === "measure") return `measure ${text}`;
+  if (sort === "finding") return `${check}: ${text}`;
+  return peer ? `${peer}: ${text}` : text;
+}
