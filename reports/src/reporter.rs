@@ -61,6 +61,11 @@ impl<'a> RunReporter<'a> {
         self.progress.add(event);
     }
 
+    /// Whether the run's folder is kept even if the run passes.
+    pub fn is_surely_kept(&self) -> bool {
+        self.reports.plan[self.index].surely_kept
+    }
+
     /// Creates the file `name` in this run's folder, as one of botnight's own.
     ///
     /// It must be complete before [`finish`](Self::finish), and goes if the run's logs do.

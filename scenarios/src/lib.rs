@@ -12,7 +12,9 @@ mod read;
 mod scenario;
 mod secrets;
 mod select;
+mod stand_ins;
 mod step;
+mod traces;
 mod vocabulary;
 
 pub use budget::Budget;
@@ -21,4 +23,5 @@ pub use expr::{EvalError, Expr};
 pub use scenario::{Checks, Health, Peer, Scenario, Secret};
 pub use select::Selection;
 pub use step::{Refusal, Step, StepKind, StopBy};
+pub use traces::{TraceSource, Traces};
 pub use vocabulary::Vocabulary;

@@ -19,6 +19,8 @@ pub struct Scenario {
     pub argument: String,
     /// The file's text, decoded. It may hold passwords.
     pub source: Secret,
+    /// The trace files that its links name.
+    pub traces: crate::Traces,
     /// One line on what it shows.
     pub description: String,
     /// What `--tag` selects it by.

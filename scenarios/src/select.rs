@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::problem::{shorten, suggest};
 use crate::read::{self, Source};
-use crate::{LoadError, Scenario, Vocabulary, limits};
+use crate::{LoadError, Scenario, TraceSource, Traces, Vocabulary, limits};
 
 /// The name and text of each bundled scenario, by name.
 const SUITE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/suite.rs"));
@@ -79,6 +79,17 @@ impl Scenario {
     pub fn parse(name: &str, text: &str, game: &dyn Vocabulary) -> Result<Self, LoadError> {
         parse(name, name, Path::new(""), text.as_bytes(), game)
     }
+
+    /// The same with its trace files in memory too, so that no file is read.
+    pub fn parse_with_traces(
+        name: &str,
+        text: &str,
+        traces: &Traces,
+        game: &dyn Vocabulary,
+    ) -> Result<Self, LoadError> {
+        let (traces, text) = (TraceSource::Kept(traces), text.into());
+        read::scenario(&Source { name, argument: name, traces, text }, game)
+    }
 }
 
 impl Origin {
@@ -119,7 +130,7 @@ fn parse(
     }
     let text =
         botnight_text::decode(bytes).map_err(|it| LoadError::new(format!("{argument}: {it}")))?;
-    read::scenario(&Source { name, argument, folder, text }, game)
+    read::scenario(&Source { name, argument, traces: TraceSource::Folder(folder), text }, game)
 }
 
 /// Reads one byte more than `most`, if there is one, so that the caller can tell.

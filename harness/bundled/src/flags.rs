@@ -69,6 +69,9 @@ pub struct Flags {
     /// The UDP port to listen on, in place of server.cfg's; 0 takes any
     #[arg(long, help_heading = "Serving")]
     port: Option<u16>,
+    /// Record the game, for `botnight replay`, `inspect` and `view`
+    #[arg(long, value_name = "FILE", conflicts_with = "client", help_heading = "Serving")]
+    pub(crate) record: Option<PathBuf>,
     /// Override a key of server.cfg
     #[arg(long, value_name = "KEY=VALUE", value_parser = setting, help_heading = "Serving")]
     set: Vec<(String, String)>,

@@ -11,6 +11,7 @@ use sim_shell::Level;
 
 use crate::flags::{self, PASSWORD_VAR, UnknownDefect};
 use crate::referee::SimReferee;
+use crate::replayer::Replayer;
 use crate::virtual_peer::Machines;
 
 /// The bundled game. On the real clock its peers are this executable, started as `sim`.
@@ -44,6 +45,10 @@ impl Game for Sim {
 
     fn referee(&self) -> Option<Box<dyn Referee>> {
         Some(Box::new(SimReferee::new(self.atlas.clone())))
+    }
+
+    fn unchecked_referee(&self) -> Option<Box<dyn Referee>> {
+        Some(Box::new(Replayer::new(self.atlas.clone())))
     }
 
     fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {

@@ -140,5 +140,5 @@ pub(crate) fn action(name: &str, mut args: Args) -> Result<Action, String> {
 
 /// The message that carries what a server was given at `at` in the run's time.
 pub(crate) fn inputs(page: &Page, at: Duration) -> Up {
-    Up::Inputs { at_us: at.as_micros() as u64, inputs: Opaque(page.encode()) }
+    Up::Inputs { at_us: at.as_micros() as u64, inputs: Opaque(page.without_free_text().encode()) }
 }

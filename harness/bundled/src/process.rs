@@ -4,13 +4,14 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, io};
 
-use botnight_probe::{Connection, FrameTimer, Span};
+use botnight_probe::{Connection, FrameTimer, Span, Up};
 use sim_shell::real::{Operator, Order, Pacer, RealMachine};
 use sim_shell::{Exit, Machine, Node, Standing, StartError};
 
 use crate::by_hand::ByHand;
 use crate::flags::PASSWORD_VAR;
 use crate::pilot::{self, Pilot};
+use crate::recorder::{Recorder, Tape};
 use crate::{Flags, vocabulary};
 
 /// Why `botnight sim` would not start.
@@ -37,6 +38,11 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
     let time_seed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
     let options = flags.options(password, time_seed).map_err(SimError::Input)?;
 
+    if probe.is_some() && flags.record.is_some() {
+        return Err(SimError::Input("--record is for games by hand: every run is recorded".into()));
+    }
+    let tape = flags.record.as_deref().map(|path| Tape::claim(path, &options)).transpose()?;
+
     let (seed, started) = (options.seed, Instant::now());
     let machine = RealMachine::new(flags.dir.clone(), flags.clock_skew_us);
     let node = Node::start(machine, options).inspect_err(|error| {
@@ -48,14 +54,16 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
         StartError::Bind(..) => SimError::Machine(error.to_string()),
         _ => SimError::Input(error.to_string()),
     })?;
+    let mut recorder = tape.map(|tape| tape.start(&node)).transpose()?;
     let pilot =
         Pilot::new(seed, probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default());
     let stall = flags.stall.map(|length| (length, 0));
     let mut process = Process { stall, node, pilot, operator, pacer: Pacer::new(started), started };
     let exit = match probe {
         Some(probe) => process.under_runner(probe),
-        None => process.by_hand(ByHand::new(flags.play)),
+        None => process.by_hand(ByHand::new(flags.play), &mut recorder),
     };
+    recorder.map(Recorder::finish).transpose()?;
     Ok(exit_code(exit).into())
 }
 
@@ -100,15 +108,22 @@ impl Process {
         }
     }
 
-    fn by_hand(&mut self, mut hand: ByHand) -> Exit {
+    fn by_hand(&mut self, mut hand: ByHand, recorder: &mut Option<Recorder>) -> Exit {
         loop {
             let (_, now) = (self.pacer.wait(), self.started.elapsed());
-            let exit = self.node.frame(now, |_| {});
+            let exit = self.node.frame(now, |page| {
+                recorder.iter_mut().for_each(|recorder| recorder.send(pilot::inputs(page, now)));
+            });
             self.node.machine_mut().parts();
             self.attend(|node, line| hand.read(node, line));
             let mut replies = Vec::new();
             self.pilot.fly(&mut self.node, now, exit, hand.orders(), &mut |up| replies.push(up));
-            replies.into_iter().for_each(|reply| hand.show(&mut self.node, reply));
+            for reply in replies {
+                match (reply, &mut *recorder) {
+                    (view @ Up::View(_), Some(recorder)) => recorder.send(view),
+                    (reply, _) => hand.show(&mut self.node, reply),
+                }
+            }
             if let Some(exit) = exit {
                 return exit;
             }

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use botnight_events::Verdict;
+
 pub(crate) const HELP: &str = "\
 Exit codes:
   0      passed
@@ -18,6 +20,16 @@ pub(crate) const FAILED: u8 = 1;
 pub(crate) const USAGE: u8 = 2;
 /// There was no data, a program would not start, or the machine let the run down.
 pub(crate) const UNKNOWN: u8 = 3;
+
+/// The code of a verdict, unless it is that there was nothing to judge.
+pub(crate) fn judged(verdict: Verdict) -> Option<ExitCode> {
+    match verdict {
+        Verdict::Pass => Some(ExitCode::SUCCESS),
+        Verdict::Fail => Some(FAILED.into()),
+        Verdict::Unknown => Some(UNKNOWN.into()),
+        Verdict::Skipped => None,
+    }
+}
 
 /// The code that a shell gives a process that `signal` ended.
 pub(crate) fn signalled(signal: i32) -> u8 {

@@ -2,10 +2,13 @@
 
 mod check;
 mod exit;
+mod inspect;
 mod interrupt;
 mod link_flag;
 mod list;
 mod proxy;
+mod record;
+mod replay;
 mod rows;
 mod run;
 mod sim;
@@ -30,6 +33,8 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     List(list::Args),
+    Replay(replay::Args),
+    Inspect(inspect::Args),
     View(view::Args),
     Proxy(proxy::Args),
     Sim(sim::Args),
@@ -40,6 +45,8 @@ fn main() -> ExitCode {
         Command::Run(args) => run::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::List(args) => list::execute(&args),
+        Command::Replay(args) => replay::execute(&args),
+        Command::Inspect(args) => inspect::execute(&args),
         Command::View(args) => view::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
         Command::Sim(args) => sim::execute(&args),

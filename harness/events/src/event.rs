@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use botnight_probe::{Opaque, View};
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantNames};
 
 use crate::{Finding, Judged, LinkUse, Metric, Picture, Reach, RunInfo, Sample, Verdict, WorstGap};
 
@@ -18,8 +19,9 @@ pub struct Event {
 }
 
 /// The kinds of [`Event`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum What {
     /// Always first.

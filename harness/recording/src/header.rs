@@ -22,9 +22,12 @@ pub struct Header {
     pub scenario: Option<String>,
     /// The run's `--link`, if it had one.
     pub link: Option<String>,
-    /// The trace files that the links name, by the path that names them.
+    /// The text of the trace files that the scenario names, by their paths as written.
     #[serde(default)]
     pub traces: BTreeMap<String, String>,
+    /// The same for `--link`, whose paths are relative to another folder.
+    #[serde(default)]
+    pub link_traces: BTreeMap<String, String>,
     /// Whether `replay --update` has replaced the truth that the run itself gave.
     #[serde(default)]
     pub updated: bool,
@@ -40,6 +43,7 @@ impl Header {
             scenario: None,
             link: None,
             traces: BTreeMap::new(),
+            link_traces: BTreeMap::new(),
             updated: false,
         }
     }

@@ -49,6 +49,14 @@ pub trait Referee {
         inputs: &[u8],
         rulings: &mut Vec<Ruling>,
     ) -> Result<(), String>;
+
+    /// Inputs that it was given lately, each in words for whoever is looking for a cause.
+    fn describe(&self, _inputs: &[u8]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Has the lives to come make this one of the game's defects, or none, whatever their inputs say.
+    fn plant(&mut self, _defect: Option<&str>) {}
 }
 
 /// What a [`Referee`] makes of some inputs.

@@ -8,6 +8,7 @@ mod game;
 mod link_ledger;
 mod metrics;
 mod real_clock;
+pub mod replay;
 mod run;
 mod steps;
 mod time;

@@ -1,12 +1,11 @@
 //! A link, written as on the command line or as a table.
 
-use botnight_link::{LinkSpec, MAX_TRACE_BYTES};
+use botnight_link::LinkSpec;
 use toml::de::DeValue;
 
 use super::Reader;
 use super::node::Node;
 use crate::problem::Problem;
-use crate::select::read_up_to;
 
 /// One of a table's values, under its dotted key.
 struct Setting<'a> {
@@ -36,7 +35,7 @@ impl Reader<'_> {
         if let Some(known) = self.links.get(&written) {
             return Ok(known.clone());
         }
-        let mut trace = |path: &str| read_up_to(&self.source.folder.join(path), MAX_TRACE_BYTES);
+        let mut trace = |path: &str| self.source.traces.read(path, &mut self.traces);
         let pairs = written.iter().map(|(key, value)| (key.as_str(), value.as_str()));
         let spec = match node.value() {
             DeValue::String(text) => LinkSpec::parse(text, &mut trace),

@@ -14,7 +14,6 @@ mod steps;
 mod wording;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::time::Duration;
 
 use botnight_events::Clock;
@@ -26,7 +25,7 @@ use self::expressions::Lets;
 use self::node::{Node, Table};
 use self::roster::Roster;
 use crate::problem::{Problem, Problems};
-use crate::{LoadError, Scenario, Secret, Vocabulary};
+use crate::{LoadError, Scenario, Secret, TraceSource, Traces, Vocabulary};
 
 /// The newest `format` that this version reads.
 const FORMAT: u64 = 1;
@@ -53,8 +52,7 @@ pub(crate) struct Source<'a> {
     pub name: &'a str,
     /// What names it in messages and on a command line.
     pub argument: &'a str,
-    /// What its trace files are relative to.
-    pub folder: &'a Path,
+    pub traces: TraceSource<'a>,
     pub text: String,
 }
 
@@ -69,6 +67,7 @@ struct Reader<'a> {
     lets: Lets,
     /// Each link table read so far, so that a trace is loaded once.
     links: BTreeMap<Vec<(String, String)>, LinkSpec>,
+    traces: Traces,
     /// How many steps there have been, and how many peers they named.
     steps: usize,
     mentions: usize,
@@ -88,6 +87,7 @@ pub(crate) fn scenario(source: &Source, game: &dyn Vocabulary) -> Result<Scenari
         roster: Roster::default(),
         lets: Lets::default(),
         links: BTreeMap::new(),
+        traces: Traces::new(),
         steps: 0,
         mentions: 0,
         too_large: false,
@@ -159,6 +159,7 @@ impl Reader<'_> {
             name: self.source.name.into(),
             argument: self.source.argument.into(),
             source: Secret(self.source.text.clone()),
+            traces: std::mem::take(&mut self.traces),
             description: description.split_whitespace().collect::<Vec<_>>().join(" "),
             tags: tags.unwrap_or_default(),
             seed: top.read("seed", problems, |it| it.whole(0..=u64::MAX)).unwrap_or(DEFAULT_SEED),

@@ -12,11 +12,26 @@ const COMMANDS: &str = "commands: status, save, say TEXT, kick NAME, event, stop
 /// The most characters that `say` passes on.
 const MAX_SAY: usize = 500;
 
+/// A line that does to the world what `line` does, without any words that are not a command's own.
+pub(crate) fn gist(line: &str) -> &str {
+    let (command, rest) = split(line);
+    match (command.as_str(), rest) {
+        ("", _) | ("status" | "save" | "event" | "stop", "") | ("kick", _) => line,
+        ("say", text) if !text.is_empty() => "say ...",
+        _ => "...",
+    }
+}
+
+fn split(line: &str) -> (String, &str) {
+    let line = line.trim();
+    let (command, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    (command.to_lowercase(), rest.trim())
+}
+
 impl Server {
     pub(crate) fn console(&mut self, line: &str) {
-        let line = line.trim();
-        let (command, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        match (command.to_lowercase().as_str(), rest.trim()) {
+        let (command, rest) = split(line);
+        match (command.as_str(), rest) {
             ("", _) => {}
             ("status", "") => self.status(),
             ("save", "") => self.saves.want(),

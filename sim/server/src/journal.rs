@@ -2,11 +2,13 @@
 //!
 //! It is taken above the network and the handshake, so it holds no password and no proof of one.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use sim_shared::message::{decode, encode};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::{Input, Save, Server, Settings};
+use crate::{Input, Save, Server, Settings, console};
 
 /// Rises whenever the bytes of a [`Page`] change their meaning.
 const VERSION: u8 = 1;
@@ -37,6 +39,24 @@ pub enum PageError {
 }
 
 impl Page {
+    /// The same without an operator's own words, which change no entity and may be a password.
+    pub fn without_free_text(&self) -> Cow<'_, Self> {
+        let is_typed = |input: &Input| matches!(input, Input::Console(_));
+        if self.opening.is_none() && !self.inputs.iter().any(is_typed) {
+            return Cow::Borrowed(self);
+        }
+        let mut page = self.clone();
+        if let Some((Settings { name, motd, .. }, _)) = page.opening.as_deref_mut() {
+            [name, motd].into_iter().filter(|it| !it.is_empty()).for_each(|it| *it = "...".into());
+        }
+        for input in &mut page.inputs {
+            if let Input::Console(line) = input {
+                *line = console::gist(line).into();
+            }
+        }
+        Cow::Owned(page)
+    }
+
     /// Its bytes.
     pub fn encode(&self) -> Vec<u8> {
         encode(&(VERSION, self))

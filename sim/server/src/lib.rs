@@ -11,6 +11,7 @@ mod door;
 mod journal;
 mod loot;
 mod monsters;
+mod narration;
 mod party;
 mod replication;
 mod requests;

@@ -85,6 +85,11 @@ impl Server {
         self.world.effects.drain(..)
     }
 
+    /// Sends no more snapshots or events, which is much of a frame's work. The world goes on the same.
+    pub fn mute(&mut self) {
+        self.replication.is_muted = true;
+    }
+
     /// Whether players can get in.
     pub fn is_ready(&self) -> bool {
         self.world.has(MapId::START) && !self.stopping

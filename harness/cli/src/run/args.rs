@@ -65,7 +65,7 @@ pub(crate) struct Args {
     pub(super) out: PathBuf,
 }
 
-fn clock() -> impl TypedValueParser<Value = Clock> {
+pub(crate) fn clock() -> impl TypedValueParser<Value = Clock> {
     PossibleValuesParser::new(["real", "virtual"])
         .map(|name| if name == "real" { Clock::Real } else { Clock::Virtual })
 }

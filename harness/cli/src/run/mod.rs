@@ -8,12 +8,13 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-pub(crate) use args::Args;
+pub(crate) use args::{Args, clock};
 use botnight_events::{Clock, Verdict};
 use botnight_reports::{Reports, Terminal};
 use botnight_runner::Game;
 use botnight_scenarios::Selection;
 use plan::Planned;
+pub(crate) use plan::quoted;
 
 use crate::exit::{self, Failure};
 use crate::interrupt::Interrupt;
@@ -87,13 +88,12 @@ impl Batch<'_> {
         while self.interrupt.signal().is_none() {
             let index = self.next.fetch_add(1, Ordering::Relaxed);
             let Some(planned) = self.plan.get(index) else { break };
-            let mut reporter = self.reports.run(index);
-            let run = planned.run(self.args, self.game);
-            run.play(self.interrupt.flag(), &mut |event| reporter.add(event));
-            if let Err(error) = reporter.finish() {
+            let (run, link) = (planned.run(self.args, self.game), self.args.link.as_ref());
+            let reporter = self.reports.run(index);
+            if let Err(failure) = crate::record::play(&run, link, self.interrupt.flag(), reporter) {
                 // The next run's report could not be written either.
                 self.next.store(self.plan.len(), Ordering::Relaxed);
-                return Err(error.into());
+                return Err(failure);
             }
         }
         Ok(())

@@ -65,7 +65,7 @@ fn rerun(args: &Args, scenario: &str, seed: u64) -> String {
 }
 
 /// One word for a POSIX shell. Single quotes alone also keep an interactive shell's `!` quiet.
-fn quoted(word: &str) -> String {
+pub(crate) fn quoted(word: &str) -> String {
     let plain = |c: char| c.is_ascii_alphanumeric() || "_-./,:%+=@".contains(c);
     if word.chars().all(plain) && !word.is_empty() && !word.starts_with('=') {
         word.into()

@@ -22,6 +22,7 @@ pub(crate) struct Replication {
     /// Every entity, and each despawned one until all who saw it know that it is gone.
     published: BTreeMap<EntityId, Published>,
     viewers: BTreeMap<Connection, Viewer>,
+    pub(crate) is_muted: bool,
 }
 
 impl Replication {
@@ -43,6 +44,9 @@ impl Replication {
     }
 
     pub(crate) fn send(&mut self, world: &mut World) {
+        if self.is_muted {
+            return world.events.clear();
+        }
         let tick = world.tick;
         self.published.retain(|id, published| {
             published.refresh(world.get(*id), tick);
