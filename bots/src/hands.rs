@@ -20,6 +20,7 @@ use sim_shared::request::{Refusal, Request};
 use sim_shared::sheet::ItemId;
 
 use crate::Place;
+use crate::play::Memory;
 
 /// How an action ended.
 pub type Outcome<T = ()> = Result<T, Setback>;
@@ -46,6 +47,7 @@ struct Seat {
     client: RefCell<Client>,
     partings: Cell<u32>,
     rng: RefCell<ChaCha8Rng>,
+    memory: RefCell<Memory>,
 }
 
 /// What the player sees.
@@ -60,7 +62,8 @@ pub(crate) struct View<'a> {
 impl Hands {
     pub(crate) fn new(seed: u64) -> Self {
         let rng = RefCell::new(ChaCha8Rng::seed_from_u64(seed));
-        Self(Rc::new(Seat { client: RefCell::default(), partings: Cell::new(0), rng }))
+        let (client, partings, memory) = Default::default();
+        Self(Rc::new(Seat { client, partings, rng, memory }))
     }
 
     pub(crate) fn borrowing(&self, client: &mut Client, partings: u32, step: impl FnOnce()) {
@@ -83,6 +86,10 @@ impl Hands {
 
     pub(crate) fn roll<T>(&self, dice: impl FnOnce(&mut ChaCha8Rng) -> T) -> T {
         dice(&mut self.0.rng.borrow_mut())
+    }
+
+    pub(crate) fn recall<T>(&self, think: impl FnOnce(&mut Memory) -> T) -> T {
+        think(&mut self.0.memory.borrow_mut())
     }
 
     pub(crate) fn now(&self) -> Duration {
@@ -144,10 +151,12 @@ impl Hands {
     }
 
     pub(crate) async fn ask_through(&self, actor: EntityId, request: Request) -> Outcome {
+        let name = (&request).into();
         let ticket = self.press(|client| client.request(actor, request));
         loop {
             self.frame().await?;
             if let Some(answer) = self.see(|view| view.client.answer(ticket)) {
+                self.recall(|memory| memory.hear(name, answer));
                 return answer.map_err(Setback::Refused);
             }
         }

@@ -1,27 +1,35 @@
-//! Free play: every skill in a seeded order, drawn to what has not been tried and to awkward ground.
+//! Free play: every skill in a seeded order, drawn to what the bot has not yet reached.
+
+mod dare;
+mod memory;
+mod roam;
 
 use std::collections::BTreeMap;
-use std::f32::consts::TAU;
+use std::future::poll_fn;
+use std::pin::pin;
 use std::time::Duration;
 
-use glam::Vec2;
+use dare::Dares;
+pub(crate) use memory::Memory;
 use rand::RngExt;
 use rand::seq::IteratorRandom;
 use sim_shared::content::{Attribute, MapId};
 use sim_shared::entity::EntityId;
-use sim_shared::map::Map;
-use sim_shared::movement::BODY_RADIUS;
+use sim_shared::map::Underfoot;
 use sim_shared::request::Request;
 use strum::VariantArray;
 
 use crate::hands::{Hands, Outcome, View};
-use crate::{fight, trade, travel, walk};
-
-/// How far a bot strays in one go, in metres.
-const ROAM: f32 = 70.0;
+use crate::{fight, trade, travel};
 
 /// The longest that a bot keeps at one thing.
 const ATTENTION: Duration = Duration::from_secs(45);
+
+/// Long enough to walk to the horizon, which is where a map's edge tends to be.
+const SEEKING_ATTENTION: Duration = Duration::from_secs(150);
+
+/// The time between two looks at where the bot is, and at what it could dare.
+const GLANCE: Duration = Duration::from_millis(80);
 
 /// Long enough for a friend to finish what they are doing, and no longer.
 const TRADE_ATTENTION: Duration = Duration::from_secs(15);
@@ -30,6 +38,7 @@ const TRADE_ATTENTION: Duration = Duration::from_secs(15);
 enum Pastime {
     Wander,
     RamObstacle,
+    Seek(MapId, Underfoot),
     Hunt,
     Travel(MapId),
     Die,
@@ -42,35 +51,55 @@ enum Pastime {
 
 impl Pastime {
     /// Each that makes sense now, with its appeal.
-    fn on_offer(view: View) -> impl Iterator<Item = (Self, f32)> {
+    fn on_offer(view: View, memory: &Memory) -> Vec<(Self, f32)> {
         let has_company = view.around().any(|entity| entity.name().is_some());
+        let unless_granted = |requests: &[&str], appeal: f32| {
+            let is_old = requests.iter().all(|request| memory.granted.contains(request));
+            if is_old { appeal } else { 3.0 * appeal }
+        };
+        let (sheet, map) = (&view.own.sheet, view.map.id());
+        let rummaging = unless_granted(&["use_item", "unequip", "discard"], 2.0);
         let here = [
             (Self::Wander, 2.0, true),
-            (Self::RamObstacle, 4.0, true),
-            (Self::Hunt, 4.0, true),
-            (Self::Die, 0.2, true),
-            (Self::SpendPoint, 8.0, view.own.sheet.points() > 0),
-            (Self::Rummage, 2.0, !view.own.sheet.bag.is_empty()),
-            (Self::Invite, 1.5, has_company),
-            (Self::LeaveParty, 0.5, !view.own.party.is_empty()),
-            (Self::Trade, 2.0, has_company),
+            (Self::RamObstacle, 3.0, true),
+            (Self::Hunt, 6.0, true),
+            (Self::Die, unless_granted(&["respawn"], 0.2), true),
+            (Self::SpendPoint, 8.0, sheet.points() > 0),
+            (Self::Rummage, rummaging, !sheet.bag.is_empty() || sheet.weapon.is_some()),
+            (Self::Invite, unless_granted(&["invite"], 1.5), has_company),
+            (Self::LeaveParty, unless_granted(&["leave_party"], 0.5), !view.own.party.is_empty()),
+            (Self::Trade, unless_granted(&["trade_accept"], 2.0), has_company),
         ];
+        let unreached = Underfoot::VARIANTS.iter().filter(|kind| !memory.ground.contains(kind));
+        let quests = unreached.map(|kind| (Self::Seek(map, *kind), 3.0));
         // Home appeals most, so that players keep meeting.
-        let trips = view
-            .map
-            .id()
-            .plan()
-            .portals()
-            .map(|(to, _)| (Self::Travel(to), if to == MapId::START { 12.0 } else { 0.2 }));
-        here.into_iter()
-            .filter_map(|(pastime, appeal, sensible)| sensible.then_some((pastime, appeal)))
-            .chain(trips)
+        let trips = map.plan().portals().map(|(to, _)| match to {
+            MapId::START => (Self::Travel(to), 12.0),
+            _ => (Self::Travel(to), if memory.knows_map(to) { 0.2 } else { 0.4 }),
+        });
+        let here = here.into_iter().filter(|(.., is_sensible)| *is_sensible);
+        here.map(|(pastime, appeal, _)| (pastime, appeal)).chain(quests).chain(trips).collect()
+    }
+
+    /// What its appeal is multiplied by, after it has been tried so many times.
+    fn freshness(self, times: Option<f32>) -> f32 {
+        match (self, times) {
+            (_, None) => 4.0,
+            // This map seems to have none.
+            (Self::Seek(..), Some(times)) => 0.2 / (times * times),
+            (_, Some(times)) => 1.0 / times.sqrt(),
+        }
+    }
+
+    fn attention(self) -> Duration {
+        if matches!(self, Self::Seek(..)) { SEEKING_ATTENTION } else { ATTENTION }
     }
 
     async fn pursue(self, hands: &Hands) -> Outcome {
         match self {
-            Self::Wander => wander(hands).await,
-            Self::RamObstacle => ram_obstacle(hands).await,
+            Self::Wander => roam::wander(hands).await,
+            Self::RamObstacle => roam::ram_obstacle(hands).await,
+            Self::Seek(_, kind) => roam::seek(hands, kind).await,
             Self::Hunt => {
                 fight::fight(hands, hands.roll(|dice| dice.random_range(1..=3))).await?;
                 fight::loot(hands).await
@@ -93,28 +122,46 @@ impl Pastime {
 /// Setbacks are part of play, and so is losing the server: it carries on once it is back in.
 pub(crate) async fn play(hands: &Hands, length: Duration) -> Outcome {
     hands.catch_up().await;
-    let mut tried = BTreeMap::<Pastime, f32>::new();
-    let pass_time = async {
-        loop {
-            let _ = hands.within(ATTENTION, respond(hands)).await;
-            hands.catch_up().await;
-            let pastime = choose(hands, &tried);
-            *tried.entry(pastime).or_default() += 1.0;
-            let _ = hands.within(ATTENTION, until_called_away(hands, pastime)).await;
-            hands.catch_up().await;
-        }
-    };
-    hands.within::<()>(length, pass_time).await;
+    let (mut playing, mut watching) = (pin!(pass_time(hands)), pin!(keep_watch(hands)));
+    let both = poll_fn(|context| {
+        let _ = watching.as_mut().poll(context);
+        playing.as_mut().poll(context)
+    });
+    hands.within(length, both).await;
     // A trade left open would hold up the other side.
     let _ = hands.ask(Request::TradeCancel).await;
     Ok(())
 }
 
+/// One pastime after another, for ever.
+async fn pass_time(hands: &Hands) {
+    let mut tried = BTreeMap::<Pastime, f32>::new();
+    loop {
+        let _ = hands.within(ATTENTION, respond(hands)).await;
+        hands.catch_up().await;
+        let pastime = choose(hands, &tried);
+        *tried.entry(pastime).or_default() += 1.0;
+        let _ = hands.within(pastime.attention(), until_called_away(hands, pastime)).await;
+        hands.catch_up().await;
+    }
+}
+
+/// Goes on beside the pastimes, for ever, noting where they lead and the chances that they bring.
+async fn keep_watch(hands: &Hands) {
+    let mut dares = Dares::default();
+    loop {
+        let due = hands.now() + GLANCE;
+        while hands.frame().await.is_err() || hands.now() < due {}
+        hands.see(|view| hands.recall(|memory| memory.look(view)));
+        dares.take_chance(hands).await;
+    }
+}
+
 fn choose(hands: &Hands, tried: &BTreeMap<Pastime, f32>) -> Pastime {
-    let freshness = |pastime| tried.get(&pastime).map_or(4.0, |times| 1.0 / times.sqrt());
-    let offers = hands.see(|view| {
-        Vec::from_iter(Pastime::on_offer(view).map(|(it, appeal)| (it, appeal * freshness(it))))
-    });
+    let mut offers = hands.see(|view| hands.recall(|memory| Pastime::on_offer(view, memory)));
+    for (pastime, appeal) in &mut offers {
+        *appeal *= pastime.freshness(tried.get(pastime).copied());
+    }
     let mut mark =
         hands.roll(|dice| dice.random_range(0.0..offers.iter().map(|(_, weight)| weight).sum()));
     let chosen = offers.iter().find(|(_, weight)| {
@@ -126,7 +173,7 @@ fn choose(hands: &Hands, tried: &BTreeMap<Pastime, f32>) -> Pastime {
 
 /// Pursues a pastime, but drops it for a friend who asks to trade.
 async fn until_called_away(hands: &Hands, pastime: Pastime) -> Outcome {
-    let mut pursuit = std::pin::pin!(pastime.pursue(hands));
+    let mut pursuit = pin!(pastime.pursue(hands));
     loop {
         if let Some(outcome) = hands.within(Duration::from_millis(500), pursuit.as_mut()).await {
             return outcome;
@@ -167,58 +214,18 @@ async fn barter(hands: &Hands, with: EntityId) -> Outcome {
     }
 }
 
+/// Does something with an item, and for choice something that it has never been allowed.
 async fn rummage(hands: &Hands) -> Outcome {
     let sheet = hands.see(|view| view.own.sheet.clone());
-    let Some(item) = hands.roll(|dice| sheet.bag.iter().map(|item| item.id).choose(dice)) else {
-        return Ok(());
-    };
-    let request = match hands.roll(|dice| dice.random_range(0..6)) {
-        0 => Request::Unequip,
-        1 => Request::Discard { item },
-        _ => Request::UseItem { item },
-    };
-    hands.ask(request).await
-}
-
-/// Goes to the steepest of a few places nearby, not too far from where players arrive.
-async fn wander(hands: &Hands) -> Outcome {
-    let spots: Vec<_> = (0..6)
-        .map(|_| any_direction(hands) * hands.roll(|dice| dice.random_range(5.0..ROAM)))
-        .collect();
-    let goal = hands.see(|view| {
-        let from = view.me.at().move_towards(view.map.id().plan().safe.at, ROAM / 4.0);
-        let slope = |at: &Vec2| {
-            [Vec2::X, Vec2::Y]
-                .map(|side| (view.map.height(*at + side) - view.map.height(*at)).abs())
-                .iter()
-                .sum::<f32>()
-        };
-        spots
-            .iter()
-            .map(|spot| from + *spot)
-            .filter(|at| view.can_reach(*at))
-            .max_by(|a, b| slope(a).total_cmp(&slope(b)))
+    let uses = sheet.bag.iter().flat_map(|item| {
+        let use_item = Request::UseItem { item: item.id };
+        [use_item.clone(), use_item, Request::Discard { item: item.id }]
     });
-    let Some(goal) = goal else { return Ok(()) };
-    walk::walk(hands, goal, |_| false).await
-}
-
-/// Looks round for a wall, a shore or a cliff, walks up to it, and dashes at it.
-async fn ram_obstacle(hands: &Hands) -> Outcome {
-    let (map, from) = hands.see(|view| (view.map.clone(), view.me.at()));
-    let obstacle_toward = |direction: Vec2| {
-        let (far, stop) =
-            (from + direction * ROAM, map.sweep(from, from + direction * ROAM, BODY_RADIUS));
-        (stop != far).then_some((stop, far))
-    };
-    let Some((stop, beyond)) = (0..12).find_map(|_| obstacle_toward(any_direction(hands))) else {
-        return walk::dash(hands, from + any_direction(hands)).await;
-    };
-    let run_up = stop.move_towards(from, hands.roll(|dice| dice.random_range(0.0..4.0)));
-    walk::walk(hands, Map::centre(Map::cell(run_up)), |_| false).await?;
-    walk::dash(hands, beyond).await
-}
-
-fn any_direction(hands: &Hands) -> Vec2 {
-    Vec2::from_angle(hands.roll(|dice| dice.random_range(0.0..TAU)))
+    let requests: Vec<_> = uses.chain(sheet.weapon.map(|_| Request::Unequip)).collect();
+    let is_new = |it: &&Request| !hands.recall(|memory| memory.granted.contains(<&str>::from(*it)));
+    let new = hands.roll(|dice| requests.iter().filter(is_new).choose(dice));
+    match new.or_else(|| hands.roll(|dice| requests.iter().choose(dice))) {
+        Some(request) => hands.ask(request.clone()).await,
+        None => Ok(()),
+    }
 }

@@ -218,3 +218,35 @@ fn closed_output_changes_nothing() {
     assert_eq!(status.code(), Some(0));
     assert_eq!(desk.each_run("verdict"), ["pass"]);
 }
+
+#[test]
+fn a_failed_run_leaves_the_page_that_view_makes_of_its_recording() {
+    let desk = Desk::new("steps = [{ expect = 'ana.gold < 0', within = '1s' }]");
+    desk.run("--clock virtual --seed 1", 1);
+    let view = |file: &str| {
+        let mut command = Command::new(BOTNIGHT);
+        command.current_dir(desk.folder.path()).args(["view", file, "--out", "pages"]);
+        let Output { status, stdout, stderr } = command.output().unwrap();
+        (status.code(), String::from_utf8([stdout, stderr].concat()).unwrap())
+    };
+    assert_eq!(view("botnight-out/story-1/session.mcap"), (Some(0), "pages/view.html\n".into()));
+    let (code, said) = view("story.toml");
+    assert!(code == Some(2) && said.contains("story.toml is not a botnight recording"), "{said}");
+    let read = |page: &str| fs::read(desk.folder.path().join(page)).unwrap();
+    assert!(read("pages/view.html") == read("botnight-out/story-1/view.html"));
+}
+
+#[test]
+fn free_play_heads_for_ground_and_refusals_that_it_has_not_met() {
+    let desk = Desk::new("steps = [{ peer = ['host', 'ana'], do = 'play', for = '60s' }]");
+    desk.run("--clock virtual --seed 1", 0);
+    let coverage = &desk.report()["coverage"];
+    let was_reached =
+        |group: &str, name: &str| coverage["reached"][group][name].as_u64().unwrap() > 0;
+    for refusal in ["not-dead", "bad-target", "too-far", "no-points", "no-party", "no-trade"] {
+        assert!(was_reached("refusal", refusal), "{}", coverage["never_reached"]);
+    }
+    assert!(!was_reached("refusal", "not-your-entity"));
+    assert!(coverage["never_reached"]["ground"].as_array().unwrap().len() <= 4);
+    assert!(coverage["maps"]["vale"]["player_s"].as_f64().unwrap() > 10.0);
+}
