@@ -1,7 +1,7 @@
 // How each kind of entity looks. Sizes are in pixels, so that they can be read at any zoom.
 
 import { COLOURS } from "viewer/dom.js";
-import { valueAt } from "viewer/film.js";
+import { indexAt, valueAt } from "viewer/film.js";
 import { AXES } from "viewer/scene.js";
 
 /**
@@ -44,26 +44,24 @@ export function drawBody(pen, thing, at, colour, time) {
   Object.assign(pen, { fillStyle: colour, strokeStyle: COLOURS.page, lineWidth: 3 });
   pen.stroke();
   pen.fill();
-  const health = Number(valueAt(fields.hp, time)) / fullHealth(thing.stay);
+  const health = Number(valueAt(fields.hp, time)) / fullHealth(thing.stay, time);
   if (health < 1 || (health === 1 && thing.kind === "player"))
     healthBar(pen, at, Math.max(0, health));
   // It is drawn where it last had a place.
   if (AXES.some((axis) => valueAt(fields[axis], time))) ring(pen, at, 16, COLOURS.fail);
 }
 
-/** @type {WeakMap<Stay, number>} */
-const mostHealth = new WeakMap();
-
 /**
- * Games do not say what full health is, so it is the most that the entity ever has.
+ * Games do not say what full health is, so it is the most that the entity has had so far.
  * @param {Stay} stay
+ * @param {number} time
  */
-function fullHealth(stay) {
-  const most =
-    mostHealth.get(stay) ??
-    (stay.fields.hp?.[1] ?? []).map(Number).reduce((a, b) => Math.max(a, b), 0);
-  mostHealth.set(stay, most);
-  return most;
+function fullHealth({ fields }, time) {
+  const [times, values] = fields.hp ?? [[], []];
+  return values
+    .slice(0, indexAt(times, time) + 1)
+    .map(Number)
+    .reduce((a, b) => Math.max(a, b), 0);
 }
 
 /**

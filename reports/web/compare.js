@@ -25,6 +25,8 @@ export function standing(film, truth, copy, field, time) {
   if (held === undefined || isEqual(actual, held)) return "same";
   const [from, to] = [time - LAG_MS - film.blur_ms, time + LAG_MS + film.blur_ms];
   if (AXES.includes(field) && typeof held === "number") {
+    // The two paths were straightened apart.
+    if (Math.abs(held - Number(actual)) <= film.stray_cm / 100) return "same";
     const line = truth.path[AXES.indexOf(field)];
     const ends = [metresAt(line, Math.max(from, truth.from)), metresAt(line, to)];
     const passed = [

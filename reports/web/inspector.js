@@ -54,7 +54,10 @@ export function showEntity(
       ],
     }));
   /** @param {typeof rows[0]} row */
-  const urgency = (row) => 2 * Number(row.isBlamed) + Number(row.standing === "differs");
+  const urgency = (row) =>
+    4 * Number(row.isBlamed) +
+    2 * Number(row.standing === "differs") +
+    Number(!row.cells.includes("–"));
   rows.sort((a, b) => urgency(b) - urgency(a));
   const titles = [film.worlds === film.views ? base : "truth", overlay];
   const heads = [

@@ -29,12 +29,13 @@ export function drawMap(canvas, state, moment) {
     if (thing.kind === "player" || thing.id === selected)
       drawTrail(pen, state, thing, colour(thing));
   }
+  drawOverlay(pen, state, moment);
   for (const thing of things) {
     pen.globalAlpha = lacked.has(thing) ? 0.55 : 1;
     drawBody(pen, thing, camera.toScreen(thing), colour(thing), state.time);
   }
   pen.globalAlpha = 1;
-  drawOverlay(pen, state, moment);
+  for (const ghost of moment.extra) cross(pen, camera.toScreen(ghost), COLOURS.fail);
   if (moment.selected?.zone === state.zone)
     ring(pen, camera.toScreen(moment.selected), 20, COLOURS.ink, [14, 17.4]);
   const named = [...moment.extra, ...things.toReversed()]
@@ -110,13 +111,16 @@ function drawTrail(pen, { camera, time }, thing, colour) {
  * @param {Moment} moment
  */
 function drawOverlay(pen, { camera, zone }, { truth, ghosts, lacks, wrong }) {
+  pen.globalAlpha = 1;
   for (const thing of lacks)
     ring(pen, camera.toScreen(thing), lookOf(thing).radius + 4, COLOURS.unknown, [2, 3]);
   for (const ghost of ghosts) {
     const [actual, at] = [truth.get(ghost.id), camera.toScreen(ghost)];
     const colour = actual && !wrong.includes(ghost) ? COLOURS.ghost : COLOURS.fail;
+    // A ghost that is where it should be is no news.
+    const isHome = actual && Math.hypot(actual.x - ghost.x, actual.z - ghost.z) * camera.scale < 2;
+    pen.globalAlpha = isHome && colour === COLOURS.ghost ? 0.4 : 1;
     if (actual?.zone === zone) line(pen, [at, camera.toScreen(actual)], colour);
-    if (!actual) cross(pen, at, colour);
     ring(pen, at, lookOf(ghost).radius + 4, colour);
   }
 }

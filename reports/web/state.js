@@ -11,7 +11,7 @@ import { isPlaced, nearest, playerName, sceneAt, thingAt } from "viewer/scene.js
  */
 
 /** How much is shown round an actor, in metres. */
-const CLOSE_M = 70;
+const CLOSE_M = 50;
 
 export class State {
   time = 0;
@@ -113,8 +113,7 @@ export class State {
     Object.assign(this, { zone, following: false });
     const { map = "", visited = [] } = this.zones.get(zone) ?? {};
     const picture = this.film.maps.get(map);
-    if (!picture || (!whole && visited.length > 0))
-      return this.camera.frame(visited, 1.5 * CLOSE_M);
+    if (!picture || (!whole && visited.length > 0)) return this.camera.frame(visited, 2 * CLOSE_M);
     const [[x, z], [width, depth]] = [picture.corner, picture.size];
     this.camera.frame(
       [

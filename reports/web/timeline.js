@@ -34,6 +34,8 @@ const SORT_COLOURS = {
 };
 const [ROW_PX, PLOT_PX, AXIS_PX] = [18, 46, 18];
 
+const MOST_ROWS = 3;
+
 /** How near a pointer must be to a mark, in pixels. */
 const NEAR_PX = 5;
 
@@ -47,12 +49,14 @@ export class Timeline {
   constructor(film, canvas) {
     this.film = film;
     this.canvas = canvas;
-    const rows = ROWS.map(([name, sorts]) => ({
-      name,
-      height: ROW_PX,
-      series: [],
-      entries: film.entries.filter((it) => sorts.includes(it.sort)),
-    }));
+    const rows = ROWS.flatMap(([name, sorts]) =>
+      stacked(film.entries.filter((it) => sorts.includes(it.sort))).map((entries, at) => ({
+        name: at === 0 ? name : "",
+        height: ROW_PX,
+        series: [],
+        entries,
+      })),
+    );
     const plots = PLOTS.map(([metric, name]) => {
       const series = Object.entries(film.plots[metric] ?? {}).filter(([, bars]) => bars.length > 0);
       return {
@@ -193,6 +197,22 @@ export class Timeline {
     const more = lines.length > 6 ? [`and ${lines.length - 6} more`] : [];
     return { entries, words: [seconds(this.timeAt(x)), ...lines.slice(0, 6), ...more].join("\n") };
   }
+}
+
+/**
+ * Deals entries into rows, so that those that last and overlap do not hide each other.
+ * @param {Entry[]} entries
+ */
+function stacked(entries) {
+  /** @type {Entry[][]} */
+  const rows = [];
+  for (const entry of entries) {
+    const free = rows.find((row) => (row.at(-1)?.to ?? 0) <= entry.at);
+    if (free) free.push(entry);
+    else if (rows.length < MOST_ROWS) rows.push([entry]);
+    else rows[MOST_ROWS - 1].push(entry);
+  }
+  return rows;
 }
 
 /** @param {Entry} entry */

@@ -71,8 +71,10 @@ fn figure(name: &str, Visits { picture, heat: cells }: &Visits) -> Option<Figure
     let [x, z, width, depth] = heat.at;
     let side = (1.15 * width.max(depth)).max(LEAST_SHOWN * cells.cell_m() as f64).round();
     let frame = [x + (width - side) / 2.0, z + (depth - side) / 2.0, side, side];
+    let whole = terrain.as_ref().map(|it| it.at[2].max(it.at[3])).filter(|whole| *whole > side);
+    let whole = whole.map(|whole| format!(" of {whole} m")).unwrap_or_default();
     let caption = format!(
-        "{} of play in {} of {} m; {side} m shown",
+        "{} of play in {} of {} m; {side} m{whole} shown",
         words::seconds(seconds(cells.cells.values().sum())),
         words::counted(cells.cells.len(), "cell"),
         cells.cell_m(),
