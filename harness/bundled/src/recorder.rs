@@ -13,7 +13,7 @@ use botnight_events::{Event, PeerInfo, RunInfo, Verdict, What};
 use botnight_probe::{Role, Up};
 use botnight_recording::{Header, Problem, Recording, Writer};
 use botnight_runner::Game;
-use botnight_runner::replay::Resimulation;
+use botnight_runner::replay::{Resimulation, Ticks};
 use sim_shell::{Machine, Node, Options};
 
 use crate::{Sim, SimError};
@@ -121,24 +121,21 @@ fn record(mut writer: Writer<File>, peer: &str, messages: Receiver<Up>) -> io::R
     let referees = || sim.referee();
     let (mut server, mut at_us) = (Resimulation::new(&referees), 0);
     for message in messages {
-        let told = match message {
-            Up::View(view) => vec![What::View { peer: peer.into(), view }],
+        let mut told = Vec::new();
+        match message {
+            Up::View(view) => told.push(What::View { peer: peer.into(), view }),
             Up::Inputs { at_us: given_us, inputs } => {
                 at_us = given_us;
-                let ticks = server.advance(peer, given_us, &inputs).map_err(io::Error::other)?;
-                let truth = |view| What::Truth { peer: peer.into(), view };
-                let exit = |(message, _)| What::PeerExited {
-                    peer: peer.into(),
-                    how: format!("panicked: {message}"),
-                };
-                let inputs = [What::Inputs { peer: peer.into(), given_us, inputs }].into_iter();
-                inputs
-                    .chain(ticks.truths.into_iter().map(truth))
-                    .chain(ticks.crash.map(exit))
-                    .collect()
+                let Ticks { maps, truths, crash, .. } =
+                    server.advance(peer, given_us, &inputs).map_err(io::Error::other)?;
+                told.push(What::Inputs { peer: peer.into(), given_us, inputs });
+                told.extend(maps.into_iter().map(What::Map));
+                told.extend(truths.into_iter().map(|view| What::Truth { peer: peer.into(), view }));
+                let how = crash.map(|(message, _)| format!("panicked: {message}"));
+                told.extend(how.map(|how| What::PeerExited { peer: peer.into(), how }));
             }
-            _ => continue,
-        };
+            _ => {}
+        }
         told.into_iter().try_for_each(|what| writer.add(&Event { at_us, what }))?;
     }
     let note = Some("no scenario drove this game, so nothing was judged".into());

@@ -5,4 +5,5 @@ mod expressions;
 mod reading;
 mod refusals;
 mod selection;
+mod stand_ins;
 mod toy;

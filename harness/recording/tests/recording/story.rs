@@ -33,10 +33,27 @@ pub(crate) fn story(seconds: u64) -> Vec<Event> {
             let gap = |ticks_ago: u64| at_us - ticks_ago * TICK_US;
             let samples = [3, 3, 2, 0].map(|ago| Sample::lasting(gap(ago + 1), gap(ago))).into();
             tell(What::Samples { peer: "ana".into(), metric: Metric::UpdateGapMs, samples });
+            frames(at_us).into_iter().for_each(&mut tell);
             tell(What::Log { peer, line: format!("tick {count}"), error: false });
         }
     }
     events
+}
+
+/// The metrics of a few frames, which share their times.
+fn frames(at_us: u64) -> [What; 4] {
+    let starts = [70_000, 53_310, 36_702, 19_980].map(|ago| at_us - ago);
+    let each = |metric, sample: &dyn Fn(u64, u64) -> Sample| {
+        let samples = starts.windows(2).map(|pair| sample(pair[0], pair[1])).collect();
+        What::Samples { peer: "server".into(), metric, samples }
+    };
+    let frame = |start: u64| Sample::lasting(start, start + start % 700);
+    [
+        each(Metric::FrameMs, &|_, start| frame(start)),
+        each(Metric::FrameCpuMs, &|_, start| Sample { value: 0.125, ..frame(start) }),
+        each(Metric::FrameIntervalMs, &Sample::lasting),
+        each(Metric::HarnessMs, &|_, start| Sample::lasting(start - 90, start)),
+    ]
 }
 
 fn truth(at_us: u64, tick: u64) -> View {

@@ -1,7 +1,9 @@
 //! Servers lived again from their inputs, with any crash contained.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use botnight_events::Picture;
 use botnight_probe::{Opaque, View};
 
 use super::{Referees, ReplayError};
@@ -21,6 +23,8 @@ pub struct Resimulation<'a> {
 pub struct Ticks {
     /// How each tick changed the world.
     pub truths: Vec<View>,
+    /// Maps that the server has for the first time.
+    pub maps: Vec<Arc<Picture>>,
     /// A tick after which the state did not match the live server's checksum.
     pub mismatch: Option<u64>,
     /// If the server panicked, its message and the place in the source.
@@ -54,6 +58,7 @@ impl<'a> Resimulation<'a> {
         for ruling in rulings {
             match ruling {
                 Ruling::Truth(view) => ticks.truths.push(view),
+                Ruling::Map(picture) => ticks.maps.push(picture),
                 Ruling::Diverged { tick } => ticks.mismatch = Some(tick),
                 _ => {}
             }

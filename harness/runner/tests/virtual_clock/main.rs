@@ -2,6 +2,7 @@
 
 mod health;
 mod metrics;
+mod replay;
 mod steps;
 #[path = "../told/mod.rs"]
 mod told;
