@@ -17,7 +17,7 @@ type Span = (u64, u64);
 
 /// How the ends of an event's runs are told.
 #[derive(Clone, Copy, PartialEq)]
-enum Ends {
+enum Way {
     /// Each against the one before.
     Stepped,
     /// Each against the one before, moved on by its own step.
@@ -44,18 +44,18 @@ pub(crate) struct Decoder {
     last: Vec<Span>,
 }
 
-impl Ends {
+impl Way {
     const ALL: [Self; 5] =
         [Self::Stepped, Self::Steady, Self::LastSpans, Self::LastStarts, Self::LastEnds];
 
     fn choose(metric: Metric, spans: &[Span], last: &[Span]) -> Self {
-        let fits = |ends: &Self| {
-            let same_end = |(span, last): (&Span, &Span)| ends.known(*last) == Some(span.1);
+        let fits = |way: &Self| {
+            let same_end = |(span, last): (&Span, &Span)| way.known(*last) == Some(span.1);
             spans.len() == last.len() && spans.iter().zip(last).all(same_end)
         };
         match [Self::LastStarts, Self::LastEnds].into_iter().find(fits) {
             _ if spans == last => Self::LastSpans,
-            Some(ends) => ends,
+            Some(way) => way,
             None if metric == Metric::FrameMs => Self::Steady,
             None => Self::Stepped,
         }
@@ -87,20 +87,20 @@ impl Encoder {
         let [heads, counts, repeats, times, lengths, values] = &mut self.columns;
         let runs = || samples.chunk_by(|a, b| a == b);
         let spans: Vec<Span> = runs().map(|run| (run[0].from_us, run[0].to_us)).collect();
-        let ends = Ends::choose(metric, &spans, &self.last);
+        let way = Way::choose(metric, &spans, &self.last);
         heads.name(&mut self.numbers, peer);
         heads.name(&mut self.numbers, metric.name());
-        heads.uint(ends as u64);
+        heads.uint(way as u64);
         counts.uint(spans.len() as u64);
         for (index, run) in runs().enumerate() {
             let (Sample { from_us, to_us, value }, before) = (run[0], &spans[..index]);
             let length_us = to_us.wrapping_sub(from_us) as i64;
             repeats.uint(run.len() as u64);
-            if matches!(ends, Ends::Stepped | Ends::Steady) {
-                times.delta(&mut ends.expected(at_us, before), to_us);
+            if matches!(way, Way::Stepped | Way::Steady) {
+                times.delta(&mut way.expected(at_us, before), to_us);
             }
             match before.last() {
-                _ if ends == Ends::LastSpans => {}
+                _ if way == Way::LastSpans => {}
                 Some((_, end_us)) if *end_us == from_us => lengths.uint(CHAINED),
                 _ => lengths.uint(zigzag(length_us).saturating_add(1)),
             }
@@ -123,14 +123,14 @@ impl Decoder {
     pub(crate) fn next(&mut self, at_us: u64) -> Result<Option<What>, Damage> {
         let [heads, counts, repeats, times, lengths, values] = &mut self.columns;
         let (peer, metric) = (heads.name(&mut self.names)?, heads.name(&mut self.names)?);
-        let ends = Ends::ALL.get(bounded(heads.uint()?)?).copied();
-        let ends = ends.ok_or(Damage("samples are told in no known way"))?;
+        let way = Way::ALL.get(bounded(heads.uint()?)?).copied();
+        let way = way.ok_or(Damage("samples are told in no known way"))?;
         let (mut spans, mut samples) = (Vec::<Span>::new(), Vec::new());
         for index in 0..bounded(counts.uint()?)? {
             let last = self.last.get(index).copied().unwrap_or_default();
-            let told = || times.delta(&mut ends.expected(at_us, &spans));
-            let to_us = ends.known(last).map_or_else(told, Ok)?;
-            let from_us = match (ends != Ends::LastSpans).then(|| lengths.uint()).transpose()? {
+            let told = || times.delta(&mut way.expected(at_us, &spans));
+            let to_us = way.known(last).map_or_else(told, Ok)?;
+            let from_us = match (way != Way::LastSpans).then(|| lengths.uint()).transpose()? {
                 None => last.0,
                 Some(CHAINED) => spans.last().map_or(0, |(_, end_us)| *end_us),
                 Some(length) => to_us.wrapping_sub(unzigzag(length - 1) as u64),
