@@ -20,7 +20,7 @@ mod vocabulary;
 pub use budget::Budget;
 pub use error::LoadError;
 pub use expr::{EvalError, Expr};
-pub use scenario::{Checks, Health, Peer, Scenario, Secret};
+pub use scenario::{Checks, Converges, Health, Peer, Scenario, Secret};
 pub use select::Selection;
 pub use step::{Refusal, Step, StepKind, StopBy};
 pub use traces::{TraceSource, Traces};

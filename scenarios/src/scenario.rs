@@ -94,6 +94,10 @@ impl std::fmt::Debug for Secret {
 pub struct Checks {
     /// None if it is turned off.
     pub health: Option<Health>,
+    /// None if it is turned off.
+    pub converges: Option<Converges>,
+    /// Each check that is turned off, in the order of [`Checks::NAMES`].
+    pub(crate) off: Vec<&'static str>,
 }
 
 /// The settings of the `health` check.
@@ -104,18 +108,50 @@ pub struct Health {
     pub allow: Vec<Regex>,
 }
 
+/// The settings of the `converges` check.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Converges {
+    /// How far a number may be from the truth.
+    pub tolerance: f64,
+    /// What is not compared, each as `FIELD`, `KIND.FIELD` or `KIND.*`.
+    pub ignore: Vec<String>,
+}
+
 impl Default for Checks {
     fn default() -> Self {
-        Self { health: Some(Health::default()) }
+        Self { health: Some(Health::default()), converges: Some(Converges::default()), off: vec![] }
     }
 }
 
 impl Checks {
+    /// The name of every check.
+    pub const NAMES: &[&str] = &[
+        "health",
+        "converges",
+        "progress",
+        "bounded",
+        "valid-state",
+        "ledger",
+        "legal-action",
+        "durable",
+        "wire",
+    ];
+
+    /// Whether the scenario leaves a check on.
+    pub fn is_on(&self, name: &str) -> bool {
+        !self.off.contains(&name)
+    }
+
     /// Each check that is turned off or loosened, in words.
     pub fn relaxed(&self) -> Vec<String> {
-        match &self.health {
-            None => vec!["health is off".into()],
-            Some(health) => health.allow.iter().map(|it| format!("health allows /{it}/")).collect(),
+        let mut words: Vec<_> = self.off.iter().map(|name| format!("{name} is off")).collect();
+        let allowed = self.health.iter().flat_map(|health| &health.allow);
+        words.extend(allowed.map(|it| format!("health allows /{it}/")));
+        if let Some(Converges { tolerance, ignore }) = &self.converges {
+            words.extend((*tolerance > 0.0).then(|| format!("converges tolerates {tolerance}")));
+            words.extend(ignore.iter().map(|it| format!("converges ignores {it}")));
         }
+        words
     }
 }

@@ -51,6 +51,13 @@ pub enum StepKind {
         /// For how long.
         duration: Duration,
     },
+    /// Waits until every view agrees with its authority.
+    Converge {
+        /// For how long.
+        within: Duration,
+        /// How far a number may be off, if not as far as `checks.converges` says.
+        tolerance: Option<f64>,
+    },
     /// Keeps a value for later expressions. It may replace an earlier one.
     Let {
         /// The variable.

@@ -15,7 +15,7 @@ use crate::replayer::Replayer;
 use crate::virtual_peer::Machines;
 
 /// The bundled game. On the real clock its peers are this executable, started as `sim`.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Sim {
     pub(crate) defect: Option<Defect>,
     /// Shared by every run on the virtual clock, so that each map is built once.
@@ -45,6 +45,10 @@ impl Game for Sim {
 
     fn referee(&self) -> Option<Box<dyn Referee>> {
         Some(Box::new(SimReferee::new(self.atlas.clone())))
+    }
+
+    fn is_honest(&self, action: &str) -> bool {
+        action != "request"
     }
 
     fn unchecked_referee(&self) -> Option<Box<dyn Referee>> {

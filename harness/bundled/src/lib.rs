@@ -7,6 +7,7 @@ mod by_hand;
 mod checks;
 mod flags;
 mod game;
+mod onlooker;
 mod picture;
 mod pilot;
 mod process;

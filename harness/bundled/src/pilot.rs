@@ -8,6 +8,7 @@ use sim_client::Notice;
 use sim_server::Page;
 use sim_shell::{Exit, Machine, Node, Standing};
 
+use crate::onlooker::Onlooker;
 use crate::projection::Projection;
 use crate::sampler::Sampler;
 use crate::state;
@@ -17,6 +18,7 @@ const BATCH_EVERY: Duration = Duration::from_millis(200);
 pub(crate) struct Pilot {
     bot: Bot,
     sampler: Sampler,
+    onlooker: Onlooker,
     /// With the count of lost connections when it began.
     projection: (Projection, u32),
     batched_at: Duration,
@@ -32,6 +34,7 @@ impl Pilot {
         Self {
             bot,
             sampler,
+            onlooker: Onlooker::default(),
             projection: Default::default(),
             batched_at: Duration::ZERO,
             standing: None,
@@ -89,6 +92,7 @@ impl Pilot {
 
     fn observe(&mut self, node: &Node<impl Machine>, now: Duration, tell: &mut impl FnMut(Up)) {
         self.sampler.notice(node.notices(), node.partings(), now);
+        node.client().into_iter().for_each(|client| self.onlooker.look(client, tell));
         for notice in node.notices() {
             if let Notice::Announced(text) = notice {
                 self.announcement.clone_from(text);

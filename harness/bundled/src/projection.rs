@@ -1,6 +1,7 @@
 //! The sim's entities as the probe's views: a table of fields, told as what has changed.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use botnight_probe::{Change, View};
 use serde::Serialize;
@@ -159,6 +160,13 @@ fn status_fields(status: Status) -> [(&'static str, Value); 9] {
         ("weapon", json!(status.weapon)),
         ("swings", json!(status.swings)),
     ]
+}
+
+/// Whether only a player's owner has this field.
+pub(crate) fn is_private(field: &str) -> bool {
+    static NAMES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| private_fields(&Private::default()).map(|(name, _)| name).into());
+    NAMES.contains(&field)
 }
 
 /// The fields that only a player's owner has.

@@ -7,6 +7,7 @@
 mod action;
 mod connection;
 mod message;
+mod readings;
 mod samples;
 mod timer;
 mod view;
@@ -14,6 +15,7 @@ mod view;
 pub use action::{Action, Arg, ArgKind, Args, Role};
 pub use connection::Connection;
 pub use message::{Down, Outcome, Up};
+pub use readings::{Gauge, Motion};
 pub use samples::{Frame, Samples, Span, Traffic, Updates, Wait, WaitKind};
 pub use timer::FrameTimer;
 pub use view::{Change, Opaque, View};

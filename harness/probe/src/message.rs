@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Args, Opaque, Samples, View};
+use crate::{Action, Args, Gauge, Motion, Opaque, Samples, View};
 
 /// From the runner to the game.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -88,6 +88,21 @@ pub enum Up {
         at_us: u64,
         /// In the game's own form. It must hold no password.
         inputs: Opaque,
+    },
+    /// How full the game's queues and tables are, for the `bounded` check. Sent about once a second.
+    Gauges {
+        /// Each that it has.
+        gauges: Vec<Gauge>,
+    },
+    /// How other players have been drawn, for the `progress` check. Sent about once a second.
+    Drawn {
+        /// Each who has moved.
+        players: Vec<Motion>,
+    },
+    /// The server refused a step of this peer's player, and put them back.
+    ThrownBack {
+        /// From where to where, such as `from [3, 4] back to [3, 2]`.
+        detail: String,
     },
     /// Something went wrong in the game. It fails the `health` check, as an error line does.
     Error {

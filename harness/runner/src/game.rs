@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use botnight_events::Finding;
 use botnight_events::{Picture, Reach};
-use botnight_probe::{Args, Down, Role, Up, View};
+use botnight_probe::{Args, Down, Gauge, Role, Up, View};
 use botnight_scenarios::Vocabulary;
+use serde_json::Value;
 
 /// A game that scenarios can play.
 pub trait Game: Vocabulary + Sync {
@@ -22,6 +23,11 @@ pub trait Game: Vocabulary + Sync {
 
     /// Whether a line of a peer's output reports an error.
     fn is_error(&self, line: &str) -> bool;
+
+    /// Whether a player could do this with the game's own controls. `progress` owes others nothing.
+    fn is_honest(&self, _action: &str) -> bool {
+        true
+    }
 
     /// A fresh set of machines for one run on the virtual clock, if the game can run there.
     fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {
@@ -57,6 +63,45 @@ pub trait Referee {
 
     /// Has the lives to come make this one of the game's defects, or none, whatever their inputs say.
     fn plant(&mut self, _defect: Option<&str>) {}
+
+    /// Whether the rules have the player `viewer` see an entity. It must not ask the server's filter.
+    fn sight(&self, _viewer: &dyn Fields, _entity: &dyn Fields) -> Sight {
+        Sight::Must
+    }
+
+    /// Who the rules send a field to, of those who see its entity.
+    fn audience(&self, _field: &str) -> Audience {
+        Audience::Everyone
+    }
+}
+
+/// An entity at one moment, as a [`View`] tells it.
+pub trait Fields {
+    /// The value of a field, if it has that field.
+    fn get(&self, name: &str) -> Option<&Value>;
+}
+
+/// Whether a player's view should have an entity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    /// It should.
+    Must,
+    /// Either is right. If it does, the fields are compared.
+    May,
+    /// It should not.
+    Never,
+}
+
+/// Who gets a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Audience {
+    /// All who see the entity.
+    Everyone,
+    /// Only its owner.
+    Owner,
+    /// All but its owner, who steers it.
+    Others,
 }
 
 /// What a [`Referee`] makes of some inputs.
@@ -76,6 +121,8 @@ pub enum Ruling {
     },
     /// One of the game's own checks failed. Unless it names a peer, it concerns the server.
     Finding(Finding),
+    /// How full the server's queues and tables are, for the `bounded` check.
+    Gauges(Vec<Gauge>),
 }
 
 /// How to start one life of one peer.

@@ -14,5 +14,8 @@ mod steps;
 mod time;
 mod virtual_clock;
 
-pub use game::{Effect, Game, Launch, Next, Referee, Ruling, Stimulus, VirtualGame, VirtualPeer};
+pub use game::{
+    Audience, Effect, Fields, Game, Launch, Next, Referee, Ruling, Sight, Stimulus, VirtualGame,
+    VirtualPeer,
+};
 pub use run::Run;

@@ -5,30 +5,50 @@ use toml::de::DeValue;
 
 use super::node::{Node, Table};
 use crate::problem::{Problem, Problems};
-use crate::{Checks, Health};
-
-const NAMES: &[&str] = &["health"];
+use crate::{Checks, Converges, Health};
 
 pub(super) fn checks(top: &Table, problems: &mut Problems) -> Checks {
     let mut checks = Checks::default();
     let Some(table) = top.read("checks", problems, Node::table) else { return checks };
-    table.allow("check", NAMES, problems);
-    if let Some(node) = table.get("health") {
-        checks.health = health(node, problems);
+    table.allow("check", Checks::NAMES, problems);
+    for &name in Checks::NAMES {
+        let Some(node) = table.get(name) else { continue };
+        match (name, node.value()) {
+            (_, DeValue::Boolean(true)) => {}
+            (_, DeValue::Boolean(false)) => checks.off.push(name),
+            ("health", _) => checks.health = health(node, problems),
+            ("converges", _) => checks.converges = converges(node, problems),
+            _ => problems.add(node.expected("true or false")),
+        }
     }
+    checks.health.take_if(|_| checks.off.contains(&"health"));
+    checks.converges.take_if(|_| checks.off.contains(&"converges"));
     checks
 }
 
+fn settings<'a>(node: Node<'a>, keys: &[&str], problems: &mut Problems) -> Option<Table<'a>> {
+    let table = problems.keep(node.table().map_err(|_| node.expected("false or a table")))?;
+    table.allow("key", keys, problems);
+    Some(table)
+}
+
 fn health(node: Node, problems: &mut Problems) -> Option<Health> {
-    if let DeValue::Boolean(on) = node.value() {
-        return on.then(Health::default);
-    }
-    let table = problems.keep(node.table().map_err(|_| node.expected("false or a table")));
-    let allow = table.and_then(|table| {
-        table.allow("key", &["allow"], problems);
-        table.read("allow", problems, |allow| allow.each(pattern))
-    });
+    let table = settings(node, &["allow"], problems)?;
+    let allow = table.read("allow", problems, |allow| allow.each(pattern));
     Some(Health { allow: allow.unwrap_or_default() })
+}
+
+fn converges(node: Node, problems: &mut Problems) -> Option<Converges> {
+    let table = settings(node, &["tolerance", "ignore"], problems)?;
+    let ignore = table.read("ignore", problems, |list| list.each(|it| it.line().map(String::from)));
+    let tolerance = table.read("tolerance", problems, tolerance);
+    Some(Converges { tolerance: tolerance.unwrap_or_default(), ignore: ignore.unwrap_or_default() })
+}
+
+pub(super) fn tolerance(node: Node) -> Result<f64, Problem> {
+    Some(node.number()?)
+        .filter(|number| number.is_finite() && *number >= 0.0)
+        .ok_or_else(|| node.problem("`tolerance` must be a finite number, 0 or more"))
 }
 
 fn pattern(node: Node) -> Result<Regex, Problem> {
@@ -41,9 +61,9 @@ fn pattern(node: Node) -> Result<Regex, Problem> {
 }
 
 pub(super) fn expect_fail(node: Node, checks: &Checks) -> Result<String, Problem> {
-    let names: Vec<_> = NAMES.iter().map(|name| (*name, *name)).collect();
+    let names: Vec<_> = Checks::NAMES.iter().map(|name| (*name, *name)).collect();
     let name = node.choice("check", &names)?;
-    if checks.health.is_none() {
+    if !checks.is_on(name) {
         return Err(node.problem(format!("`{name}` is turned off, so it cannot fail")));
     }
     Ok(name.into())

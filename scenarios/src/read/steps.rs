@@ -7,7 +7,7 @@ use toml::de::DeValue;
 
 use super::node::{Node, Table};
 use super::roster::has_no_link;
-use super::{Reader, not_supported, wording};
+use super::{Reader, checks, wording};
 use crate::problem::Problem;
 use crate::{Refusal, Step, StepKind, StopBy, limits};
 
@@ -20,6 +20,7 @@ const DO: &[&str] = &["do", "peer", "refused", "timeout", "background"];
 const KINDS: &[&[&str]] = &[
     &["expect", "within"],
     &["hold", "for"],
+    &["converge", "within", "tolerance"],
     &["let", "be"],
     &["wait"],
     &["together"],
@@ -86,9 +87,6 @@ impl Reader<'_> {
         if let Some(action) = table.get("do") {
             return self.action(table, action);
         }
-        if let Some(converge) = table.get("converge") {
-            return Err(not_supported(converge));
-        }
         let keys_of = |node: &Node| KINDS.iter().find(|keys| keys[0] == node.key);
         let mut kinds = table.entries.iter().filter_map(|node| Some((*node, keys_of(node)?)));
         let (node, keys) = kinds.next().ok_or_else(|| unknown(table))?;
@@ -121,6 +119,11 @@ impl Reader<'_> {
             "hold" => StepKind::Hold {
                 condition: self.condition(node)?,
                 duration: need("for")?.period()?,
+            },
+            "converge" if !node.flag()? => return Err(node.expected("true")),
+            "converge" => StepKind::Converge {
+                within: table.get("within").map_or(Ok(DEFAULT_WITHIN), Node::period)?,
+                tolerance: table.get("tolerance").map(checks::tolerance).transpose()?,
             },
             "let" => {
                 let (name, value) = self.define(node, need("be"))?;

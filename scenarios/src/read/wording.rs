@@ -33,6 +33,7 @@ pub(super) fn step(kind: &StepKind, written: &Table, passwords: &BTreeSet<String
         }
         StepKind::Let { name, value } => format!("let {name} be {}", value.text()),
         StepKind::Wait(duration) => format!("wait {}", format_duration(*duration)),
+        StepKind::Converge { .. } => "converge".into(),
         StepKind::Together(_) => "together".into(),
         StepKind::Repeat { times, .. } => format!("repeat {times}"),
         StepKind::Measure { label, .. } => format!("measure {label}"),

@@ -9,6 +9,7 @@ mod combat;
 mod console;
 mod door;
 mod journal;
+mod load;
 mod loot;
 mod monsters;
 mod narration;
@@ -26,5 +27,6 @@ mod zones;
 
 pub use door::{Applicant, Connection, Effect, Input, Settings};
 pub use journal::{Page, PageError};
-pub use save::{Save, SaveError};
+pub use load::Load;
+pub use save::{Character, Save, SaveError};
 pub use server::Server;

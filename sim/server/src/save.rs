@@ -90,6 +90,11 @@ impl Save {
         Ok(save)
     }
 
+    /// Its characters, in order of name.
+    pub fn characters(&self) -> impl Iterator<Item = (&str, &Character)> {
+        self.characters.iter().map(|(name, character)| (name.as_str(), &**character))
+    }
+
     /// The text of a save file.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a save has only text keys") + "\n"
@@ -98,13 +103,18 @@ impl Save {
 
 /// A character while it is not in the world.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Character {
-    pub(crate) map: MapId,
-    /// None for the town.
-    at: Option<Vec2>,
-    hp: u32,
-    mana: u32,
-    sheet: Sheet,
+#[non_exhaustive]
+pub struct Character {
+    /// The map that it comes back to.
+    pub map: MapId,
+    /// Where on it. None for the town.
+    pub at: Option<Vec2>,
+    /// Health. At 0 it comes back dead.
+    pub hp: u32,
+    /// Mana.
+    pub mana: u32,
+    /// Its possessions and progress.
+    pub sheet: Sheet,
 }
 
 impl Character {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sim_shared::content::MapId;
-use sim_shared::entity::Entity;
+use sim_shared::entity::{Entity, EntityId};
 use sim_shared::map::{Atlas, Map};
 use sim_shared::message::Parting;
 use sim_shared::request::Refusal;
@@ -113,6 +113,11 @@ impl Server {
     /// The truth about every entity, in order of id.
     pub fn entities(&self) -> impl Iterator<Item = &Entity> {
         self.world.entities()
+    }
+
+    /// The truth about one entity, if it exists.
+    pub fn entity(&self, id: EntityId) -> Option<&Entity> {
+        self.world.get(id)
     }
 
     /// How many requests it has refused, by reason.

@@ -26,6 +26,11 @@ struct Trade {
 }
 
 impl Trades {
+    /// How many are open or asked for.
+    pub(crate) fn count(&self) -> usize {
+        self.open.len() + self.asking.len()
+    }
+
     pub(crate) fn open(&mut self, world: &mut World, player: EntityId, with: EntityId) -> Answer {
         let partner = world.other_player(player, with)?;
         match self.find(player) {

@@ -1,54 +1,112 @@
 //! The sim's own checks, round a server.
+//!
+//! Each is written from the rules of the game, and sees only what goes into the server, what comes
+//! out, and how its entities changed. None calls the code that it judges or knows of any defect.
+
+mod docket;
+mod durable;
+mod gauges;
+mod ledger;
+mod legal_action;
+pub(crate) mod rules;
+mod scene;
+mod valid_state;
+mod wire;
 
 use botnight_events::Finding;
+use botnight_probe::Gauge;
+use docket::Docket;
+use durable::Durable;
+use ledger::Ledger;
+use legal_action::LegalAction;
+use scene::Past;
 use sim_server::{Effect, Input, Save, Server, Settings};
 use sim_shared::map::Atlas;
+use wire::Wire;
 
 /// A server over all its lives, with each input and effect judged by the rules of the game.
 pub struct Checked {
-    server: Server,
+    life: Life,
     atlas: Atlas,
+    docket: Docket,
+}
+
+struct Life {
+    server: Server,
     effects: Vec<Effect>,
-    findings: Vec<Finding>,
+    past: Past,
+    durable: Durable,
+    ledger: Ledger,
+    legal_action: LegalAction,
+    wire: Wire,
+}
+
+impl Life {
+    fn new(settings: Settings, save: Save, atlas: Atlas) -> Self {
+        Self {
+            effects: Vec::new(),
+            past: Past::default(),
+            durable: Durable::new(&save),
+            ledger: Ledger::new(&save, settings.starter_kits),
+            legal_action: LegalAction::default(),
+            wire: Wire::default(),
+            server: Server::new(settings, save, atlas),
+        }
+    }
 }
 
 impl Checked {
     /// Begins the first life, as [`Server::new`] does.
     pub fn new(settings: Settings, save: Save, atlas: Atlas) -> Self {
-        let server = Server::new(settings, save, atlas.clone());
-        Self { server, atlas, effects: Vec::new(), findings: Vec::new() }
+        Self { life: Life::new(settings, save, atlas.clone()), atlas, docket: Docket::default() }
     }
 
     /// Ends this life, as a kill does unless it has stopped, and begins another from `save`.
     pub fn restart(&mut self, settings: Settings, save: Save) {
-        self.effects.clear();
-        self.server = Server::new(settings, save, self.atlas.clone());
+        self.life.durable.reopen(&save, self.docket.under(durable::CHECK));
+        self.docket.begin_life();
+        self.life = Life::new(settings, save, self.atlas.clone());
     }
 
     /// Ends this life, after which the server could not open its save, for this reason.
     pub fn lose_save(&mut self, why: &str) {
-        let message = format!("the server cannot open its own save: {why}");
-        self.findings.push(Finding::new("durable", 0, message));
+        self.docket.under(durable::CHECK).note("the server cannot open its own save", why);
     }
 
     /// Gives the server an input, and judges what it does.
     pub fn apply(&mut self, input: Input) {
-        self.server.apply(input);
-        self.effects.extend(self.server.effects());
+        let Life { server, effects, past, durable, ledger, legal_action, wire } = &mut self.life;
+        let (docket, earlier) = (&mut self.docket, effects.len());
+        server.apply(input.clone());
+        effects.extend(server.effects());
+        past.follow(&input, server, &effects[earlier..], &self.atlas, |scene| {
+            docket.now = scene.now;
+            valid_state::judge(scene, docket.under(valid_state::CHECK));
+            durable.judge(scene, docket.under(durable::CHECK));
+            ledger.judge(scene, docket.under(ledger::CHECK));
+            legal_action.judge(scene, docket.under(legal_action::CHECK));
+            wire.judge(scene, docket.under(wire::CHECK));
+        });
     }
 
     /// Takes what the server has wanted done since the last call, in order.
     pub fn effects(&mut self) -> impl Iterator<Item = Effect> {
-        self.effects.drain(..)
+        self.life.effects.drain(..)
     }
 
     /// Takes what has been found since the last call, timed by the server's clock.
     pub fn findings(&mut self) -> impl Iterator<Item = Finding> {
-        self.findings.drain(..)
+        self.docket.take()
+    }
+
+    /// What the server holds, against the caps that `bounded` judges. True only after a frame.
+    pub fn gauges(&self) -> Vec<Gauge> {
+        let Life { server, past, ledger, .. } = &self.life;
+        gauges::read(server, past, ledger)
     }
 
     /// The server of this life.
     pub fn server(&self) -> &Server {
-        &self.server
+        &self.life.server
     }
 }

@@ -159,6 +159,7 @@ impl<'a> Cast<'a> {
                 life.typed_to |= other == id || (to_server && member.peer.role == Role::Client);
             }
         }
+        self.note_typing(id);
         self.commands.push_back((id, Command::Console(line)));
     }
 
@@ -174,6 +175,7 @@ impl<'a> Cast<'a> {
 
     /// Begins an action, and gives its id.
     pub(crate) fn act(&mut self, id: PeerId, action: &str, args: &Args) -> u64 {
+        self.note_action(id, action);
         self.last_id += 1;
         self.actions.insert(self.last_id, (id, None));
         let run = Down::Run { id: self.last_id, action: action.into(), args: args.clone() };

@@ -3,6 +3,7 @@
 use botnight_scenarios::Peer;
 use serde_json::Value;
 
+use super::checks::Dossier;
 use super::log::Log;
 use super::wire::Exit;
 
@@ -41,6 +42,9 @@ pub(crate) struct Life {
     pub(crate) asked: Option<(u64, u64)>,
     /// The last answer, with its id.
     pub(crate) state: Option<(u64, Value)>,
+    pub(crate) dossier: Dossier,
+    /// How its referee panicked over its inputs, as it does where a server crashes.
+    pub(crate) referee_panic: Option<Exit>,
 }
 
 /// What a peer last said of itself.

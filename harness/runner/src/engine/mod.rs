@@ -6,6 +6,7 @@
 
 mod budgets;
 mod cast;
+mod checks;
 mod health;
 mod invariants;
 mod journal;
@@ -23,6 +24,7 @@ use botnight_events::{Event, Finding, Verdict};
 use botnight_probe::{Role, Up};
 use botnight_scenarios::{Budget, StopBy};
 pub(crate) use cast::Cast;
+pub(crate) use checks::Agreement;
 use invariants::Invariant;
 pub(crate) use journal::{Journal, without_numbers};
 pub(crate) use member::Standing;
@@ -37,6 +39,8 @@ use crate::time::{MILLISECOND, SECOND, micros, spoken};
 const TICK_US: u64 = 100 * MILLISECOND;
 /// How long the invariants' last answers are waited for.
 const LAST_LOOK_US: u64 = SECOND;
+/// How long a view that differs when the steps end is watched, to see whether it comes right.
+const SETTLE_US: u64 = 4 * SECOND;
 /// How long peers get to stop once the run is interrupted.
 const HURRY_US: u64 = 2 * SECOND;
 
@@ -57,6 +61,10 @@ enum Phase {
     /// The steps are done, and the invariants are looking at what they left.
     LastLook {
         until_us: u64,
+    },
+    /// The steps have ended, and the views are being compared with what they left.
+    Settling {
+        since_us: u64,
     },
     /// The peers are being stopped.
     Closing,
@@ -107,6 +115,7 @@ impl<'a> Engine<'a> {
                 | Input::Busy(_)
                 | Input::Memory(_)
                 | Input::Probe(Up::Samples(_) | Up::View(_) | Up::Inputs { .. })
+                | Input::Probe(Up::Gauges { .. } | Up::Drawn { .. })
         );
         if !only_measures {
             self.cast.wake_us = now;
@@ -143,6 +152,13 @@ impl<'a> Engine<'a> {
                 self.end_steps();
             }
         }
+        if let Phase::Settling { since_us } = self.phase
+            && (self.interrupted_us.is_some()
+                || self.cast.views_are_judged(since_us)
+                || now >= since_us + SETTLE_US)
+        {
+            self.phase = Phase::Closing;
+        }
         if self.phase == Phase::Closing {
             self.close();
         }
@@ -154,6 +170,7 @@ impl<'a> Engine<'a> {
         self.ticked_us = now;
         self.cast.metrics.settle(&mut self.cast.journal);
         if self.phase == Phase::Playing {
+            self.cast.run_checks();
             self.look();
         }
     }
@@ -201,7 +218,7 @@ impl<'a> Engine<'a> {
         self.cast.cancel_actions();
         self.cast.metrics.cut_off(&mut self.cast.journal);
         self.cast.resume(true);
-        self.phase = Phase::Closing;
+        self.phase = Phase::Settling { since_us: self.cast.now() };
     }
 
     /// Stops the clients, and then the server, so that it sees them leave.

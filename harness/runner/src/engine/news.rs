@@ -40,12 +40,19 @@ impl Cast<'_> {
         match message {
             Up::Samples(samples) => self.metrics.samples(&mut self.journal, id, &samples),
             Up::Inputs { at_us, inputs } => self.referee(id, at_us, inputs),
+            Up::Gauges { gauges } => self.take_gauges(id, &gauges),
+            Up::Drawn { players } => players.iter().for_each(|it| self.note_motion(id, it)),
+            Up::ThrownBack { detail } => self.note_thrown_back(id, &detail),
             Up::View(view) => {
+                self.take_view(id, &view);
                 self.journal.tell(What::View { peer: self.members[id].name().into(), view });
             }
             Up::State { id: question, state } => life.state = Some((question, state)),
             Up::Unready { reason } if life.refusal().is_none() => {
-                life.standing = Standing::Unready(reason);
+                let was = std::mem::replace(&mut life.standing, Standing::Unready(reason.clone()));
+                if was == Standing::Ready {
+                    self.note_unready(id, &reason);
+                }
             }
             Up::Refused { reason } => life.standing = Standing::Refused(reason),
             Up::Ready => self.became_ready(id),

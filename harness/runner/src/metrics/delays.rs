@@ -4,6 +4,7 @@ use botnight_events::{Cause, Sample, Stats};
 use botnight_link::Direction;
 
 use super::Gauges;
+use super::hindrance::Hindrance;
 use super::stalls::{Stall, Why};
 use crate::engine::PeerId;
 use crate::time::{MILLISECOND, spoken};
@@ -12,6 +13,8 @@ use crate::time::{MILLISECOND, spoken};
 const ENOUGH_GAPS: u64 = 10;
 /// A gap is not put down to starvation if other things account for this much of it.
 const BAD_ANYWAY_US: u64 = 100 * MILLISECOND;
+/// A shorter hold-up is one that smoothing can hide.
+const NOTICEABLE_US: u64 = 80 * MILLISECOND;
 
 /// The way that news takes to an observer.
 pub(super) struct Route<'g, 'a> {
@@ -115,6 +118,18 @@ impl<'a> Delays<'a> {
             reach_us = reach_us.max(to_us);
         }
         covered_us
+    }
+
+    /// All of them, but for the time that `observer` took to get in.
+    pub(super) fn hindrance(mut self, observer: &str) -> Hindrance {
+        let is_joining = |it: &Delay| matches!(it.stall.why, Why::Down | Why::Stranded);
+        self.found.retain(|delay| delay.peer != observer || !is_joining(delay));
+        let lengths = || self.found.iter().map(|delay| delay.stall.length_us());
+        Hindrance {
+            total_us: self.covered_us(|_| true),
+            longest_us: lengths().max().unwrap_or(0),
+            noticeable: lengths().filter(|&length_us| length_us >= NOTICEABLE_US).count() as u64,
+        }
     }
 
     /// The sample without the time in which starvation alone held it up.

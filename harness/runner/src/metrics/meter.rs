@@ -141,6 +141,10 @@ impl Meter {
         past.chain(open.filter(|stall| stall.overlaps(from_us, to_us)))
     }
 
+    pub(super) fn oldest_wait(&self, kind: WaitKind) -> Option<u64> {
+        self.waits.range((kind, 0)..=(kind, u64::MAX)).map(|(_, since_us)| *since_us).min()
+    }
+
     fn was_paused(&self, from_us: u64, to_us: u64) -> bool {
         self.paused_since.is_some_and(|since_us| to_us > since_us)
             || self.pauses.during(from_us, to_us).next().is_some()

@@ -4,6 +4,7 @@
 //! later than the gap itself, so explanations wait until a sample has settled.
 
 mod delays;
+mod hindrance;
 mod lane;
 mod meter;
 mod stalls;

@@ -2,6 +2,7 @@
 
 mod action;
 mod condition;
+mod converge;
 mod start;
 mod work;
 

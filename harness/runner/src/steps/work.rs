@@ -5,6 +5,7 @@ use botnight_scenarios::StepKind;
 
 use super::action::{self, Acting};
 use super::condition::{Aim, Watching};
+use super::converge::Converging;
 use super::start::Starting;
 use super::{Progress, Status, failure};
 use crate::engine::{Cast, PeerId};
@@ -14,6 +15,7 @@ use crate::time::micros;
 pub(super) enum Work<'a> {
     Acting(Acting<'a>),
     Watching(Watching<'a>),
+    Converging(Converging),
     Starting(Starting<'a>),
     /// The end of these lives.
     Exits(Vec<(PeerId, u64)>),
@@ -38,6 +40,9 @@ impl<'a> Work<'a> {
             }
             StepKind::Let { name, value } => {
                 Self::Watching(Watching::new(now, value, Aim::Keep(name), Default::default()))
+            }
+            StepKind::Converge { within, tolerance } => {
+                Self::Converging(Converging::new(cast, micros(*within), *tolerance))
             }
             StepKind::Wait(duration) => Self::Until(now + micros(*duration)),
             StepKind::Start { peers, refused } => {
@@ -73,6 +78,7 @@ impl<'a> Work<'a> {
         match self {
             Self::Acting(acting) => acting.poll(cast),
             Self::Watching(watching) => watching.poll(cast),
+            Self::Converging(converging) => converging.poll(cast),
             Self::Starting(starting) => starting.poll(cast),
             Self::Exits(lives) => Ok(Status::done_if(ended(cast, lives))),
             Self::Paused(lives, us) => Ok(Status::done_if(ended(cast, lives) || cast.reached(*us))),

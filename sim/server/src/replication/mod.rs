@@ -43,6 +43,13 @@ impl Replication {
         viewer.acknowledge(&mut self.published, stamp_ms, ack)
     }
 
+    /// The seats in use, the longest history, and the entities that are kept though gone.
+    pub(crate) fn load(&self) -> (usize, usize, usize) {
+        let history = self.viewers.values().map(Viewer::history).max().unwrap_or(0);
+        let despawning = self.published.values().filter(|it| it.entity().is_none());
+        (self.viewers.len(), history, despawning.count())
+    }
+
     pub(crate) fn send(&mut self, world: &mut World) {
         if self.is_muted {
             return world.events.clear();

@@ -58,6 +58,10 @@ impl Viewer {
         Self { seat, player, eye: None, sequence: 0, heard_ms: 0, unacknowledged, events }
     }
 
+    pub(super) fn history(&self) -> usize {
+        self.unacknowledged.len()
+    }
+
     pub(super) fn acknowledge(&mut self, board: &mut Board, stamp_ms: u64, ack: Ack) -> bool {
         if stamp_ms <= self.heard_ms {
             return false;

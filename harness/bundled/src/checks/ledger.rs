@@ -1,0 +1,298 @@
+//! The `ledger` check: gold and items come from a source, go to a sink, and are in one place.
+//!
+//! | sources | moves | sinks |
+//! |---|---|---|
+//! | a starter kit, a monster's drop | a pickup, a trade | a potion, a discard, expiry, a closed dungeon |
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sim_server::{Effect, Input, Save};
+use sim_shared::entity::{Entity, EntityId, Kind, TradeSide};
+use sim_shared::message::ToClient;
+use sim_shared::request::Request;
+use sim_shared::sheet::{Item, ItemId, Kit, Sheet};
+
+use super::docket::{Docket, Subject};
+use super::rules::{DROP_LASTS, is_drop, sheet};
+use super::scene::{Asked, Cause, Change, Scene};
+
+pub(super) const CHECK: &str = "ledger";
+
+pub(super) struct Ledger {
+    /// What each character holds who is not in the world.
+    away: BTreeMap<String, Goods>,
+    /// What each new character is owed, until it is first seen.
+    kits: BTreeMap<String, Kit>,
+    grants_kits: bool,
+    /// When each drop fell.
+    pub(super) fell_at: BTreeMap<EntityId, Duration>,
+}
+
+/// Gold is counted in a type that neither wraps nor stops at zero.
+#[derive(Debug, Clone, Default)]
+struct Goods {
+    gold: i128,
+    items: Vec<Item>,
+}
+
+impl Goods {
+    fn of(sheet: &Sheet) -> Self {
+        let items = sheet.bag.iter().chain(&sheet.weapon).copied().collect();
+        Self { gold: sheet.gold.into(), items }
+    }
+
+    fn lying<'a>(drops: impl Iterator<Item = &'a Entity>) -> Self {
+        let mut goods = Self::default();
+        for drop in drops {
+            match drop.kind {
+                Kind::Gold(gold) => goods.gold += i128::from(gold),
+                Kind::Item(item) => goods.items.push(item),
+                _ => {}
+            }
+        }
+        goods
+    }
+
+    /// Says whether the item was there.
+    fn remove(&mut self, id: ItemId) -> bool {
+        let place = self.items.iter().position(|item| item.id == id);
+        place.map(|place| self.items.swap_remove(place)).is_some()
+    }
+
+    /// Takes from `floor` whatever explains that these goods have become `now`.
+    fn pick_up(&mut self, floor: &mut Self, now: &Self) {
+        let gold = (now.gold - self.gold).clamp(0, floor.gold);
+        (self.gold, floor.gold) = (self.gold + gold, floor.gold - gold);
+        self.items.extend(floor.items.extract_if(.., |item| now.items.contains(item)));
+    }
+
+    fn audit(
+        mut self,
+        mut wanted: Self,
+        subject: Subject,
+        cause: &'static str,
+        docket: &mut Docket,
+    ) {
+        docket.same(subject, "gold", cause, (self.gold, wanted.gold));
+        self.items.sort_by_key(|item| item.id);
+        wanted.items.sort_by_key(|item| item.id);
+        if self.items != wanted.items {
+            let (found, wanted) = (listed(&self.items), listed(&wanted.items));
+            let detail = format_args!("the items are [{found}], and should be [{wanted}]");
+            docket.breach(subject, "bag", cause, detail);
+        }
+    }
+}
+
+impl Ledger {
+    pub(super) fn new(save: &Save, grants_kits: bool) -> Self {
+        let away = save.characters().map(|(name, it)| (name.into(), Goods::of(&it.sheet)));
+        Self { away: away.collect(), kits: BTreeMap::new(), grants_kits, fell_at: BTreeMap::new() }
+    }
+
+    pub(super) fn judge(&mut self, scene: &Scene, docket: &mut Docket) {
+        let moves_goods = |change: &Change| match *change {
+            Change::Stayed(before, after) => sheet(before) != sheet(after),
+            Change::Came(it) | Change::Went(it) => is_drop(it) || it.private.is_some(),
+        };
+        let has_moved = scene.changes.iter().any(moves_goods);
+        if has_moved || scene.granted().is_some() {
+            self.balance(scene, docket);
+            self.drops(scene, docket);
+        }
+        if has_moved {
+            self.census(scene, docket);
+        }
+        for effect in scene.effects {
+            match (effect, scene.input) {
+                (Effect::Save(save), _) => self.audit_save(scene, save, docket),
+                (Effect::Send(_, ToClient::Welcome { .. }), Input::Applied(_, applicant))
+                    if !self.away.contains_key(&applicant.name) =>
+                {
+                    let kit = if self.grants_kits { applicant.kit.clone() } else { Kit::default() };
+                    self.kits.entry(applicant.name.clone()).or_insert(kit);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Each player holds what they held, and what this input's cause gave or took.
+    fn balance(&mut self, scene: &Scene, docket: &mut Docket) {
+        let mut floor = Goods::lying(scene.went());
+        for change in scene.changes {
+            let (Change::Came(player) | Change::Stayed(_, player) | Change::Went(player)) = *change;
+            let Some((name, now)) = player.name().zip(sheet(player)) else { continue };
+            let mut wanted = match *change {
+                Change::Came(_) => self.recall(name, now),
+                Change::Stayed(before, _) => sheet(before).map(Goods::of).unwrap_or_default(),
+                Change::Went(_) => {
+                    self.away.insert(name.into(), Goods::of(now));
+                    continue;
+                }
+            };
+            let now = Goods::of(now);
+            if let Some(asked) = scene.granted() {
+                spend(scene, asked, player, &mut wanted, docket);
+            } else if matches!(scene.cause, Cause::Frame) {
+                wanted.pick_up(&mut floor, &now);
+            }
+            now.audit(wanted, player.into(), "goods changed without a source or a sink", docket);
+        }
+        self.lapse(scene, floor, docket);
+    }
+
+    /// What left the ground and reached nobody had expired, or lay in a dungeon that has closed.
+    fn lapse(&mut self, scene: &Scene, mut unclaimed: Goods, docket: &mut Docket) {
+        let mut early = Vec::new();
+        for drop in scene.went().filter(|it| is_drop(it)) {
+            let age = scene.now.saturating_sub(self.fell_at.remove(&drop.id).unwrap_or_default());
+            if age < DROP_LASTS && !scene.is_closed(drop.status.zone) {
+                early.push((drop, age));
+            } else if let Kind::Gold(gold) = drop.kind {
+                unclaimed.gold -= i128::from(gold);
+            }
+        }
+        for (drop, age) in early {
+            let is_lost = match drop.kind {
+                Kind::Item(item) => unclaimed.items.contains(&item),
+                _ => unclaimed.gold > 0,
+            };
+            if is_lost {
+                let detail = format_args!("it lay for {age:.1?} of {DROP_LASTS:?}");
+                docket.breach(drop, "kind", "a drop vanished, and nobody got it", detail);
+            }
+        }
+    }
+
+    /// A monster that falls leaves gold once, and each of its items at most once. Nothing else does.
+    fn drops(&mut self, scene: &Scene, docket: &mut Docket) {
+        let fallen = scene.stayed().find_map(|(before, after)| match after.kind {
+            Kind::Monster(species) if after.status.dead && !before.status.dead => {
+                Some((after, species.stats()))
+            }
+            _ => None,
+        });
+        let mut purse = fallen.map(|(_, stats)| stats.gold.0..=stats.gold.1);
+        let mut kinds = Vec::from_iter(fallen.iter().flat_map(|it| &it.1.drops).map(|it| it.0));
+        for drop in scene.came().filter(|it| is_drop(it)) {
+            self.fell_at.insert(drop.id, scene.now);
+            let has_source = match drop.kind {
+                Kind::Gold(gold) => purse.take().is_some_and(|range| range.contains(&gold)),
+                Kind::Item(item) => {
+                    kinds.extract_if(.., |kind| *kind == item.kind).next().is_some()
+                }
+                _ => true,
+            };
+            if !has_source {
+                let detail = "no monster that fell leaves it";
+                docket.breach(drop, "kind", "a drop has no source", detail);
+            }
+        }
+        if let Some(((monster, _), owed)) = fallen.zip(purse) {
+            let detail = format_args!("it left none, and should leave {owed:?}");
+            docket.breach(monster, "gold", "a monster left no gold", detail);
+        }
+    }
+
+    fn census(&self, scene: &Scene, docket: &mut Docket) {
+        let mut places = Vec::new();
+        for entity in scene.server.entities() {
+            let lying = if let Kind::Item(item) = &entity.kind { Some(item) } else { None };
+            let held = sheet(entity).into_iter().flat_map(|it| it.bag.iter().chain(&it.weapon));
+            places.extend(held.chain(lying).map(|item| (*item, Subject::Entity(entity))));
+        }
+        for (name, goods) in &self.away {
+            places.extend(goods.items.iter().map(|item| (*item, Subject::Character(name))));
+        }
+        places.sort_by_key(|(item, _)| item.id);
+        for [(item, first), (again, second)] in places.array_windows() {
+            if item.id == again.id {
+                let detail = format_args!("{} is also with {first}", listed(&[*item]));
+                docket.breach(*second, "bag", "an item is in two places", detail);
+            }
+        }
+    }
+
+    fn audit_save(&mut self, scene: &Scene, save: &Save, docket: &mut Docket) {
+        let playing: BTreeMap<_, _> =
+            scene.players().filter_map(|it| it.name().zip(sheet(it))).collect();
+        for (name, saved) in save.characters() {
+            let wanted = playing.get(name).map(|sheet| Goods::of(sheet)).unwrap_or_else(|| {
+                let goods = self.recall(name, &saved.sheet);
+                self.away.insert(name.into(), goods.clone());
+                goods
+            });
+            let cause = "a save holds other goods than the ledger";
+            Goods::of(&saved.sheet).audit(wanted, Subject::Character(name), cause, docket);
+        }
+    }
+
+    /// Takes a character's goods off the books of those who are away.
+    ///
+    /// A kit names only kinds of item, so `seen` says which items they were.
+    fn recall(&mut self, name: &str, seen: &Sheet) -> Goods {
+        self.away.remove(name).unwrap_or_else(|| {
+            let kit = self.kits.remove(name).unwrap_or_default();
+            let id = |slot: usize| seen.bag.get(slot).map_or(ItemId(0), |item| item.id);
+            let items =
+                kit.items.iter().enumerate().map(|(slot, &kind)| Item { id: id(slot), kind });
+            Goods { gold: kit.gold.into(), items: items.collect() }
+        })
+    }
+}
+
+/// Applies to one player's goods what a granted request does to them.
+fn spend(scene: &Scene, asked: Asked, player: &Entity, goods: &mut Goods, docket: &mut Docket) {
+    let trade = |actor: Option<_>| actor.and_then(|it: &Entity| it.private.as_ref()?.trade.clone());
+    let is_actor = player.id == asked.actor;
+    match *asked.request {
+        Request::Discard { item } if is_actor => _ = goods.remove(item),
+        Request::UseItem { item } if is_actor => {
+            goods.items.retain(|held| held.id != item || held.kind.stats().heals.is_none());
+        }
+        Request::TradeOffer { gold, .. }
+            if is_actor && !(0..=goods.gold).contains(&gold.into()) =>
+        {
+            let detail = format_args!("{gold} was offered from a purse of {}", goods.gold);
+            docket.breach(player, "gold", "an impossible amount was accepted", detail);
+        }
+        Request::TradeAccept { .. } if trade(scene.after(asked.actor)).is_none() => {
+            match trade(scene.before(asked.actor)) {
+                Some(it) if is_actor => exchange(player, goods, &it.mine, &it.theirs, docket),
+                Some(it) if it.with == player.id => {
+                    exchange(player, goods, &it.theirs, &it.mine, docket);
+                }
+                _ => {}
+            }
+        }
+        _ => {}
+    }
+}
+
+fn exchange(
+    who: &Entity,
+    goods: &mut Goods,
+    gives: &TradeSide,
+    gets: &TradeSide,
+    docket: &mut Docket,
+) {
+    const UNOWNED: &str = "a trade gave what its giver did not have";
+    for item in &gives.items {
+        if !goods.remove(item.id) {
+            docket.breach(who, "bag", UNOWNED, listed(&[*item]));
+        }
+    }
+    if i128::from(gives.gold) > goods.gold {
+        let detail = format_args!("{} gold from a purse of {}", gives.gold, goods.gold);
+        docket.breach(who, "gold", UNOWNED, detail);
+    }
+    goods.gold += i128::from(gets.gold) - i128::from(gives.gold);
+    goods.items.extend(&gets.items);
+}
+
+/// Items for a message, such as `sword 3, gem 7`.
+pub(super) fn listed(items: &[Item]) -> String {
+    Vec::from_iter(items.iter().map(|item| format!("{} {}", item.kind, item.id.0))).join(", ")
+}

@@ -1,0 +1,209 @@
+//! The `wire` check: each message names what its peer knows, and holds only what it may know.
+//!
+//! What a peer knows is worked out from what was sent to it and what its pulses acknowledged.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use sim_server::{Connection, Effect, Input};
+use sim_shared::Tick;
+use sim_shared::entity::{Entity, EntityId};
+use sim_shared::message::{
+    Ack, Event, MAX_SNAPSHOT, Snapshot, ToClient, ToServer, Update, encoded_len,
+};
+
+use super::docket::{Docket, Subject};
+use super::rules::{ROUNDING, SIGHT, sight_distance};
+use super::scene::{Cause, Scene};
+
+pub(super) const CHECK: &str = "wire";
+
+/// How many snapshots' spawns and despawns are remembered: more than a server may remember.
+const REMEMBERED: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Wire(BTreeMap<Connection, Peer>);
+
+#[derive(Default)]
+struct Peer {
+    player: EntityId,
+    sequence: u64,
+    knows: BTreeMap<EntityId, Knowledge>,
+    /// The entities that each snapshot spawned or despawned, by its sequence number.
+    unacknowledged: VecDeque<(u64, Vec<EntityId>)>,
+}
+
+/// What a peer has of an entity. The numbers are of the first snapshot that said so.
+#[derive(Clone, Copy, PartialEq)]
+enum Knowledge {
+    Offered(u64),
+    Known,
+    /// With the tick until which it was known, if it ever was.
+    Withdrawn(u64, Option<Tick>),
+}
+
+impl Wire {
+    pub(super) fn judge(&mut self, scene: &Scene, docket: &mut Docket) {
+        let mut owed = None;
+        match (scene.input, scene.cause) {
+            (Input::Message(from, _), Cause::Pulse(_, pulse)) => {
+                self.0.get_mut(from).into_iter().for_each(|peer| peer.acknowledge(pulse.ack));
+            }
+            (Input::Message(from, ToServer::Request { id, .. }), _) => owed = Some((*from, *id)),
+            (Input::Parted(connection, _), _) => _ = self.0.remove(connection),
+            _ => {}
+        }
+        for effect in scene.effects {
+            match effect {
+                Effect::Send(to, message) => self.send(scene, *to, message, &mut owed, docket),
+                Effect::Dismiss(connection, _) => _ = self.0.remove(connection),
+                _ => {}
+            }
+        }
+        if let Some((peer, id)) = owed.and_then(|(from, id)| Some((self.0.get(&from)?, id))) {
+            let detail = format_args!("it is number {id}");
+            docket.breach(peer.subject(scene), "answer", "a request got no answer", detail);
+        }
+    }
+
+    /// `owed` is the request that is still to be answered.
+    fn send(
+        &mut self,
+        scene: &Scene,
+        to: Connection,
+        message: &ToClient,
+        owed: &mut Option<(Connection, u32)>,
+        docket: &mut Docket,
+    ) {
+        if let ToClient::Welcome { you, .. } = message {
+            self.0.insert(to, Peer { player: *you, ..Peer::default() });
+        }
+        let Some(peer) = self.0.get_mut(&to) else {
+            return docket.note("a message went to someone who is not admitted", to.0);
+        };
+        match message {
+            ToClient::Snapshot(snapshot) => {
+                let (size, cause) = (encoded_len(message), "a snapshot is too large");
+                docket.at_most(peer.subject(scene), "bytes", cause, (size, MAX_SNAPSHOT));
+                peer.snapshot(scene, snapshot, docket);
+            }
+            ToClient::Event(event) => peer.event(scene, event, docket),
+            ToClient::Answer { id, .. } if owed.take() != Some((to, *id)) => {
+                let (cause, detail) =
+                    ("an answer has no request", format_args!("it is number {id}"));
+                docket.breach(peer.subject(scene), "answer", cause, detail);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Peer {
+    fn subject<'a>(&self, scene: &Scene<'a>) -> Subject<'a> {
+        subject(scene, self.player)
+    }
+
+    fn acknowledge(&mut self, ack: Ack) {
+        while let Some((sequence, ids)) = self.unacknowledged.pop_front_if(|it| it.0 <= ack.newest)
+        {
+            for id in ids.into_iter().filter(|_| ack.covers(sequence)) {
+                match self.knows.get(&id) {
+                    Some(&Knowledge::Offered(since)) if since <= sequence => {
+                        self.knows.insert(id, Knowledge::Known);
+                    }
+                    Some(&Knowledge::Withdrawn(since, _)) if since <= sequence => {
+                        self.knows.remove(&id);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn snapshot(&mut self, scene: &Scene, snapshot: &Snapshot, docket: &mut Docket) {
+        let (viewer, sequence) = (self.subject(scene), snapshot.sequence);
+        let cause = "a snapshot is misnumbered";
+        docket.same(viewer, "sequence", cause, (sequence, self.sequence + 1));
+        docket.same(viewer, "tick", cause, (snapshot.tick, scene.server.tick()));
+        self.sequence = sequence;
+
+        let mut named = snapshot.gone.clone();
+        for &id in &snapshot.gone {
+            match self.knows.get_mut(&id) {
+                Some(Knowledge::Withdrawn(..)) => {}
+                Some(had) => {
+                    let until = (*had == Knowledge::Known).then_some(snapshot.tick);
+                    *had = Knowledge::Withdrawn(sequence, until);
+                }
+                None => self.breach(scene, id, "kind", "a despawn names an unknown entity", docket),
+            }
+        }
+        let eye = scene.after(self.player);
+        for update in &snapshot.updates {
+            if update.kind.is_some() {
+                named.push(update.id);
+                let knowledge = self.knows.entry(update.id).or_insert(Knowledge::Offered(sequence));
+                if matches!(knowledge, Knowledge::Withdrawn(..)) {
+                    *knowledge = Knowledge::Offered(sequence);
+                }
+            }
+            self.update(scene, eye, update, docket);
+        }
+        snapshot.events.iter().for_each(|event| self.event(scene, event, docket));
+        if !named.is_empty() {
+            self.unacknowledged.push_back((sequence, named));
+        }
+        if self.unacknowledged.len() > REMEMBERED {
+            self.unacknowledged.pop_front();
+        }
+    }
+
+    fn update(&self, scene: &Scene, eye: Option<&Entity>, update: &Update, docket: &mut Docket) {
+        let id = update.id;
+        if update.kind.is_none() && self.knows.get(&id) != Some(&Knowledge::Known) {
+            self.breach(scene, id, "kind", "an update came before an acknowledged spawn", docket);
+        }
+        if update.private.is_some() && id != self.player {
+            self.breach(scene, id, "bag", "owner-only state went to someone else", docket);
+        }
+        if update.pose.is_some() && id == self.player {
+            self.breach(scene, id, "x", "a pose went to the owner who steers it", docket);
+        }
+        let place = |entity: &Entity| (entity.status.zone, entity.at());
+        let distance = eye.zip(scene.after(id)).and_then(|(eye, entity)| {
+            sight_distance(place(eye), place(entity), entity.kind.is_always_relevant())
+        });
+        if distance.is_none_or(|metres| metres > SIGHT + ROUNDING) {
+            self.breach(scene, id, "x", "an entity out of sight was sent", docket);
+        }
+    }
+
+    fn event(&self, scene: &Scene, event: &Event, docket: &mut Docket) {
+        let is_known = match self.knows.get(&event.actor) {
+            Some(Knowledge::Known) => true,
+            // It may travel with the despawn of its actor.
+            Some(Knowledge::Withdrawn(_, until)) => *until == Some(scene.server.tick()),
+            _ => false,
+        };
+        if !is_known {
+            let detail = format_args!("{:?} went to {}", event.what, self.subject(scene));
+            let cause = "an event came before an acknowledged spawn";
+            docket.breach(subject(scene, event.actor), "event", cause, detail);
+        }
+    }
+
+    fn breach(
+        &self,
+        scene: &Scene,
+        about: EntityId,
+        field: &'static str,
+        cause: &'static str,
+        docket: &mut Docket,
+    ) {
+        let detail = format_args!("snapshot {} to {}", self.sequence, self.subject(scene));
+        docket.breach(subject(scene, about), field, cause, detail);
+    }
+}
+
+fn subject<'a>(scene: &Scene<'a>, id: EntityId) -> Subject<'a> {
+    scene.after(id).map_or(Subject::Id(id), Subject::Entity)
+}

@@ -1,0 +1,194 @@
+//! The `converges` check: no view differs from the truth for long while its link is healthy.
+//!
+//! It also holds the part of `valid-state` that is for any game: a view's numbers are finite.
+
+use std::collections::BTreeMap;
+
+use botnight_probe::{Change, View};
+
+use super::comparison::{Comparison, Difference, Table};
+use super::truth::HISTORY_US;
+use crate::engine::{Cast, PeerId};
+use crate::time::{MILLISECOND, SECOND, spoken};
+
+const CHECK: &str = "converges";
+
+/// How long a difference may last, not counting the time in which anything held the peer up.
+const PATIENCE_US: u64 = 2 * SECOND;
+/// How often a view is compared.
+pub(super) const EVERY_US: u64 = 500 * MILLISECOND;
+/// How long before a view's tick a value may have been true last.
+const SLACK_US: u64 = 500 * MILLISECOND;
+/// How far a view's tick may be behind, over and above its link's delay. An older one is no excuse.
+const BEHIND_US: u64 = SECOND;
+
+/// What one peer sees.
+#[derive(Default)]
+pub(super) struct Screen {
+    table: Table,
+    at_us: u64,
+    tick: Option<u64>,
+    /// Its player, and since when. It is kept if the view loses it, which is a difference too.
+    own: Option<(u64, u64)>,
+    compared_us: u64,
+    /// When each difference was first seen, or none once it has been told.
+    suspects: BTreeMap<(u64, Option<String>), Option<u64>>,
+}
+
+/// How a peer's view stands to the truth since some moment.
+pub(crate) enum Agreement {
+    /// It is not running, or sends no views.
+    NoView,
+    /// Its view is of an earlier moment, or of no world that is there now.
+    Behind,
+    Differs(Vec<Difference>),
+    Agrees,
+}
+
+impl Cast<'_> {
+    pub(in crate::engine) fn take_truth(&mut self, id: PeerId, view: &View) {
+        if let Some(dossier) = self.dossier_mut(id) {
+            dossier.truth.get_or_insert_default().add(view);
+        }
+    }
+
+    pub(in crate::engine) fn take_view(&mut self, id: PeerId, view: &View) {
+        self.find_non_finite(id, view);
+        if self.is_the_truth(id) {
+            return self.take_truth(id, view);
+        }
+        let Some(dossier) = self.dossier_mut(id) else { return };
+        dossier.screen.take_if(|_| view.reset);
+        let screen = dossier.screen.get_or_insert_default();
+        screen.table.add(view);
+        (screen.at_us, screen.tick) = (view.at_us, view.tick);
+        if let Some(own) = view.own.filter(|own| screen.own.is_none_or(|(it, _)| it != *own)) {
+            screen.own = Some((own, view.at_us));
+        }
+    }
+
+    /// Whether a peer's own view stands for the truth, as it does in a game with no referee.
+    pub(crate) fn is_the_truth(&self, id: PeerId) -> bool {
+        self.authority(id) == id && self.referees[id].is_none()
+    }
+
+    /// Compares a peer's newest view, unless the last was compared within `every_us` of it.
+    pub(super) fn watch_view(&mut self, id: PeerId, every_us: u64) {
+        let Some(settings) = &self.run.scenario.checks.converges else { return };
+        let Some(screen) = self.screen(id) else { return };
+        let at_us = screen.at_us;
+        if at_us < screen.compared_us + every_us {
+            return;
+        }
+        let differences = match self.agreement(id, 0, settings.tolerance) {
+            Agreement::Differs(differences) => differences,
+            Agreement::Agrees => Vec::new(),
+            Agreement::Behind | Agreement::NoView => return,
+        };
+        let mut suspects = BTreeMap::new();
+        for difference in differences {
+            let key = (difference.entity, difference.field.clone());
+            let since_us = self.screen(id).and_then(|it| it.suspects.get(&key).copied());
+            let since_us = since_us.unwrap_or(Some(at_us));
+            suspects.insert(key, since_us.filter(|&us| !self.convict(id, &difference, us, at_us)));
+        }
+        if let Some(screen) = self.dossier_mut(id).and_then(|it| it.screen.as_mut()) {
+            (screen.suspects, screen.compared_us) = (suspects, at_us);
+        }
+    }
+
+    /// Whether every view from after `since_us` is right or has been found wrong, so that a run
+    /// can end without a verdict hanging.
+    pub(in crate::engine) fn views_are_judged(&mut self, since_us: u64) -> bool {
+        (0..self.members.len()).for_each(|id| self.watch_view(id, 1));
+        let is_open = |screen: &Screen| {
+            screen.at_us <= since_us || screen.suspects.values().any(Option::is_some)
+        };
+        self.run.scenario.checks.converges.is_none()
+            || !(0..self.members.len()).filter_map(|id| self.screen(id)).any(is_open)
+    }
+
+    /// Compares a peer's view with the truth. Nothing that was last true before `since_us` is right.
+    pub(crate) fn agreement(&self, id: PeerId, since_us: u64, tolerance: f64) -> Agreement {
+        let Some(screen) = self.screen(id) else { return Agreement::NoView };
+        match self.comparison(id, screen, since_us, tolerance) {
+            None => Agreement::Behind,
+            Some(comparison) => match comparison.differences(&screen.table) {
+                differences if differences.is_empty() => Agreement::Agrees,
+                differences => Agreement::Differs(differences),
+            },
+        }
+    }
+
+    fn comparison(
+        &self,
+        id: PeerId,
+        screen: &Screen,
+        since_us: u64,
+        tolerance: f64,
+    ) -> Option<Comparison<'_>> {
+        let authority = self.authority(id);
+        let truth = self.dossier(authority)?.truth.as_ref()?;
+        let is_in_this_world = match screen.own {
+            Some((own, own_since_us)) => {
+                let is_there = truth.entities.get(&own).is_some_and(|it| it.went_us.is_none());
+                own_since_us >= truth.began_us && is_there
+            }
+            None => self.members[id].is_responsive(),
+        };
+        let lag_us = self.metrics.lag_us(id);
+        let sent_us = screen.at_us.saturating_sub(lag_us);
+        // On the real clock a view may be read before the truth that it shows.
+        let as_of_us = match screen.tick.and_then(|tick| truth.time_of(tick)) {
+            Some(at_us) => at_us.max(sent_us.saturating_sub(BEHIND_US)).min(truth.newest_us),
+            None if truth.newest_us >= sent_us => sent_us,
+            None => return None,
+        };
+        let from_us = as_of_us.saturating_sub(SLACK_US).max(since_us);
+        let is_known = as_of_us >= since_us && from_us + HISTORY_US > truth.newest_us;
+        let ignore = self.run.scenario.checks.converges.as_ref().map(|it| &it.ignore[..]);
+        (is_in_this_world && is_known).then(|| Comparison {
+            truth,
+            referee: self.referees[authority].as_deref(),
+            own: screen.own.map(|(own, _)| own),
+            as_of_us,
+            from_us,
+            is_sampled: self.referees[authority].is_none(),
+            tolerance,
+            ignore: ignore.unwrap_or_default(),
+        })
+    }
+
+    /// Makes a finding of a difference that has lasted too long, and says whether it had.
+    fn convict(&mut self, id: PeerId, difference: &Difference, since_us: u64, at_us: u64) -> bool {
+        let lasted_us = at_us.saturating_sub(since_us);
+        let held_us = || self.metrics.hindrance(id, id, since_us, at_us, self.now()).total_us;
+        let is_guilty = lasted_us > PATIENCE_US && lasted_us > PATIENCE_US + held_us();
+        if is_guilty {
+            let detail = format!("{}, for {}", difference.detail, spoken(lasted_us));
+            let mut finding = self.fault(CHECK, id, &difference.cause, &detail);
+            (finding.entity, finding.field) = (Some(difference.entity), difference.field.clone());
+            finding.when_us = since_us;
+            self.report(finding);
+        }
+        is_guilty
+    }
+
+    fn find_non_finite(&mut self, id: PeerId, view: &View) {
+        for Change(entity, field, value) in &view.changes {
+            if let Some(number @ ("nan" | "inf" | "-inf")) = value.as_str()
+                && !["kind", "name", "map"].contains(&&**field)
+            {
+                let cause = format!("a view's `{field}` is not finite");
+                let detail = format!("has {number} for entity #{entity}");
+                let mut finding = self.fault("valid-state", id, &cause, &detail);
+                (finding.entity, finding.field) = (Some(*entity), Some(field.to_string()));
+                self.report(finding);
+            }
+        }
+    }
+
+    fn screen(&self, id: PeerId) -> Option<&Screen> {
+        self.dossier(id)?.screen.as_ref()
+    }
+}

@@ -1,0 +1,106 @@
+//! An authority's table of entities and fields, with its last few seconds.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, VecDeque};
+
+use botnight_probe::{Change, View};
+use serde_json::Value;
+
+use crate::Fields;
+use crate::time::SECOND;
+
+/// How far back it can be asked.
+pub(super) const HISTORY_US: u64 = 10 * SECOND;
+
+#[derive(Default)]
+pub(super) struct Truth {
+    /// Those that are there, and those that went within its history.
+    pub(super) entities: BTreeMap<u64, Lifetime>,
+    pub(super) began_us: u64,
+    pub(super) newest_us: u64,
+    /// Each recent tick, with its time.
+    ticks: VecDeque<(u64, u64)>,
+}
+
+pub(super) struct Lifetime {
+    pub(super) came_us: u64,
+    pub(super) went_us: Option<u64>,
+    pub(super) fields: Vec<(Cow<'static, str>, History)>,
+}
+
+/// Each value of one field, with when it was taken on. Never empty.
+pub(super) struct History(VecDeque<(u64, Value)>);
+
+/// An entity as it was at a time.
+pub(super) struct Moment<'a>(pub(super) &'a Lifetime, pub(super) u64);
+
+impl Truth {
+    pub(super) fn add(&mut self, view: &View) {
+        let now = view.at_us.max(self.newest_us);
+        if view.reset {
+            *self = Self { began_us: now, ..Self::default() };
+        }
+        let horizon = now.saturating_sub(HISTORY_US);
+        if now / SECOND > self.newest_us / SECOND {
+            self.entities.retain(|_, it| it.went_us.is_none_or(|went_us| went_us > horizon));
+        }
+        self.newest_us = now;
+        self.ticks.extend(view.tick.map(|tick| (tick, now)));
+        while self.ticks.pop_front_if(|(_, at_us)| *at_us < horizon).is_some() {}
+        for id in &view.gone {
+            self.entities.entry(*id).and_modify(|it| _ = it.went_us.get_or_insert(now));
+        }
+        for changes in view.changes.chunk_by(|one, next| one.0 == next.0) {
+            let new = || Lifetime { came_us: now, went_us: None, fields: Vec::new() };
+            let entity = self.entities.entry(changes[0].0).or_insert_with(new);
+            if entity.went_us.is_some() {
+                *entity = new();
+            }
+            changes.iter().for_each(|change| entity.set(change, now, horizon));
+        }
+    }
+
+    /// When a tick was, or its oldest if that is too long ago. None if it has not come yet.
+    pub(super) fn time_of(&self, tick: u64) -> Option<u64> {
+        self.ticks.get(self.ticks.partition_point(|(it, _)| *it < tick)).map(|(_, at_us)| *at_us)
+    }
+}
+
+impl Lifetime {
+    pub(super) fn field(&self, name: &str) -> Option<&History> {
+        self.fields.iter().find(|(it, _)| it == name).map(|(_, history)| history)
+    }
+
+    fn set(&mut self, Change(_, name, value): &Change, now: u64, horizon: u64) {
+        let entry = (now, value.clone());
+        let Some((_, History(values))) = self.fields.iter_mut().find(|(it, _)| it == name) else {
+            return self.fields.push((name.clone(), History([entry].into())));
+        };
+        values.push_back(entry);
+        while values.get(1).is_some_and(|(at_us, _)| *at_us < horizon) {
+            values.pop_front();
+        }
+    }
+}
+
+impl History {
+    /// The value at a time, or the first if that is before it had any.
+    pub(super) fn at(&self, at_us: u64) -> &Value {
+        &self.0[self.index(at_us)].1
+    }
+
+    /// The values from a time on, newest first.
+    pub(super) fn since(&self, from_us: u64) -> impl Iterator<Item = &Value> {
+        self.0.range(self.index(from_us)..).rev().map(|(_, value)| value)
+    }
+
+    fn index(&self, at_us: u64) -> usize {
+        self.0.partition_point(|(it, _)| *it <= at_us).saturating_sub(1)
+    }
+}
+
+impl Fields for Moment<'_> {
+    fn get(&self, name: &str) -> Option<&Value> {
+        self.0.field(name).map(|history| history.at(self.1))
+    }
+}
