@@ -65,11 +65,7 @@ pub enum Action {
         #[serde(rename = "for")]
         seconds: f64,
     },
-    Request {
-        name: String,
-        #[serde(default)]
-        args: serde_json::Map<String, serde_json::Value>,
-    },
+    Request(raw::Raw),
 }
 
 /// Somewhere to go.
@@ -88,6 +84,9 @@ impl Action {
         if let Self::Play { seconds } = self {
             return play::play(hands, Duration::try_from_secs_f64(seconds).unwrap_or_default())
                 .await;
+        }
+        if let Self::Request(raw) = &self {
+            return raw::request(hands, raw).await;
         }
         // Whatever another peer did in an earlier step is in view before this one begins.
         hands.catch_up().await;
@@ -126,8 +125,7 @@ impl Action {
             Self::TradeLock {} => hands.ask(Request::TradeLock).await,
             Self::TradeAccept {} => trade::accept(hands).await,
             Self::TradeCancel {} => hands.ask(Request::TradeCancel).await,
-            Self::Request { name, args } => raw::request(hands, &name, args).await,
-            Self::Play { .. } => unreachable!("it was handled above"),
+            Self::Play { .. } | Self::Request(_) => unreachable!("it was handled above"),
         }
     }
 }

@@ -19,3 +19,4 @@ mod way;
 pub use action::{Action, Place};
 pub use bot::Bot;
 pub use hands::{Outcome, Setback};
+pub use raw::{Forged, Raw, Sight};

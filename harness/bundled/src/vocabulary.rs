@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
+use botnight_bots::Raw;
 use botnight_probe::ArgKind::{Any, Bool, Count, Duration, Integer, Place, Player, Text, Texts};
 use botnight_probe::{Action, Arg, Args, Role};
 use botnight_scenarios::Vocabulary;
@@ -71,7 +72,6 @@ pub(crate) fn actions() -> Vec<Action> {
     let items = || Arg::optional("items", Texts).one_of(names::<ItemKind>());
     let gold = || Arg::optional("gold", Integer);
     let attribute = Arg::optional("attribute", Text).one_of(names::<Attribute>());
-    let request = Arg::required("name", Text).one_of(Request::VARIANTS.iter().copied());
     vec![
         Action::new("goto", "finds its way to a landmark, a player or [x, z]", [place("to")]),
         Action::new("dash", "dashes 6 m, or up to an obstacle", [place("toward")]),
@@ -116,7 +116,17 @@ pub(crate) fn actions() -> Vec<Action> {
         Action::new("trade_accept", "accepts the terms in view", []),
         Action::new("trade_cancel", "ends the trade", []),
         Action::new("play", "seeded free play over every skill", [Arg::required("for", Duration)]),
-        Action::new("request", "sends one raw request", [request, Arg::optional("args", Any)]),
+        Action::new("request", "sends a raw request or step, as a cheat might", raw_args()),
+    ]
+}
+
+fn raw_args() -> [Arg; 5] {
+    [
+        Arg::required("name", Text).one_of(Request::VARIANTS.iter().copied().chain([Raw::STEP])),
+        Arg::optional("args", Any),
+        Arg::optional("times", Count),
+        Arg::optional("early", Bool),
+        Arg::optional("any_answer", Bool),
     ]
 }
 
@@ -145,6 +155,7 @@ mod tests {
             (_, Some(choice)) => json!(choice),
             (Player, None) => json!("ana"),
             (Any, None) => json!({}),
+            (Bool, None) => json!(true),
             (_, None) => json!(1),
         };
         for (action, all) in actions().iter().flat_map(|action| [(action, true), (action, false)]) {

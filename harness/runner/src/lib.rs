@@ -19,3 +19,4 @@ pub use game::{
     VirtualPeer,
 };
 pub use run::Run;
+pub use virtual_clock::crash::catch_panic;

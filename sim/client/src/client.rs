@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, mem};
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Private, Role};
 use sim_shared::map::Map;
@@ -74,6 +74,7 @@ pub struct Client {
     confirmed: Duration,
     server_clock: SenderClock,
     quickest_round_trip: Option<Duration>,
+    last_gone: Option<EntityId>,
     outbox: Vec<ToServer>,
     notices: Vec<Notice>,
 }
@@ -124,7 +125,8 @@ impl Client {
             self.requests.arrive(self.synced, &mut self.notices);
         }
         if self.welcome.is_some() && self.frames.is_multiple_of(2) {
-            let step = self.me().filter(|_| self.is_ready()).map(|me| self.owner.step(me.pose));
+            let pose = self.me().filter(|_| self.is_ready()).map(|me| me.pose);
+            let step = pose.map(|pose| self.owner.step(pose));
             let pulse = Pulse { stamp_ms: millis(now), ack: self.ack, loaded: self.loaded, step };
             self.outbox.push(ToServer::Pulse(pulse));
         }
@@ -156,6 +158,7 @@ impl Client {
             self.synchronise(&snapshot, now);
         }
         self.ack.add(snapshot.sequence);
+        self.last_gone = snapshot.gone.last().copied().or(self.last_gone);
         for id in snapshot.gone {
             self.replicas.remove(id, &mut self.notices);
         }
@@ -223,6 +226,16 @@ impl Client {
     /// Whether the player is in control.
     pub fn is_ready(&self) -> bool {
         self.stage() == Stage::Bound
+    }
+
+    /// The id of the player's own entity, from the moment of admission.
+    pub fn player(&self) -> Option<EntityId> {
+        self.welcome.map(|(you, _)| you)
+    }
+
+    /// The entity that last left view.
+    pub fn last_gone(&self) -> Option<EntityId> {
+        self.last_gone
     }
 
     /// The player's own entity.
@@ -303,6 +316,13 @@ impl Client {
             me.status.mana = me.status.mana.saturating_sub(5);
         }
         true
+    }
+
+    /// Claims in the next pulse to stand at `pos`, by a lunge if so said. No honest player does.
+    pub fn claim_step(&mut self, pos: Vec3, is_lunge: bool) {
+        if let Some(map) = self.map().cloned() {
+            self.owner.claim(&map, pos, is_lunge);
+        }
     }
 
     /// Whether a dash or a charge is under way.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use sim_shared::Defect;
 use sim_shared::entity::{Placement, Pose};
 use sim_shared::map::Map;
@@ -26,6 +26,8 @@ pub(crate) struct Owner {
     lunging_to: Option<Vec2>,
     lunges: u8,
     rested_at: Duration,
+    /// What the next step says, in place of the truth.
+    claimed: Option<Vec3>,
 }
 
 impl Owner {
@@ -83,7 +85,17 @@ impl Owner {
         Pose { pos: map.on_ground(self.at), facing: self.facing, stamp_ms, resting: false }
     }
 
-    pub(crate) fn step(&self, pose: Pose) -> Step {
-        Step { epoch: self.epoch, pos: pose.pos, facing: pose.facing, lunges: self.lunges }
+    /// The player jumps there too if a body fits, so that later steps go on from the claim.
+    pub(crate) fn claim(&mut self, map: &Map, pos: Vec3, is_lunge: bool) {
+        self.claimed = Some(pos);
+        self.lunges = self.lunges.wrapping_add(is_lunge.into());
+        if map.fits(pos.xz(), BODY_RADIUS) {
+            self.at = pos.xz();
+        }
+    }
+
+    pub(crate) fn step(&mut self, pose: Pose) -> Step {
+        let pos = self.claimed.take().unwrap_or(pose.pos);
+        Step { epoch: self.epoch, pos, facing: pose.facing, lunges: self.lunges }
     }
 }

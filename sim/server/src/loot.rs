@@ -16,7 +16,7 @@ const PICKUP_RANGE: f32 = 1.0;
 
 const LASTS: Duration = Duration::from_secs(90);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Loot {
     /// When each drop disappears.
     lying: BTreeMap<EntityId, Duration>,

@@ -37,7 +37,7 @@ pub(crate) struct Post {
     pub(crate) refills: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Monsters {
     minds: BTreeMap<EntityId, Mind>,
     /// Posts that stand empty, and until when.
@@ -45,6 +45,7 @@ pub(crate) struct Monsters {
     thought_at: Duration,
 }
 
+#[derive(Clone)]
 struct Mind {
     post: Post,
     prey: Option<EntityId>,

@@ -5,7 +5,7 @@ use sim_shared::request::{Answer, MAX_PARTY, Refusal};
 
 use crate::world::{World, require};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Parties(Vec<Vec<EntityId>>);
 
 impl Parties {

@@ -154,6 +154,7 @@ impl Character {
 }
 
 /// Keeps the characters, and has at most one save on its way to the disk.
+#[derive(Clone)]
 pub(crate) struct Saves {
     save: Save,
     wanted: bool,

@@ -22,6 +22,7 @@ use crate::zones::Zones;
 use crate::{Connection, Effect, Input, Save, Settings, combat};
 
 /// The authority over one world.
+#[derive(Clone)]
 pub struct Server {
     pub(crate) settings: Settings,
     pub(crate) world: World,

@@ -16,6 +16,7 @@ const REQUESTS: Bucket = Bucket::new(100.0, 500.0);
 /// Blows may arrive in a bunch, but never faster on average than they can be struck.
 const SWINGS: Bucket = Bucket::new(1.0 / SWING_S, 3.0);
 
+#[derive(Clone)]
 pub(crate) struct Session {
     pub(crate) name: String,
     /// Reserved at admission. The entity exists once its map does.

@@ -22,6 +22,7 @@ const SLACK: f32 = WALK_SPEED * 0.0015;
 const UNHEARD_S: f32 = MAX_UNCONFIRMED.as_secs_f32() + 1.0;
 const UNHEARD_LUNGES: f32 = UNHEARD_S / LUNGE_COOLDOWN.as_secs_f32() + 1.0;
 
+#[derive(Clone)]
 pub(crate) struct Stride {
     metres: Bucket,
     lunges: Bucket,

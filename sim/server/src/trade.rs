@@ -12,13 +12,14 @@ use sim_shared::sheet::{ItemId, MAX_GOLD, Sheet};
 
 use crate::world::{World, require};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Trades {
     /// Whom each player has asked, and is waiting for.
     asking: BTreeMap<EntityId, EntityId>,
     open: Vec<Trade>,
 }
 
+#[derive(Clone)]
 struct Trade {
     players: [EntityId; 2],
     sides: [TradeSide; 2],

@@ -16,6 +16,7 @@ use sim_shared::{Defect, Tick};
 
 use crate::{Effect, Settings};
 
+#[derive(Clone)]
 pub(crate) struct World {
     pub(crate) now: Duration,
     pub(crate) tick: Tick,

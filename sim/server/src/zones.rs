@@ -13,7 +13,7 @@ const PACK_RANGE: f32 = 170.0;
 
 type Pack = &'static [Placed];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Zones {
     /// Each open zone's packs that have yet to appear.
     open: BTreeMap<Zone, Vec<Pack>>,

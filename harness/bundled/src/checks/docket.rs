@@ -53,7 +53,7 @@ impl Display for Subject<'_> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Docket {
     /// By the server's clock.
     pub(super) now: Duration,

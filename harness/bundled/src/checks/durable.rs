@@ -17,6 +17,7 @@ use super::scene::Scene;
 
 pub(super) const CHECK: &str = "durable";
 
+#[derive(Clone)]
 pub(super) struct Durable {
     /// Each character as it was when last seen in the world, or else as this life found it.
     last_seen: BTreeMap<String, Record>,

@@ -19,6 +19,7 @@ use super::scene::{Asked, Cause, Change, Scene};
 
 pub(super) const CHECK: &str = "ledger";
 
+#[derive(Clone)]
 pub(super) struct Ledger {
     /// What each character holds who is not in the world.
     away: BTreeMap<String, Goods>,

@@ -25,12 +25,15 @@ use sim_shared::map::Atlas;
 use wire::Wire;
 
 /// A server over all its lives, with each input and effect judged by the rules of the game.
+/// The fuzzer clones one to start each case from the same world.
+#[derive(Clone)]
 pub struct Checked {
     life: Life,
     atlas: Atlas,
     docket: Docket,
 }
 
+#[derive(Clone)]
 struct Life {
     server: Server,
     effects: Vec<Effect>,

@@ -12,7 +12,7 @@ use sim_shared::message::{Pulse, ToClient, ToServer};
 use sim_shared::request::{Answer, Request};
 
 /// The world as of the last input.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Past {
     pub(super) entities: BTreeMap<EntityId, Entity>,
     /// Each admitted connection's player, who may not have been spawned yet.
@@ -20,6 +20,7 @@ pub(super) struct Past {
     pub(super) now: Duration,
 }
 
+#[derive(Clone)]
 pub(super) struct Seat {
     pub(super) player: EntityId,
     /// The stamp of its newest pulse.

@@ -20,10 +20,10 @@ pub(super) const CHECK: &str = "wire";
 /// How many snapshots' spawns and despawns are remembered: more than a server may remember.
 const REMEMBERED: usize = 4096;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Wire(BTreeMap<Connection, Peer>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Peer {
     player: EntityId,
     sequence: u64,

@@ -27,6 +27,12 @@ impl<'a> Starting<'a> {
         Self { peers, refused, since_us: cast.now() }
     }
 
+    /// Starts those that can start now, so that a step beside this one finds them running.
+    pub(super) fn launched(mut self, cast: &mut Cast) -> Self {
+        self.peers = self.peers.iter().map(|&(id, _)| (id, self.launch(cast, id))).collect();
+        self
+    }
+
     pub(super) fn poll(&mut self, cast: &mut Cast) -> Progress {
         for (id, life) in std::mem::take(&mut self.peers) {
             let life = life.or_else(|| self.launch(cast, id));

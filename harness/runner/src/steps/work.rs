@@ -45,9 +45,9 @@ impl<'a> Work<'a> {
                 Self::Converging(Converging::new(cast, micros(*within), *tolerance))
             }
             StepKind::Wait(duration) => Self::Until(now + micros(*duration)),
-            StepKind::Start { peers, refused } => {
-                Self::Starting(Starting::new(cast, cast.ids(peers), refused.as_ref()))
-            }
+            StepKind::Start { peers, refused } => Self::Starting(
+                Starting::new(cast, cast.ids(peers), refused.as_ref()).launched(cast),
+            ),
             StepKind::Stop { peers, by } => {
                 Self::Exits(each(cast.ids(peers), cast, |cast, id| cast.stop(id, by)))
             }

@@ -35,3 +35,11 @@ pub(crate) fn contain<T>(code: impl FnOnce() -> T) -> Result<T, Exit> {
         }
     })
 }
+
+/// Runs a game's code as the virtual clock does. A panic prints nothing, and is given in words.
+pub fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, String> {
+    contain(code).map_err(|exit| match &exit {
+        Exit::Panic { location, .. } => format!("{exit}, at {location}"),
+        _ => exit.to_string(),
+    })
+}

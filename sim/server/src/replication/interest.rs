@@ -8,6 +8,7 @@ use sim_shared::map::Join;
 const SIGHT: f32 = 160.0;
 
 /// Where a player looks from.
+#[derive(Clone)]
 pub(super) struct Eye {
     zone: Zone,
     at: Vec2,

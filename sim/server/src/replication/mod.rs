@@ -17,7 +17,7 @@ use crate::world::World;
 use published::Published;
 use viewer::Viewer;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Replication {
     /// Every entity, and each despawned one until all who saw it know that it is gone.
     published: BTreeMap<EntityId, Published>,

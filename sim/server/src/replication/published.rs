@@ -7,6 +7,7 @@ use sim_shared::message::Update;
 
 use crate::world::World;
 
+#[derive(Clone)]
 pub(super) struct Published {
     /// None once it is despawned.
     entity: Option<Entity>,

@@ -22,6 +22,7 @@ const ID_LEN: usize = 5;
 const EVENT_LEN: usize = 11;
 const POSE_LEN: usize = 32;
 
+#[derive(Clone)]
 pub(super) struct Viewer {
     /// Small, and used again, so that entities can keep what each viewer has in a vector.
     pub(super) seat: usize,
@@ -36,6 +37,7 @@ pub(super) struct Viewer {
 }
 
 /// What a snapshot said that needs an acknowledgement.
+#[derive(Clone)]
 struct Sent {
     sequence: u64,
     tick: Tick,

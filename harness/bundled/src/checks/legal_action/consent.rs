@@ -12,7 +12,7 @@ use crate::checks::docket::Docket;
 use crate::checks::ledger::listed;
 use crate::checks::scene::Scene;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Consent {
     /// Whom each player last asked to trade.
     asked: BTreeMap<EntityId, EntityId>,
@@ -21,7 +21,7 @@ pub(super) struct Consent {
 }
 
 /// What one side gives, and what it gets.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Deal([(i64, Vec<Item>); 2]);
 
 impl Deal {

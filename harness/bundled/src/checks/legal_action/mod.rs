@@ -24,7 +24,7 @@ pub(super) const CHECK: &str = "legal-action";
 /// Three blows may arrive in a bunch. The fraction covers rounding.
 const SWINGS: Bucket = Bucket::new(1.0 / SWING_S, 3.1);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct LegalAction {
     allowances: BTreeMap<EntityId, Allowance>,
     swings: BTreeMap<EntityId, Bucket>,

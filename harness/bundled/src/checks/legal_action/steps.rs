@@ -24,6 +24,7 @@ const LUNGES_PER_S: f32 = LENIENCY / LUNGE_COOLDOWN.as_secs_f32();
 const BUNCH_LUNGES: f32 = BUNCH_S * LUNGES_PER_S + 1.0;
 
 /// How far one player may yet move.
+#[derive(Clone)]
 pub(super) struct Allowance {
     /// By the server's clock.
     metres: Bucket,
