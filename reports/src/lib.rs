@@ -28,6 +28,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use botnight_events::Verdict;
 pub use error::Error;
+pub use out::repro::ReproFile;
 use out::{Out, names};
 pub use reporter::{RunReporter, RunSummary};
 use results::Results;

@@ -6,6 +6,7 @@
 mod by_hand;
 mod checks;
 mod flags;
+mod fuzz;
 mod game;
 mod onlooker;
 mod picture;
@@ -23,5 +24,6 @@ mod vocabulary;
 
 pub use checks::Checked;
 pub use flags::{Flags, UnknownDefect, defects};
+pub use fuzz::{Catch, Evidence, FuzzError, Fuzzer, Tally};
 pub use game::Sim;
 pub use process::{SimError, run};

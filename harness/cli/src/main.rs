@@ -2,6 +2,7 @@
 
 mod check;
 mod exit;
+mod fuzz;
 mod inspect;
 mod interrupt;
 mod link_flag;
@@ -9,8 +10,10 @@ mod list;
 mod proxy;
 mod record;
 mod replay;
+mod repro;
 mod rows;
 mod run;
+mod shrink;
 mod sim;
 mod view;
 
@@ -32,6 +35,8 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Check(check::Args),
+    Fuzz(fuzz::Args),
+    Shrink(shrink::Args),
     List(list::Args),
     Replay(replay::Args),
     Inspect(inspect::Args),
@@ -44,6 +49,8 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::execute(&args),
         Command::Check(args) => check::execute(&args),
+        Command::Fuzz(args) => fuzz::execute(&args),
+        Command::Shrink(args) => shrink::execute(&args),
         Command::List(args) => list::execute(&args),
         Command::Replay(args) => replay::execute(&args),
         Command::Inspect(args) => inspect::execute(&args),

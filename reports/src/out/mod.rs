@@ -2,6 +2,7 @@
 
 mod manifest;
 pub(crate) mod names;
+pub(crate) mod repro;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -23,10 +24,7 @@ impl Out {
     /// Takes `root` for runs with these folders, and clears what botnight left there before.
     /// A refusal changes nothing.
     pub(crate) fn claim(root: &Path, folders: &[&str]) -> Result<Self, Error> {
-        fs::create_dir_all(root).map_err(|cause| match cause.kind() {
-            ErrorKind::AlreadyExists | ErrorKind::NotADirectory => Error::NotAFolder(root.into()),
-            _ => Error::at(root)(cause),
-        })?;
+        make_folder(root)?;
         let needed = needed_and_taken(root, folders)?;
         let in_the_way = |path: &PathBuf| Err(Error::InTheWay(root.join(path)));
         if let Some(path) = needed.first()
@@ -40,6 +38,7 @@ impl Out {
         if let Some(path) = needed.iter().find(|path| !is_own_file(*path)) {
             return in_the_way(path);
         }
+        let kept = manifest.entries.remove_entry(Path::new(repro::NAME));
         let mut occupied = Vec::new();
         for (path, proof) in manifest.entries.iter().rev() {
             if !remove(&root.join(path), proof)? {
@@ -47,6 +46,7 @@ impl Out {
             }
         }
         manifest.restart()?;
+        kept.into_iter().try_for_each(|(path, proof)| manifest.record(&path, proof))?;
         occupied.iter().try_for_each(|folder| manifest.record(folder, Proof::Folder))?;
         Ok(Self { root: root.into(), manifest: Mutex::new(manifest) })
     }
@@ -130,6 +130,13 @@ impl Out {
     fn manifest(&self) -> MutexGuard<'_, Manifest> {
         crate::lock(&self.manifest)
     }
+}
+
+fn make_folder(root: &Path) -> Result<(), Error> {
+    fs::create_dir_all(root).map_err(|cause| match cause.kind() {
+        ErrorKind::AlreadyExists | ErrorKind::NotADirectory => Error::NotAFolder(root.into()),
+        _ => Error::at(root)(cause),
+    })
 }
 
 /// What exists now at a path that the reports or these runs may need.

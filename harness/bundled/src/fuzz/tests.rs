@@ -1,0 +1,80 @@
+//! The fuzzer against the sim, healthy and not.
+
+use std::sync::LazyLock;
+
+use botnight_shrink::Shrinker;
+
+use super::*;
+
+static NEVER: AtomicBool = AtomicBool::new(false);
+
+/// One for all the tests, so that each map is built once.
+static HEALTHY: LazyLock<Sim> = LazyLock::new(Sim::default);
+
+fn fuzz(fuzzer: &mut Fuzzer, cases: u64) -> Option<Catch> {
+    (0..cases).find_map(|_| fuzzer.next_case())
+}
+
+fn bundled(name: &str) -> Scenario {
+    let (_, text) = opening::BUNDLED.into_iter().find(|(it, _)| *it == name).unwrap();
+    Scenario::parse(name, text, &*HEALTHY).unwrap()
+}
+
+/// A new kind of request fails this until it has a strategy that gets it accepted.
+#[test]
+fn the_healthy_sim_holds_up_and_every_kind_of_request_is_accepted_and_refused() {
+    let mut fuzzer = Fuzzer::new(&HEALTHY, None, 1, &NEVER).unwrap();
+    if let Some(catch) = fuzz(&mut fuzzer, 300) {
+        panic!("{catch:#?}");
+    }
+    let tally = fuzzer.tally();
+    assert_eq!(tally.shallow_kinds(), [""; 0], "{tally}");
+    let Tally { trades, kills, pickups, rejoins, restarts, thrown_back, .. } = *tally;
+    let depth =
+        [trades, kills, pickups, rejoins, restarts, thrown_back, tally.decoded, tally.datagrams];
+    assert!(depth.iter().all(|count| *count > 10), "{tally}");
+    assert_eq!((tally.wholes, tally.wholes_cut_short), (1, 0));
+}
+
+#[test]
+fn a_seed_decides_every_count() {
+    let town = bundled("mid-trade");
+    let tally = |seed| {
+        let mut fuzzer = Fuzzer::new(&HEALTHY, Some(&town), seed, &NEVER).unwrap();
+        fuzz(&mut fuzzer, 4);
+        fuzzer.tally().clone()
+    };
+    assert_eq!(tally(7), tally(7));
+    assert_ne!(tally(7), tally(8));
+}
+
+#[test]
+fn each_defect_in_a_rule_is_found_and_shrinks_to_a_few_steps_that_pass_without_it() {
+    for (defect, opening, check) in [
+        ("negative-gold", "town", "ledger"),
+        ("nan-position", "town", "valid-state"),
+        ("unowned-request", "town", "legal-action"),
+        ("dead-can-act", "fallen", "legal-action"),
+        ("trade-edit-keeps-lock", "mid-trade", "legal-action"),
+        ("trade-logout-dupe", "mid-trade", "ledger"),
+    ] {
+        let sim = Sim { atlas: HEALTHY.atlas.clone(), ..Sim::new(Some(defect)).unwrap() };
+        let mut fuzzer = Fuzzer::new(&sim, Some(&bundled(opening)), 1, &NEVER).unwrap();
+        let Some(Catch { evidence: Evidence::Scenario(draft), .. }) = fuzz(&mut fuzzer, 500) else {
+            panic!("{defect} got away");
+        };
+        let mut shrinker = Shrinker::new(&sim, &NEVER);
+        shrinker.healthy = Some(&*HEALTHY);
+        let repro = shrinker.shrink(draft, &mut |_| {}).unwrap();
+        let text = repro.text("");
+        assert_eq!(repro.finding.check, check, "{text}");
+        assert!(repro.draft.step_count() <= 10 && text.contains("passes without"), "{text}");
+    }
+}
+
+#[test]
+fn a_panic_is_a_finding() {
+    let finding = guarded(|| panic!("entity #4 is gone")).unwrap();
+    assert_eq!(finding.check, "health");
+    assert!(finding.message.starts_with("panicked: entity #4 is gone, at "), "{}", finding.message);
+}

@@ -1,0 +1,14 @@
+//! Makes a failing botnight scenario as small as it can be. It knows no game.
+//!
+//! A [`Draft`] is a scenario that can be edited. A [`Shrinker`] tries edits that make it smaller,
+//! plays each result, and keeps those that still fail in the same way. What is left is a [`Repro`].
+
+mod draft;
+mod edits;
+mod layout;
+mod passwords;
+mod search;
+mod symptom;
+
+pub use draft::Draft;
+pub use search::{Progress, Repro, ShrinkError, Shrinker};

@@ -1,0 +1,88 @@
+//! What it means to fail in the same way.
+
+use botnight_events::Finding;
+
+/// The checks whose findings only say that something the scenario asserts is not so. Deleting what
+/// should have made it so fails just as well, and proves nothing.
+const ASSERTIONS: [&str; 2] = ["step", "invariant"];
+
+/// How the original failed.
+#[derive(Debug, Clone)]
+pub(crate) struct Symptom {
+    first: Finding,
+    /// Every check that it failed.
+    checks: Vec<String>,
+}
+
+impl Symptom {
+    /// Of a run with these failures, if it had any. A check is preferred to the steps that it upset.
+    pub(crate) fn of(failures: &[Finding]) -> Option<Self> {
+        let first = failures.iter().min_by_key(|it| is_assertion(it))?.clone();
+        Some(Self { first, checks: failures.iter().map(|it| it.check.clone()).collect() })
+    }
+
+    pub(crate) fn finding(&self) -> &Finding {
+        &self.first
+    }
+
+    pub(crate) fn is_assertion(&self) -> bool {
+        is_assertion(&self.first)
+    }
+
+    /// Whether a run with this failure has gone wrong in a way of its own.
+    pub(crate) fn is_foreign(&self, failure: &Finding) -> bool {
+        !self.checks.contains(&failure.check)
+    }
+
+    /// The failure that is this one again. With `same_values`, an assertion must have read the same.
+    pub(crate) fn among<'a>(&self, all: &'a [Finding], same_values: bool) -> Option<&'a Finding> {
+        let first = &self.first;
+        let is_alike = |it: &&Finding| {
+            (&it.check, &it.cause) == (&first.check, &first.cause)
+                && !(same_values && values(it).ne(values(first)))
+        };
+        all.iter().find(is_alike).filter(|_| !all.iter().any(|it| self.is_foreign(it)))
+    }
+}
+
+fn is_assertion(finding: &Finding) -> bool {
+    ASSERTIONS.contains(&finding.check.as_str())
+}
+
+/// The words in which a message gives what was read. Fractions count to the nearest whole number.
+fn values(finding: &Finding) -> impl Iterator<Item = String> {
+    let detail = finding.message.strip_prefix(&finding.cause).and_then(|it| it.split_once(": "));
+    detail.map_or("", |(_, read)| read).split([' ', ',']).map(|word| match word.parse::<f64>() {
+        Ok(number) => (number.round() + 0.0).to_string(),
+        Err(_) => word.to_owned(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unmet(rest: &str) -> Finding {
+        let mut finding = Finding::new("step", 0, "expect a.x == 9: still false");
+        finding.message += rest;
+        finding
+    }
+
+    #[test]
+    fn an_assertion_that_reads_other_values_is_another_failure() {
+        let symptom = Symptom::of(&[unmet(" after 5 s: a.x = 3.1, a.map = \"vale\"")]).unwrap();
+        let recurs = |rest, strict| symptom.among(&[unmet(rest)], strict).is_some();
+        assert!(recurs(" after 5.1 s: a.x = 2.9, a.map = \"vale\"", true));
+        assert!(!recurs(" after 5 s: a.x = 0, a.map = \"vale\"", true));
+        assert!(recurs(" after 5 s: a.x = 0, a.map = \"vale\"", false));
+    }
+
+    #[test]
+    fn a_check_is_followed_and_a_new_kind_of_failure_is_refused() {
+        let (ledger, health) = (Finding::new("ledger", 0, "gold"), Finding::new("health", 0, "x"));
+        let symptom = Symptom::of(&[unmet(""), ledger.clone()]).unwrap();
+        assert_eq!(symptom.among(std::slice::from_ref(&ledger), false), Some(&ledger));
+        assert_eq!(symptom.among(&[unmet("")], false), None);
+        assert_eq!(symptom.among(&[ledger, health], false), None);
+    }
+}

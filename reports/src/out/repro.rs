@@ -1,0 +1,47 @@
+//! `repro.toml`, the one file in an out folder that outlasts later runs: they are often runs of it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::manifest::{self, Manifest};
+use super::{Out, make_folder};
+use crate::Error;
+
+pub(super) const NAME: &str = "repro.toml";
+
+/// The right to write a repro in an out folder. No other botnight writes there while it is held.
+#[derive(Debug)]
+pub struct ReproFile(Out);
+
+impl ReproFile {
+    /// Takes the folder `root`, unless it has a `repro.toml` that botnight did not write or that
+    /// was edited since. Nothing in it is removed.
+    pub fn claim(root: &Path) -> Result<Self, Error> {
+        make_folder(root)?;
+        let path = root.join(NAME);
+        let is_taken = path.symlink_metadata().is_ok();
+        if is_taken && !root.join(manifest::NAME).exists() {
+            return Err(Error::InTheWay(path));
+        }
+        let mut manifest = Manifest::lock(root)?;
+        if manifest.entries.is_empty() {
+            manifest.restart()?;
+        }
+        let out = Out { root: root.into(), manifest: Mutex::new(manifest) };
+        if is_taken && out.own(NAME.as_ref()).is_empty() {
+            return Err(Error::InTheWay(path));
+        }
+        Ok(Self(out))
+    }
+
+    /// Where it is written.
+    pub fn path(&self) -> PathBuf {
+        self.0.root.join(NAME)
+    }
+
+    /// Writes it, in place of an earlier one.
+    pub fn write(&self, text: &str) -> Result<(), Error> {
+        self.0.discard(NAME.as_ref())?;
+        self.0.write(NAME.as_ref(), |to| to.write_all(text.as_bytes()))
+    }
+}
