@@ -31,6 +31,8 @@ pub(super) struct Allowance {
     lunges: Bucket,
     /// What lunges add, and the owner's stamp at which that lapses.
     extra: (f32, u64),
+    /// What lapsed unused. A stricter server may have refused that lunge, and so have one in hand.
+    unspent: f32,
     /// As of the last step that counted.
     stamp_ms: u64,
     lunge_count: u8,
@@ -42,6 +44,7 @@ impl Default for Allowance {
             metres: Bucket::new(FASTEST, FASTEST * BUNCH_S),
             lunges: Bucket::new(LUNGES_PER_S, BUNCH_LUNGES),
             extra: (0.0, 0),
+            unspent: 0.0,
             stamp_ms: 0,
             lunge_count: 0,
         }
@@ -76,14 +79,15 @@ impl Allowance {
 
     /// Counts a step's lunges, and gives the time since the last step by the owner's clock.
     fn hear(&mut self, scene: &Scene, stamp_ms: u64, step: Step) -> f32 {
+        let range = Lunge::Charge.range();
         if self.stamp_ms > self.extra.1 {
-            self.extra.0 = 0.0;
+            self.unspent = (self.unspent + std::mem::take(&mut self.extra.0)).min(range);
         }
         for _ in 0..step.lunges.wrapping_sub(self.lunge_count) {
             // Even one too many keeps the last alive: the server may have counted them otherwise.
             self.extra.1 = stamp_ms.saturating_add(millis(LUNGE_LASTS));
-            let range = Lunge::Charge.range();
-            let granted = if self.lunges.take(scene.now, 1.0) { range } else { 0.0 };
+            let is_due = self.lunges.take(scene.now, 1.0);
+            let granted = if is_due { range } else { std::mem::take(&mut self.unspent) };
             self.extra.0 = (self.extra.0 + granted).min(range * BUNCH_LUNGES);
         }
         self.lunge_count = step.lunges;
