@@ -38,9 +38,9 @@ fn the_healthy_sim_holds_up_and_every_kind_of_request_is_accepted_and_refused() 
 
 #[test]
 fn a_seed_decides_every_count() {
-    let town = bundled("mid-trade");
+    let opening = bundled("mid-trade");
     let tally = |seed| {
-        let mut fuzzer = Fuzzer::new(&HEALTHY, Some(&town), seed, &NEVER).unwrap();
+        let mut fuzzer = Fuzzer::new(&HEALTHY, Some(&opening), seed, &NEVER).unwrap();
         fuzz(&mut fuzzer, 4);
         fuzzer.tally().clone()
     };
@@ -51,9 +51,9 @@ fn a_seed_decides_every_count() {
 #[test]
 fn each_defect_in_a_rule_is_found_and_shrinks_to_a_few_steps_that_pass_without_it() {
     for (defect, opening, check) in [
-        ("negative-gold", "town", "ledger"),
-        ("nan-position", "town", "valid-state"),
-        ("unowned-request", "town", "legal-action"),
+        ("negative-gold", "mid-trade", "ledger"),
+        ("nan-position", "mid-trade", "valid-state"),
+        ("unowned-request", "mid-trade", "legal-action"),
         ("dead-can-act", "fallen", "legal-action"),
         ("trade-edit-keeps-lock", "mid-trade", "legal-action"),
         ("trade-logout-dupe", "mid-trade", "ledger"),
