@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 use botnight_events::{self as events, Event, Metric, RunInfo, Tally, Verdict, What};
 use indexmap::IndexMap;
 
+use crate::peaks::Peaks;
+use crate::plot::Traces;
 use crate::record::{self, Detail, Peer, Run, Step, to_seconds};
 
 /// How many steps are kept from each end of a run.
@@ -14,6 +16,8 @@ const STEPS_KEPT: usize = 200;
 pub(crate) struct Collector {
     run: Run,
     tally: Tally,
+    peaks: Peaks,
+    traces: Traces,
     /// By id. Once it is full, steps leave from the middle.
     steps: VecDeque<(u64, Step)>,
 }
@@ -28,6 +32,10 @@ impl Collector {
             verdict: Verdict::Unknown,
             note: Some("the run was cut short".into()),
             description: String::new(),
+            scenario_hash: String::new(),
+            scenario_file: None,
+            machine: String::new(),
+            profile: String::new(),
             defect: None,
             relaxed: Vec::new(),
             rerun: String::new(),
@@ -40,13 +48,17 @@ impl Collector {
             peers: IndexMap::new(),
             measures: Vec::new(),
             worst_gaps: Vec::new(),
+            worst_frames: Vec::new(),
             links: Vec::new(),
         };
-        Self { run, tally: Tally::default(), steps: VecDeque::new() }
+        let (tally, peaks, traces, steps) = Default::default();
+        Self { run, tally, peaks, traces, steps }
     }
 
     pub(crate) fn add(&mut self, event: &Event) {
         self.tally.add(event);
+        self.peaks.add(event);
+        self.traces.add(event);
         let at_s = to_seconds(event.at_us);
         self.run.game_s = self.run.game_s.max(at_s);
         match &event.what {
@@ -68,6 +80,8 @@ impl Collector {
             }
             What::LinkUsed(link) => self.run.links.push(link.as_ref().into()),
             What::WorstGap(gap) => self.run.worst_gaps.push(gap.into()),
+            What::WorstFrame(frame) => self.run.worst_frames.push(frame.into()),
+            What::Traffic { peer, kinds } => self.change(peer, |it| it.traffic.clone_from(kinds)),
             What::Budget(budget) => self.run.budgets.push(budget.into()),
             What::Finding(finding) => {
                 self.run.verdict = self.run.verdict.max(finding.verdict);
@@ -83,15 +97,21 @@ impl Collector {
         }
     }
 
-    pub(crate) fn finish(self) -> (Run, Tally) {
-        let Self { mut run, tally, steps } = self;
+    /// Gives the record, and a way to its series, which only a run kept in detail is worth.
+    pub(crate) fn finish(self) -> (Run, impl FnOnce() -> Vec<record::Series>) {
+        let Self { mut run, tally, peaks, traces, steps } = self;
+        let peaks = peaks.finish();
         run.detail.steps = steps.into_iter().map(|(_, step)| step).collect();
         for (name, peer) in &mut run.peers {
             peer.metrics = stats(tally.run(), name);
+            peer.frame_max_1s_ms = median_frame(peaks.run(), name);
         }
-        for measure in tally.measures() {
+        for (measure, peaks) in tally.measures().iter().zip(peaks.measures()) {
             let at_s = to_seconds(measure.from_us);
-            let measured = |peer| record::Measured { metrics: stats(&measure.metrics, peer) };
+            let measured = |peer| record::Measured {
+                metrics: stats(&measure.metrics, peer),
+                frame_max_1s_ms: median_frame(&peaks.metrics, peer),
+            };
             run.measures.push(record::Measure {
                 name: measure.name.clone(),
                 at_s,
@@ -99,7 +119,7 @@ impl Collector {
                 peers: run.peers.keys().map(|peer| (peer.clone(), measured(peer))).collect(),
             });
         }
-        (run, tally)
+        (run, move || traces.series(&tally))
     }
 
     fn start(&mut self, info: &RunInfo) {
@@ -107,12 +127,16 @@ impl Collector {
         (run.seed, run.clock) = (info.seed, info.clock);
         run.scenario.clone_from(&info.scenario);
         run.description.clone_from(&info.description);
+        run.scenario_hash.clone_from(&info.scenario_hash);
+        run.scenario_file.clone_from(&info.scenario_file);
+        run.machine.clone_from(&info.machine);
+        run.profile.clone_from(&info.profile);
         run.defect.clone_from(&info.defect);
         run.relaxed.clone_from(&info.relaxed);
         run.rerun.clone_from(&info.rerun);
         for events::PeerInfo { name, role, .. } in &info.peers {
-            let metrics = record::Metrics::new();
-            let peer = Peer { role: *role, pid: None, errors: 0, exit: None, metrics };
+            let (pid, errors, exit, metrics, frame_max_1s_ms, traffic) = Default::default();
+            let peer = Peer { role: *role, pid, errors, exit, metrics, frame_max_1s_ms, traffic };
             run.peers.insert(name.clone(), peer);
         }
     }
@@ -139,6 +163,28 @@ fn between(from_s: f64, to_s: f64) -> f64 {
 
 fn stats(metrics: &events::Metrics, peer: &str) -> record::Metrics {
     Metric::ALL.iter().filter_map(|&metric| Some((metric, metrics.stats(peer, metric)?))).collect()
+}
+
+fn median_frame(metrics: &events::Metrics, peer: &str) -> Option<f64> {
+    metrics.percentile(peer, Metric::FrameOwnMs, 50.0)
+}
+
+impl From<&events::WorstFrame> for record::Frame {
+    fn from(frame: &events::WorstFrame) -> Self {
+        let ms = |us: u64| us as f64 / 1e3;
+        let span = |it: &events::Span| record::Span {
+            name: it.name.clone(),
+            at_s: to_seconds(it.from_us),
+            ms: ms(it.len_us),
+        };
+        Self {
+            peer: frame.peer.clone(),
+            at_s: to_seconds(frame.from_us),
+            own_ms: ms(frame.own_us),
+            wall_ms: ms(frame.wall_us),
+            spans: frame.spans.iter().map(span).collect(),
+        }
+    }
 }
 
 impl From<&events::Finding> for record::Finding {

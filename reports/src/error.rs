@@ -1,9 +1,9 @@
-//! What can go wrong while writing reports.
+//! What can go wrong while reading or writing reports.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Why reports could not be written.
+/// Why reports could not be read or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -20,6 +20,18 @@ pub enum Error {
         .0.display()
     )]
     InTheWay(PathBuf),
+    /// A report or a recording that was given cannot be used.
+    #[error("cannot read {}: {why}", path.display())]
+    #[non_exhaustive]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        why: String,
+    },
+    /// The reports that were given do not go together, for this reason.
+    #[error("{0}")]
+    Unfit(String),
     /// The disk refused.
     #[error("cannot write {}: {cause}", path.display())]
     Io {
@@ -34,6 +46,10 @@ impl Error {
     /// Whether the command was at fault (exit code 2) rather than the machine (exit code 3).
     pub fn is_usage(&self) -> bool {
         !matches!(self, Self::Io { .. })
+    }
+
+    pub(crate) fn unreadable(path: &Path, why: impl ToString) -> Self {
+        Self::Unreadable { path: path.into(), why: crate::words::line(&why.to_string()) }
     }
 
     /// Gives an I/O error its path.

@@ -5,17 +5,23 @@
 //!
 //! A run's events become a `record`, which is what `report.json` stores. Records become `view`s,
 //! which are words and tables, and the `terminal` and the `pages` lay those out.
+//! [`compare`] and [`merge`] read records back.
 
 mod collector;
+mod compare;
 mod coverage;
+mod csv;
 mod error;
 mod logs;
+mod merge;
 mod out;
 mod pages;
+mod peaks;
 mod plot;
 mod record;
 mod reporter;
 mod results;
+mod stored;
 mod terminal;
 mod terrain;
 mod view;
@@ -27,13 +33,16 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use botnight_events::Verdict;
+pub use compare::{Rules, Threshold, compare};
 pub use error::Error;
+pub use merge::merge;
 pub use out::repro::ReproFile;
 use out::{Out, names};
 pub use reporter::{RunReporter, RunSummary};
 use results::Results;
-use terminal::Progress;
+pub use stored::Shard;
 pub use terminal::Terminal;
+use terminal::{Ending, Progress};
 use view::Overview;
 pub use viewer::Film;
 
@@ -42,6 +51,10 @@ pub use viewer::Film;
 pub struct Reports {
     out: Out,
     plan: Vec<Planned>,
+    /// The plan's length, unless it is made of shards that stopped early.
+    planned: usize,
+    shard: Option<Shard>,
+    keeps_samples: bool,
     results: Mutex<Results>,
     progress: Progress,
 }
@@ -77,7 +90,26 @@ impl Reports {
         let claimed = Out::claim(out, &folders)?;
         let spool = tempfile::tempfile_in(out).map_err(Error::at(out))?;
         let progress = Progress::new(terminal, plan.len());
-        Ok(Self { out: claimed, plan, results: Mutex::new(Results::new(spool)), progress })
+        let (planned, results) = (plan.len(), Mutex::new(Results::new(spool)));
+        Ok(Self {
+            out: claimed,
+            plan,
+            planned,
+            shard: None,
+            keeps_samples: false,
+            results,
+            progress,
+        })
+    }
+
+    /// Marks the plan as one shard of a greater one, for [`merge`].
+    pub fn mark_as_shard(&mut self, shard: Shard) {
+        self.shard = Some(shard);
+    }
+
+    /// Has each run write every sample to `samples.csv`.
+    pub fn keep_samples(&mut self) {
+        self.keeps_samples = true;
     }
 
     /// The reporter for the run at `index` in the plan. It shows the run's progress too.
@@ -94,26 +126,31 @@ impl Reports {
     /// If `interrupted`, or if a run or a file is missing, the reports are marked partial and the
     /// verdict is not `pass`. The summary is printed even if a file cannot be written.
     pub fn finish(self, interrupted: bool) -> Result<Verdict, Error> {
-        let Self { out, plan, results, progress } = self;
+        let Self { out, plan, planned, shard, results, progress, .. } = self;
         let terminal = progress.finish();
         let results = &mut *lock(&results);
+        results.is_a_shard = shard.is_some();
         let mut written = Ok(());
         for (index, run) in results.take_overtaken(|index| plan[index].surely_kept) {
             let stored = results.store_brief(index, run).map_err(Error::at(out.root()));
             written = written.and(stored).and(out.discard(plan[index].folder.as_ref()));
         }
-        let all = Overview::new(results, plan.len(), interrupted);
+        let all = Overview::new(results, planned, interrupted);
         let runs = all.runs_told(results);
         let markdown = pages::markdown(&all, &runs);
-        let json = out.write(names::JSON.as_ref(), |to| pages::json(&all, results, to));
+        let json =
+            out.write(names::JSON.as_ref(), |to| pages::json(&all, shard.as_ref(), results, to));
         let junit = out.write(names::JUNIT.as_ref(), |to| pages::junit(&all, results, &plan, to));
-        let markdown = out.write(names::MARKDOWN.as_ref(), |to| to.write_all(markdown.as_bytes()));
+        let md = out.write(names::MARKDOWN.as_ref(), |to| to.write_all(markdown.as_bytes()));
         let html = out.write(names::HTML.as_ref(), |to| pages::html(&all, results, to));
         let page = html.is_ok().then(|| out.root().join(names::HTML));
-        let written = written.and(json).and(junit).and(markdown).and(html);
+        let json_file = json.is_ok().then(|| out.root().join(names::JSON));
+        let written = written.and(json).and(junit).and(md).and(html);
         results.lacks_files |= written.is_err();
-        let all = Overview::new(results, plan.len(), interrupted);
-        terminal::summary(&terminal, &all, &runs, page.as_deref());
+        let all = Overview::new(results, planned, interrupted);
+        let summary = terminal::summary(&terminal, &all, &runs, page.as_deref());
+        let annotations = all.annotations(results);
+        terminal.end(&Ending { summary, markdown, json: json_file, annotations });
         written.map(|()| all.verdict)
     }
 }

@@ -1,12 +1,18 @@
 //! A run as `report.json` stores it. Every other view is made from this, and it only ever grows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use botnight_events::{Cause, Clock, Flow, Limit, Metric, Role, Stats, Verdict};
+use botnight_events::{Bytes, Cause, Clock, Flow, Limit, Metric, Role, Stats, Verdict};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) type Metrics = BTreeMap<Metric, Stats>;
+
+/// Where a [`Series`] samples its distribution: closer together as the tail thins.
+pub(crate) const PERCENTILES: [f64; 20] = [
+    0.0, 10.0, 25.0, 50.0, 65.0, 75.0, 85.0, 90.0, 93.0, 95.0, 96.5, 97.5, 98.0, 98.5, 99.0, 99.3,
+    99.5, 99.75, 99.9, 100.0,
+];
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Run {
@@ -16,6 +22,13 @@ pub(crate) struct Run {
     pub verdict: Verdict,
     pub note: Option<String>,
     pub description: String,
+    #[serde(default)]
+    pub scenario_hash: String,
+    pub scenario_file: Option<String>,
+    #[serde(default)]
+    pub machine: String,
+    #[serde(default)]
+    pub profile: String,
     pub defect: Option<String>,
     pub relaxed: Vec<String>,
     pub rerun: String,
@@ -29,6 +42,8 @@ pub(crate) struct Run {
     pub peers: IndexMap<String, Peer>,
     pub measures: Vec<Measure>,
     pub worst_gaps: Vec<Gap>,
+    #[serde(default)]
+    pub worst_frames: Vec<Frame>,
     pub links: Vec<Link>,
 }
 
@@ -40,6 +55,40 @@ pub(crate) struct Detail {
     pub files: Vec<String>,
     pub steps: Vec<Step>,
     pub steps_left_out: usize,
+    #[serde(default)]
+    pub series: Vec<Series>,
+}
+
+/// What plots are drawn from: one peer's metric over the run, and its distribution.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Series {
+    pub peer: String,
+    pub metric: Metric,
+    pub slice_s: f64,
+    /// Of each slice of the run, or none if it has no samples.
+    pub worst: Vec<Option<f32>>,
+    /// The worst sample of all, when it began, and how long it lasted.
+    pub peak: f64,
+    pub at_s: f64,
+    pub duration_s: f64,
+    /// The value at each of [`PERCENTILES`].
+    pub percentiles: Vec<f32>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Frame {
+    pub peer: String,
+    pub at_s: f64,
+    pub own_ms: f64,
+    pub wall_ms: f64,
+    pub spans: Vec<Span>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Span {
+    pub name: String,
+    pub at_s: f64,
+    pub ms: f64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -70,6 +119,9 @@ pub(crate) struct Peer {
     pub errors: u64,
     pub exit: Option<String>,
     pub metrics: Metrics,
+    pub frame_max_1s_ms: Option<f64>,
+    #[serde(default)]
+    pub traffic: BTreeMap<String, Bytes>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -83,6 +135,7 @@ pub(crate) struct Measure {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Measured {
     pub metrics: Metrics,
+    pub frame_max_1s_ms: Option<f64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -158,10 +211,31 @@ impl Run {
         }
     }
 
+    /// What tells each measure from the others: its name, and from its second use on, a number.
+    pub(crate) fn measure_labels(&self) -> Vec<String> {
+        let mut uses = HashMap::<&str, usize>::new();
+        let names = self.measures.iter().map(|measure| measure.name.as_str());
+        let labels =
+            names.map(|name| match *uses.entry(name).and_modify(|n| *n += 1).or_insert(1) {
+                1 => name.into(),
+                nth => format!("{name} #{nth}"),
+            });
+        labels.collect()
+    }
+
     /// The peers that run a world.
     pub(crate) fn servers(&self) -> impl Iterator<Item = &str> {
         let serving = self.peers.iter().filter(|(_, peer)| peer.role != Role::Client);
         serving.map(|(name, _)| name.as_str())
+    }
+}
+
+impl Series {
+    /// The start and end in seconds, and the worst value, of each slice that has samples.
+    pub(crate) fn slices(&self) -> impl Iterator<Item = (f64, f64, f64)> {
+        self.worst.iter().enumerate().filter_map(|(at, worst)| {
+            Some((at as f64 * self.slice_s, (at + 1) as f64 * self.slice_s, f64::from((*worst)?)))
+        })
     }
 }
 
@@ -210,7 +284,7 @@ mod tests {
         let mut left = vec![("runs".to_owned(), serde_json::to_value(frozen_runs()).unwrap())];
         while let Some((name, value)) = left.pop() {
             assert!(docs.contains(&format!("`{name}`")), "{name}");
-            let is_by_name = ["peers", "metrics", "read"].contains(&name.as_str());
+            let is_by_name = ["peers", "metrics", "read", "traffic"].contains(&name.as_str());
             match value {
                 Value::Array(items) => left.extend(items.into_iter().map(|it| (name.clone(), it))),
                 Value::Object(it) if is_by_name => {

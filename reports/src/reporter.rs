@@ -9,22 +9,32 @@ use botnight_recording::Recording;
 
 use crate::collector::Collector;
 use crate::coverage::Surveyor;
+use crate::csv::Csv;
 use crate::logs::Logs;
-use crate::out::{Out, names};
-use crate::plot::{Plot, Traces};
+use crate::out::{Out, names, stays_inside};
+use crate::plot::Plot;
+use crate::record::Run;
 use crate::results::Detailed;
+use crate::stored::Stored;
 use crate::terminal::RunProgress;
-use crate::{Error, Film, Reports, lock};
+use crate::{Error, Film, Reports, lock, pages};
 
 /// Takes one run's events.
 #[derive(Debug)]
 pub struct RunReporter<'a> {
-    reports: &'a Reports,
-    index: usize,
     collector: Collector,
-    traces: Traces,
     surveyor: Surveyor,
     logs: Logs,
+    /// None unless they are asked for.
+    samples: Option<Result<Csv, Error>>,
+    place: Place<'a>,
+}
+
+/// Where a run goes in the reports.
+#[derive(Debug)]
+struct Place<'a> {
+    reports: &'a Reports,
+    index: usize,
     folder: Folder<'a>,
     progress: RunProgress<'a>,
 }
@@ -40,30 +50,33 @@ pub struct RunSummary {
 impl<'a> RunReporter<'a> {
     pub(crate) fn new(reports: &'a Reports, index: usize) -> Self {
         let planned = &reports.plan[index];
+        let folder = Folder { out: &reports.out, name: &planned.folder, files: Vec::new() };
         Self {
-            reports,
-            index,
             collector: Collector::new(&planned.scenario, planned.seed),
-            traces: Traces::default(),
             surveyor: Surveyor::default(),
             logs: Logs::new(planned.surely_kept),
-            folder: Folder { out: &reports.out, name: &planned.folder, files: Vec::new() },
-            progress: reports.progress.of_run(index),
+            samples: None,
+            place: Place { reports, index, folder, progress: reports.progress.of_run(index) },
         }
     }
 
     /// Takes the next event. A failure to write is kept for [`finish`](Self::finish).
     pub fn add(&mut self, event: &Event) {
         self.collector.add(event);
-        self.traces.add(event);
         self.surveyor.add(event);
-        self.logs.add(event, &mut self.folder);
-        self.progress.add(event);
+        let Place { reports, folder, progress, .. } = &mut self.place;
+        self.logs.add(event, folder);
+        progress.add(event);
+        if reports.keeps_samples
+            && let Ok(samples) = self.samples.get_or_insert_with(|| Csv::create(folder))
+        {
+            samples.add(event);
+        }
     }
 
     /// Whether the run's folder is kept even if the run passes.
     pub fn is_surely_kept(&self) -> bool {
-        self.reports.plan[self.index].surely_kept
+        self.place.reports.plan[self.place.index].surely_kept
     }
 
     /// Creates the file `name` in this run's folder, as one of botnight's own.
@@ -71,34 +84,67 @@ impl<'a> RunReporter<'a> {
     /// It must be complete before [`finish`](Self::finish), and goes if the run's logs do.
     /// `session.mcap` becomes the run's `recording`.
     pub fn create_file(&mut self, name: &str) -> Result<File, Error> {
-        self.folder.create(name)
+        self.place.folder.create(name)
     }
 
     /// Writes the run's logs and plots, and adds it to the reports, which it does even on an error.
     pub fn finish(self) -> Result<RunSummary, Error> {
-        let results = &self.reports.results;
-        self.store().inspect_err(|_| lock(results).lacks_files = true)
+        let Self { collector, surveyor, logs, samples, place } = self;
+        lock(&place.reports.results).coverage.merge(surveyor.coverage);
+        let samples = samples.map_or(Ok(()), |samples| samples?.finish(&place.folder));
+        let (run, series) = collector.finish();
+        let fill = |run: &mut Run, folder: &mut Folder| {
+            run.detail.series = series();
+            samples.and(logs.finish(folder)).and_then(|()| folder.add_view(run.verdict))
+        };
+        place.store(run, fill)
     }
 
-    fn store(self) -> Result<RunSummary, Error> {
-        let Self { reports, index, collector, traces, surveyor, logs, mut folder, progress } = self;
-        lock(&reports.results).coverage.merge(surveyor.coverage);
-        let (mut run, tally) = collector.finish();
+    /// Finishes as the one run of another command's out folder, with a copy of its files.
+    pub fn adopt(self, out: &Path) -> Result<RunSummary, Error> {
+        let (report, mut first) = (Stored::open(out)?, None);
+        report.each_run(|run| _ = first.get_or_insert(run))?;
+        let run = first.ok_or_else(|| Error::unreadable(&report.file, "it has no run"))?;
+        let from = report.folder().to_owned();
+        lock(&self.place.reports.results).coverage.merge(report.head.coverage);
+        self.adopt_record(run, &from)
+    }
+
+    /// `from` is the folder that the record's paths are relative to.
+    pub(crate) fn adopt_record(self, run: Run, from: &Path) -> Result<RunSummary, Error> {
+        let fill = |run: &mut Run, folder: &mut Folder| {
+            run.detail.files.iter().try_for_each(|file| folder.copy(from, file.as_ref()))
+        };
+        self.place.store(run, fill)
+    }
+}
+
+impl Place<'_> {
+    /// Adds the run to the reports. Only if it is kept in detail does it `fill` its folder.
+    fn store(
+        self,
+        mut run: Run,
+        fill: impl FnOnce(&mut Run, &mut Folder) -> Result<(), Error>,
+    ) -> Result<RunSummary, Error> {
+        let Self { reports, index, mut folder, progress } = self;
         let summary = RunSummary { verdict: run.verdict };
         let kept = lock(&reports.results).admit(index, &run, reports.plan[index].surely_kept);
         progress.finish(&run, kept);
-        if !kept {
+        let written = if kept {
+            let filled = fill(&mut run, &mut folder);
+            let plots = Plot::all_of(&run);
+            let written = filled.and_then(|()| folder.add_pictures(&run, &plots));
+            let sealed = reports.out.seal(folder.name.as_ref());
+            folder.list_in(&mut run.detail);
+            lock(&reports.results).store_detailed(index, Detailed { run, plots });
+            written.and(sealed)
+        } else {
             let stored = lock(&reports.results).store_brief(index, run);
-            stored.map_err(Error::at(reports.out.root()))?;
-            return reports.out.discard(folder.name.as_ref()).map(|()| summary);
-        }
-        let plots = traces.plot(&run, &tally);
-        let written = logs.finish(&mut folder).and_then(|()| folder.add_plots(&plots));
-        let written = written.and_then(|()| folder.add_view(run.verdict));
-        let sealed = reports.out.seal(folder.name.as_ref());
-        folder.list_in(&mut run.detail);
-        lock(&reports.results).store_detailed(index, Detailed { run, plots });
-        written.and(sealed).map(|()| summary)
+            let stored = stored.map_err(Error::at(reports.out.root()));
+            stored.and_then(|()| reports.out.discard(folder.name.as_ref()))
+        };
+        lock(&reports.results).lacks_files |= written.is_err();
+        written.map(|()| summary)
     }
 }
 
@@ -124,7 +170,24 @@ impl Folder<'_> {
         Error::at(&self.out.root().join(self.name).join(name))(cause)
     }
 
-    fn add_plots(&mut self, plots: &[Plot]) -> Result<(), Error> {
+    /// Copies a file that another report lists, if it is there, is inside that report's folder,
+    /// and is not one that is made anew from the record.
+    fn copy(&mut self, from: &Path, file: &Path) -> Result<(), Error> {
+        let name = file.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let is_link = |up: &Path| up != Path::new("") && from.join(up).is_symlink();
+        let (source, is_own) =
+            (from.join(file), stays_inside(file) && !file.ancestors().any(is_link));
+        if !is_own || names::is_picture(name) || !source.is_file() {
+            return Ok(());
+        }
+        let mut original = File::open(&source).map_err(|why| Error::unreadable(&source, why))?;
+        self.write(name.into(), |to| io::copy(&mut original, to).map(drop))
+    }
+
+    fn add_pictures(&mut self, run: &Run, plots: &[Plot]) -> Result<(), Error> {
+        if !run.detail.series.is_empty() {
+            self.write(names::TRACE.into(), |to| pages::trace(run, to))?;
+        }
         for plot in plots {
             self.write(format!("{}.svg", plot.name), |to| to.write_all(plot.svg().as_bytes()))?;
             self.write(format!("{}.png", plot.name), |to| plot.png(to))?;

@@ -21,6 +21,7 @@ pub(crate) const KEPT_FAILURES: usize = 48;
 #[derive(Debug)]
 pub(crate) struct Outcome {
     pub scenario: String,
+    pub scenario_file: Option<String>,
     pub seed: u64,
     pub verdict: Verdict,
     pub note: Option<String>,
@@ -47,6 +48,8 @@ pub(crate) struct Results {
     pub coverage: Coverage,
     /// Whether some file could not be written.
     pub lacks_files: bool,
+    /// Whether the runs are one part of a plan, which may rightly have none.
+    pub is_a_shard: bool,
     /// The failures that have earned their detail so far.
     examples: Vec<usize>,
     spool: File,
@@ -71,6 +74,7 @@ impl Results {
             detailed,
             coverage,
             lacks_files: false,
+            is_a_shard: false,
             examples: Vec::new(),
             spool,
             spooled,
@@ -82,6 +86,7 @@ impl Results {
     pub(crate) fn admit(&mut self, index: usize, run: &Run, surely: bool) -> bool {
         let outcome = Outcome {
             scenario: run.scenario.clone(),
+            scenario_file: run.scenario_file.clone(),
             seed: run.seed,
             verdict: run.verdict,
             note: run.note.clone(),

@@ -1,12 +1,14 @@
 //! The `botnight` command: flags, wiring and exit codes.
 
 mod check;
+mod compare;
 mod exit;
 mod fuzz;
 mod inspect;
 mod interrupt;
 mod link_flag;
 mod list;
+mod merge;
 mod proxy;
 mod record;
 mod replay;
@@ -41,6 +43,8 @@ enum Command {
     Replay(replay::Args),
     Inspect(inspect::Args),
     View(view::Args),
+    Compare(compare::Args),
+    Merge(merge::Args),
     Proxy(proxy::Args),
     Sim(sim::Args),
 }
@@ -55,6 +59,8 @@ fn main() -> ExitCode {
         Command::Replay(args) => replay::execute(&args),
         Command::Inspect(args) => inspect::execute(&args),
         Command::View(args) => view::execute(&args),
+        Command::Compare(args) => compare::execute(&args),
+        Command::Merge(args) => merge::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
         Command::Sim(args) => sim::execute(&args),
     };

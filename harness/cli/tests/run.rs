@@ -1,6 +1,9 @@
 //! `botnight run` as a user meets it, playing the bundled game.
 #![cfg(target_os = "linux")]
 
+#[path = "run/ci.rs"]
+mod ci;
+
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};

@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use std::collections::BTreeMap;
+
 use botnight_probe::{Opaque, View};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
-use crate::{Finding, Judged, LinkUse, Metric, Picture, Reach, RunInfo, Sample, Verdict, WorstGap};
+use crate::{
+    Bytes, Finding, Judged, LinkUse, Metric, Picture, Reach, RunInfo, Sample, Verdict, WorstFrame,
+    WorstGap,
+};
 
 /// One thing that happened. A run's events come in order of time.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -130,6 +135,15 @@ pub enum What {
     },
     /// An observer's longest update gap, and why it happened.
     WorstGap(WorstGap),
+    /// One of a peer's slowest frames, told at the run's end.
+    WorstFrame(WorstFrame),
+    /// What a peer's messages came to, told at the run's end.
+    Traffic {
+        /// Whose.
+        peer: String,
+        /// By the game's name for each kind of message.
+        kinds: BTreeMap<String, Bytes>,
+    },
     /// A budget was judged. One that is not met also makes a finding.
     Budget(Judged),
     /// Something was wrong, or could not be judged.

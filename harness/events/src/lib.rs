@@ -4,6 +4,7 @@
 //! views of that stream, and budgets and reports count it with the same [`Tally`], so they cannot
 //! disagree. No event holds a password.
 
+mod breakdown;
 mod event;
 mod judgement;
 mod link;
@@ -14,6 +15,7 @@ mod run;
 mod tally;
 
 pub use botnight_probe::Role;
+pub use breakdown::{Bytes, Span, WorstFrame};
 pub use event::{Event, What};
 pub use judgement::{Cause, Finding, Judged, Limit, Verdict, WorstGap};
 pub use link::{Flow, LinkUse};

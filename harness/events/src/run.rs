@@ -6,7 +6,7 @@ use botnight_probe::Role;
 use serde::{Deserialize, Serialize};
 
 /// Which clock a run is on.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Clock {
     /// A process for each peer, and real UDP.
@@ -33,6 +33,18 @@ pub struct RunInfo {
     pub scenario: String,
     /// The scenario's description.
     pub description: String,
+    /// A hash of the scenario's text, without its passwords.
+    #[serde(default)]
+    pub scenario_hash: String,
+    /// The scenario's path as it was given, unless it is bundled.
+    #[serde(default)]
+    pub scenario_file: Option<String>,
+    /// The system, and the number and model of its CPUs.
+    #[serde(default)]
+    pub machine: String,
+    /// How botnight was built: `debug` or `release`.
+    #[serde(default)]
+    pub profile: String,
     /// Decides every choice of the bots and the links.
     pub seed: u64,
     /// The clock.

@@ -98,6 +98,11 @@ impl Metrics {
         Some(self.0.get(peer)?.get(&metric)?.stats())
     }
 
+    /// The value that `percent` of a peer's samples of a metric do not exceed, if it has any.
+    pub fn percentile(&self, peer: &str, metric: Metric, percent: f64) -> Option<f64> {
+        Some(self.0.get(peer)?.get(&metric)?.quantile(percent / 100.0))
+    }
+
     /// The greatest sample of a peer's metric: the earliest, if several are equal.
     pub fn worst(&self, peer: &str, metric: Metric) -> Option<Sample> {
         Some(self.0.get(peer)?.get(&metric)?.worst)
@@ -140,10 +145,12 @@ impl Distribution {
             return Stats::default();
         }
         let (count, min, max) = (self.histogram.len(), self.min, self.worst.value);
-        let at =
-            |quantile| (self.histogram.value_at_quantile(quantile) as f64 / 1e3).clamp(min, max);
-        let mean = self.sum / count as f64;
-        Stats { count, min, mean, p50: at(0.5), p95: at(0.95), p99: at(0.99), max }
+        let [p50, p95, p99] = [0.5, 0.95, 0.99].map(|quantile| self.quantile(quantile));
+        Stats { count, min, mean: self.sum / count as f64, p50, p95, p99, max }
+    }
+
+    fn quantile(&self, quantile: f64) -> f64 {
+        (self.histogram.value_at_quantile(quantile) as f64 / 1e3).clamp(self.min, self.worst.value)
     }
 }
 

@@ -6,6 +6,7 @@
 mod engine;
 mod game;
 mod link_ledger;
+mod machine;
 mod metrics;
 mod real_clock;
 pub mod replay;

@@ -9,6 +9,7 @@ use botnight_probe::Role;
 use botnight_scenarios::Scenario;
 
 use crate::engine::{Conclusion, Journal, PeerId};
+use crate::machine::{MACHINE, PROFILE};
 use crate::time::micros;
 use crate::{Game, real_clock, virtual_clock};
 
@@ -66,11 +67,22 @@ impl<'a> Run<'a> {
         verdict
     }
 
+    /// For [`RunInfo::scenario_hash`]. A hash of a password would let it be guessed.
+    pub fn scenario_hash(&self) -> String {
+        let journal = Journal::new(self.scenario);
+        let lines = self.scenario.source.expose().lines().map(|line| journal.fit(line.into()));
+        let text = lines.collect::<Vec<_>>().join("\n");
+        format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+    }
+
     fn info(&self) -> RunInfo {
         let (scenario, journal) = (self.scenario, Journal::new(self.scenario));
         let mut info = RunInfo::default();
         info.scenario = scenario.name.clone();
         info.description = journal.fit(scenario.description.clone());
+        info.scenario_hash = self.scenario_hash();
+        info.scenario_file = Some(scenario.argument.clone()).filter(|it| *it != scenario.name);
+        (info.machine, info.profile) = (MACHINE.clone(), PROFILE.into());
         (info.seed, info.clock) = (self.seed, self.clock);
         (info.defect, info.rerun) = (self.defect.clone(), self.rerun.clone());
         info.peers = scenario.peers.iter().map(|it| PeerInfo::new(&it.name, it.role)).collect();

@@ -14,6 +14,10 @@ pub(super) struct Heat {
 }
 
 impl Heat {
+    pub(super) fn with_cells_of(cell_m: u64) -> Self {
+        Self { doublings: (cell_m / FINEST_M).max(1).ilog2().min(24), ..Self::default() }
+    }
+
     pub(super) fn cell_m(&self) -> u64 {
         FINEST_M << self.doublings
     }

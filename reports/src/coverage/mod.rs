@@ -2,6 +2,7 @@
 
 mod heat;
 mod section;
+mod stored;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

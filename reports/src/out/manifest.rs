@@ -126,7 +126,7 @@ impl Manifest {
 }
 
 /// Whether `path` can only name something below the out folder.
-pub(super) fn stays_inside(path: &Path) -> bool {
+pub(crate) fn stays_inside(path: &Path) -> bool {
     let plain = path.components().all(|part| matches!(part, Component::Normal(_)));
     plain && path.file_name().is_some_and(|name| name != NAME)
 }

@@ -9,6 +9,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
+pub(crate) use manifest::stays_inside;
 use manifest::{Manifest, Proof};
 
 use crate::Error;
@@ -25,7 +26,27 @@ impl Out {
     /// A refusal changes nothing.
     pub(crate) fn claim(root: &Path, folders: &[&str]) -> Result<Self, Error> {
         make_folder(root)?;
-        let needed = needed_and_taken(root, folders)?;
+        Self::take(root, &needed_and_taken(root, folders)?, |path| path != Path::new(repro::NAME))
+    }
+
+    /// Takes `root` for a comparison with these files, and clears only an earlier comparison:
+    /// the reports there may be what is being compared.
+    pub(crate) fn claim_for_comparison(root: &Path, files: &[&str]) -> Result<Self, Error> {
+        make_folder(root)?;
+        let taken = files.iter().filter(|file| fs::symlink_metadata(root.join(file)).is_ok());
+        let is_stale = |path: &Path| {
+            path.starts_with(names::COMPARE_PLOTS)
+                || names::COMPARISON.iter().any(|name| path == Path::new(name))
+        };
+        Self::take(root, &taken.map(PathBuf::from).collect::<Vec<_>>(), is_stale)
+    }
+
+    /// Clears what is botnight's and `is_stale`, unless something `needed` is not botnight's.
+    fn take(
+        root: &Path,
+        needed: &[PathBuf],
+        is_stale: impl Fn(&Path) -> bool,
+    ) -> Result<Self, Error> {
         let in_the_way = |path: &PathBuf| Err(Error::InTheWay(root.join(path)));
         if let Some(path) = needed.first()
             && !root.join(manifest::NAME).exists()
@@ -38,16 +59,14 @@ impl Out {
         if let Some(path) = needed.iter().find(|path| !is_own_file(*path)) {
             return in_the_way(path);
         }
-        let kept = manifest.entries.remove_entry(Path::new(repro::NAME));
-        let mut occupied = Vec::new();
+        let mut kept = Vec::new();
         for (path, proof) in manifest.entries.iter().rev() {
-            if !remove(&root.join(path), proof)? {
-                occupied.push(path.clone());
+            if !is_stale(path) || !remove(&root.join(path), proof)? {
+                kept.push((path.clone(), proof.clone()));
             }
         }
         manifest.restart()?;
         kept.into_iter().try_for_each(|(path, proof)| manifest.record(&path, proof))?;
-        occupied.iter().try_for_each(|folder| manifest.record(folder, Proof::Folder))?;
         Ok(Self { root: root.into(), manifest: Mutex::new(manifest) })
     }
 
@@ -58,7 +77,7 @@ impl Out {
     /// Creates a file, and its folder if need be. It is [sealed](Self::seal) once complete.
     pub(crate) fn create(&self, path: &Path) -> Result<File, Error> {
         let full = self.root.join(path);
-        if !manifest::stays_inside(path) {
+        if !stays_inside(path) {
             return Err(Error::at(&full)(ErrorKind::InvalidFilename.into()));
         }
         let mut manifest = self.manifest();

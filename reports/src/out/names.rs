@@ -8,6 +8,11 @@ pub(crate) const MARKDOWN: &str = "summary.md";
 pub(crate) const JUNIT: &str = "junit.xml";
 pub(super) const REPORTS: [&str; 4] = [JSON, HTML, MARKDOWN, JUNIT];
 
+pub(crate) const COMPARISON: [&str; 3] = ["compare.json", "compare.md", "compare.html"];
+pub(crate) const COMPARE_PLOTS: &str = "compare-plots";
+
+pub(crate) const TRACE: &str = "trace.json";
+pub(crate) const SAMPLES: &str = "samples.csv";
 pub(crate) const RECORDING: &str = "session.mcap";
 pub(crate) const VIEW: &str = "view.html";
 pub(crate) const FRAME_PLOT: &str = "frame-time";
@@ -15,11 +20,12 @@ pub(crate) const GAP_PLOT: &str = "update-gap";
 
 /// Whether a run may write a file of this name in its folder.
 pub(super) fn is_run_file(name: &str) -> bool {
-    matches!(name, RECORDING | VIEW)
-        || matches!(
-            name.rsplit_once('.'),
-            Some((_, "log") | (FRAME_PLOT | GAP_PLOT, "svg" | "png"))
-        )
+    matches!(name, RECORDING | SAMPLES | VIEW) || name.ends_with(".log") || is_picture(name)
+}
+
+/// Whether a run's file of this name is drawn from its record alone.
+pub(crate) fn is_picture(name: &str) -> bool {
+    name == TRACE || matches!(name.rsplit_once('.'), Some((FRAME_PLOT | GAP_PLOT, "svg" | "png")))
 }
 
 pub(crate) fn log(peer: &str) -> String {
@@ -35,7 +41,15 @@ pub(crate) struct Folders {
 
 impl Folders {
     pub(crate) fn next(&mut self, scenario: &str, seed: u64) -> String {
-        let name = format!("{}-{seed}", portable(scenario));
+        self.numbered(format!("{}-{seed}", portable(scenario)))
+    }
+
+    /// The same without a seed.
+    pub(crate) fn unique(&mut self, scenario: &str) -> String {
+        self.numbered(portable(scenario))
+    }
+
+    fn numbered(&mut self, name: String) -> String {
         let uses = self.uses.entry(name.to_lowercase()).or_default();
         *uses += 1;
         if *uses == 1 { name } else { format!("{name}.{uses}") }

@@ -9,6 +9,7 @@ use minijinja::{Environment, UndefinedBehavior, context};
 use serde::Serialize;
 
 use crate::out::names;
+use crate::plot::Plot;
 use crate::results::{Detailed, KEPT_FAILURES, KEPT_PER_CAUSE, Results};
 use crate::view::{Depth, EACH_TOLD_UP_TO, Overview, RunView, Table, appendices};
 
@@ -26,9 +27,15 @@ struct Section<'a> {
 }
 
 #[derive(Serialize)]
-struct Figure<'a> {
+pub(crate) struct Figure<'a> {
     svg: String,
     summary: &'a str,
+}
+
+impl<'a> From<&'a Plot> for Figure<'a> {
+    fn from(plot: &'a Plot) -> Self {
+        Self { svg: plot.svg(), summary: &plot.summary }
+    }
 }
 
 pub(crate) fn html(all: &Overview, results: &Results, to: &mut dyn Write) -> io::Result<()> {
@@ -42,20 +49,29 @@ pub(crate) fn html(all: &Overview, results: &Results, to: &mut dyn Write) -> io:
         finished => results.outcomes.len(),
         kept_per_cause => KEPT_PER_CAUSE,
         kept_failures => KEPT_FAILURES,
-        version => env!("CARGO_PKG_VERSION"),
         coverage => Serde(results.coverage.section()),
-        css => concat!(include_str!("report.css"), include_str!("coverage.css")),
     };
-    to.write_all(render(values).expect("the template fits its values").as_bytes())
+    render(include_str!("report.html"), values, to)
 }
 
-/// The template's name ends in `.html`, which turns escaping on.
-fn render(values: minijinja::Value) -> Result<String, minijinja::Error> {
+/// Fills in a template, which may use the macros of `parts.html`.
+pub(crate) fn render(
+    template: &str,
+    values: minijinja::Value,
+    to: &mut dyn Write,
+) -> io::Result<()> {
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
-    templates.add_template("coverage.html", include_str!("coverage.html"))?;
-    templates.render_named_str(names::HTML, include_str!("report.html"), values)
+    let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
+    templates.set_syntax(syntax.expect("the syntax is the usual one"));
+    templates.add_global("version", env!("CARGO_PKG_VERSION"));
+    templates.add_global("css", concat!(include_str!("report.css"), include_str!("coverage.css")));
+    let added = templates.add_template("coverage.html", include_str!("coverage.html"));
+    added.expect("the template is valid");
+    // The name ends in `.html`, which turns escaping on.
+    let source = [include_str!("parts.html"), template].concat();
+    let page = templates.render_named_str(names::HTML, &source, values);
+    to.write_all(page.expect("the template fits its values").as_bytes())
 }
 
 fn section(index: usize, Detailed { run, plots }: &Detailed, unfolded: bool) -> Section<'_> {
@@ -73,7 +89,7 @@ fn section(index: usize, Detailed { run, plots }: &Detailed, unfolded: bool) -> 
     Section {
         view: RunView::new(index, run, Depth::Page),
         unfolded,
-        plots: plots.iter().map(|it| Figure { svg: it.svg(), summary: &it.summary }).collect(),
+        plots: plots.iter().map(Figure::from).collect(),
         no_plots: reasons
             .iter()
             .filter(|(name, _)| is_missing(*name))

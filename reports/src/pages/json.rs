@@ -3,16 +3,20 @@
 use std::io::{self, Write};
 
 use crate::results::Results;
+use crate::stored::{FORMAT, Shard};
 use crate::view::Overview;
 
-/// Raised only by a change that an older reader would get wrong. Added fields do not raise it.
-const FORMAT: u32 = 1;
-
-pub(crate) fn json(all: &Overview, results: &Results, to: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn json(
+    all: &Overview,
+    shard: Option<&Shard>,
+    results: &Results,
+    to: &mut dyn Write,
+) -> io::Result<()> {
     let Overview { verdict, planned, partial, .. } = all;
     let (version, partial) = (env!("CARGO_PKG_VERSION"), partial.is_some());
     write!(to, r#"{{"format":{FORMAT},"botnight":"{version}","verdict":"{verdict}","#)?;
-    write!(to, r#""partial":{partial},"planned":{planned},"runs":["#)?;
+    let shard = serde_json::to_string(&shard)?;
+    write!(to, r#""partial":{partial},"planned":{planned},"shard":{shard},"runs":["#)?;
     for (at, &index) in results.outcomes.keys().enumerate() {
         to.write_all(if at == 0 { b"\n" } else { b",\n" })?;
         to.write_all(&results.json(index)?)?;

@@ -46,7 +46,7 @@ fn failure(failure: &Failure) -> [String; 4] {
     ]
 }
 
-fn heading(verdict: Verdict, text: &str) -> String {
+pub(crate) fn heading(verdict: Verdict, text: &str) -> String {
     format!("## {} {}", verdict.to_string().to_uppercase(), escaped(text))
 }
 
@@ -55,7 +55,7 @@ fn evidence(finding: &FindingView) -> String {
     fenced("text", &finding.message.iter().cloned().chain(log).collect::<Vec<_>>().join("\n"))
 }
 
-fn table(table: &Table) -> impl Iterator<Item = String> {
+pub(crate) fn table(table: &Table) -> impl Iterator<Item = String> {
     let (table, left_out) = table.shortened(ROWS_SHOWN);
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
     let name = |it: &Column| escaped(format!("{} {}", it.over, it.name).trim());
@@ -81,7 +81,7 @@ fn fenced(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{text}\n{fence}")
 }
 
-fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let chars: Vec<char> = text.chars().collect();
     let is_word =
         |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
@@ -90,7 +90,8 @@ fn escaped(text: &str) -> String {
         let is_markup = match c {
             // Within a word, as in every metric's name, it is only an underscore.
             '_' => !(is_word(at.checked_sub(1)) && is_word(Some(at + 1))),
-            '-' | '+' => at == 0 && chars.len() > 1,
+            // These begin a list, but not as a figure's sign.
+            '-' | '+' => at == 0 && chars.get(1).is_some_and(|next| !next.is_ascii_digit()),
             _ => r"\`*[]<>|&~#$@".contains(c),
         };
         escaped.extend(is_markup.then_some('\\').into_iter().chain([c]));

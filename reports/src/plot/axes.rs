@@ -51,7 +51,8 @@ impl Axes {
         values.map(|value| (value * 100.0).round() / 100.0)
     }
 
-    pub(super) fn draw(&self, marks: &mut Vec<Mark>) {
+    /// Draws the value axis alone.
+    pub(super) fn draw_values(&self, marks: &mut Vec<Mark>) {
         for value in self.gridlines() {
             let y = self.y(value);
             let label = match value {
@@ -62,16 +63,23 @@ impl Axes {
             marks.push(Text::new(&label, 28.0, MUTED).ending_at((LEFT - 16, y)));
         }
         marks.push(Mark::Block((LEFT, BOTTOM - 1), (self.right, BOTTOM + 1), MUTED));
+    }
+
+    pub(super) fn tick(x: i32, label: &str, marks: &mut Vec<Mark>) {
+        marks.push(Mark::Block((x - 1, BOTTOM), (x + 1, BOTTOM + 10), MUTED));
+        marks.push(Text::new(label, 28.0, MUTED).centred_at((x, BOTTOM + 34)));
+    }
+
+    pub(super) fn draw(&self, marks: &mut Vec<Mark>) {
+        self.draw_values(marks);
         let (unit, unit_s) = match self.duration_s {
             ..600.0 => ("s", 1.0),
             ..36_000.0 => ("min", 60.0),
             _ => ("h", 3600.0),
         };
         for tick in RangedCoordf64::from(0.0..self.duration_s / unit_s).key_points(8usize) {
-            let x = self.x(tick * unit_s);
             let label = format!("{} {unit}", (tick * 1e6).round() / 1e6);
-            marks.push(Mark::Block((x - 1, BOTTOM), (x + 1, BOTTOM + 10), MUTED));
-            marks.push(Text::new(&label, 28.0, MUTED).centred_at((x, BOTTOM + 34)));
+            Self::tick(self.x(tick * unit_s), &label, marks);
         }
     }
 }

@@ -48,6 +48,8 @@ pub(super) enum Mark {
     Block(Point, Point, RGBColor),
     /// A line of this width, whose every stretch is level or upright.
     Steps(Vec<Point>, u32, RGBColor),
+    /// A line of this width, at any slope.
+    Curve(Vec<Point>, u32, RGBColor),
     /// A thin line from a label down to what it names.
     Leader(Point, Point, RGBColor),
     /// With this radius.
@@ -160,6 +162,14 @@ pub(super) fn png(marks: &[Mark], to: &mut dyn Write) -> io::Result<()> {
                     draw(&Mark::Block(from, to, *colour), &mut backend);
                 }
             }
+            Mark::Curve(points, width, colour) => {
+                let (before, after) = (*width as i32 / 2, width.div_ceil(2) as i32);
+                for (x, y) in points.windows(2).flat_map(|pair| between(pair[0], pair[1])) {
+                    let nib =
+                        Mark::Block((x - before, y - before), (x + after, y + after), *colour);
+                    draw(&nib, &mut backend);
+                }
+            }
             _ => draw(mark, &mut backend),
         }
     }
@@ -172,10 +182,17 @@ pub(super) fn png(marks: &[Mark], to: &mut dyn Write) -> io::Result<()> {
     Ok(writer.finish()?)
 }
 
+/// Each pixel on the way from one point to another.
+fn between(from: Point, to: Point) -> impl Iterator<Item = Point> {
+    let (across, down) = (to.0 - from.0, to.1 - from.1);
+    let steps = across.abs().max(down.abs()).max(1);
+    (0..=steps).map(move |step| (from.0 + across * step / steps, from.1 + down * step / steps))
+}
+
 fn draw(mark: &Mark, on: &mut impl DrawingBackend) {
     let drawn = match mark {
         Mark::Block(from, to, colour) => on.draw_rect(*from, *to, &colour.filled(), true),
-        Mark::Steps(points, width, colour) => {
+        Mark::Steps(points, width, colour) | Mark::Curve(points, width, colour) => {
             on.draw_path(points.iter().copied(), &colour.stroke_width(*width))
         }
         // Two hairlines, since only those are smoothed in a PNG.

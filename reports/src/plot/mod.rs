@@ -4,6 +4,7 @@ mod axes;
 mod bands;
 mod budgets;
 mod canvas;
+pub(crate) mod overlay;
 mod series;
 mod trace;
 
@@ -11,13 +12,13 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use axes::{Axes, LEFT};
-use botnight_events::{Clock, Event, Metric, Tally, Verdict, What};
+use botnight_events::{Clock, Event, Metric, Sample, Tally, Verdict, What};
 use canvas::{BAD, DOUBTFUL, GOOD, GRID, INK, MUTED, Mark, OTHERS, PAPER, SIZE, Text};
 use series::Series;
 pub(crate) use trace::Trace;
 
 use crate::out::names;
-use crate::record::{Run, to_seconds};
+use crate::record::{self, PERCENTILES, Run, to_seconds};
 use crate::words;
 
 const WIDTH: i32 = SIZE.0 as i32;
@@ -26,6 +27,7 @@ const EDGE: i32 = 36;
 /// What sets one plot apart from the other.
 struct Subject {
     name: &'static str,
+    curve_name: &'static str,
     title: &'static str,
     metric: Metric,
     /// The axis reaches at least this low.
@@ -35,12 +37,14 @@ struct Subject {
 const SUBJECTS: [Subject; 2] = [
     Subject {
         name: names::FRAME_PLOT,
+        curve_name: "frame-time-percentiles",
         title: "Frame time",
         metric: Metric::FrameOwnMs,
         floor_ms: 0.01,
     },
     Subject {
         name: names::GAP_PLOT,
+        curve_name: "update-gap-percentiles",
         title: "Update gap",
         metric: Metric::UpdateGapMs,
         floor_ms: 10.0,
@@ -71,20 +75,52 @@ impl Traces {
         samples.iter().for_each(|sample| trace.add(sample));
     }
 
-    /// A plot of each subject that has samples.
-    pub(crate) fn plot(self, run: &Run, tally: &Tally) -> Vec<Plot> {
-        let plot = |(subject, traces): (&Subject, BTreeMap<String, Trace>)| {
-            let all = traces.into_iter().filter_map(|(name, trace)| {
-                let worst = tally.run().worst(&name, subject.metric)?;
-                Some(Series { name, colour: OTHERS, trace, worst })
-            });
-            Plot::new(subject, run, &series::arrange(all.collect(), run, subject.metric))
+    /// As a record stores them.
+    pub(crate) fn series(self, tally: &Tally) -> Vec<record::Series> {
+        let stored = |metric, peer: String, trace: Trace| {
+            let peak = tally.run().worst(&peer, metric)?;
+            let at = |percent: &f64| tally.run().percentile(&peer, metric, *percent);
+            let percentiles = PERCENTILES.iter().filter_map(at).map(|it| it as f32).collect();
+            let (slice_s, worst) = trace.stored();
+            let at_s = to_seconds(peak.from_us);
+            let (duration_s, peak) =
+                (to_seconds(peak.to_us.saturating_sub(peak.from_us)), peak.value);
+            Some(record::Series {
+                peer,
+                metric,
+                slice_s,
+                worst,
+                peak,
+                at_s,
+                duration_s,
+                percentiles,
+            })
         };
-        SUBJECTS.iter().zip(self.0).filter_map(plot).collect()
+        let all = SUBJECTS.iter().zip(self.0).flat_map(|(subject, traces)| {
+            traces.into_iter().filter_map(|(peer, trace)| stored(subject.metric, peer, trace))
+        });
+        all.collect()
     }
 }
 
 impl Plot {
+    /// A plot of each subject that the run has series of.
+    pub(crate) fn all_of(run: &Run) -> Vec<Self> {
+        let restored = |it: &record::Series| {
+            let [from_us, to_us] =
+                [it.at_s, it.at_s + it.duration_s].map(|s| (s * 1e6).round() as u64);
+            let trace = Trace::restored(it.slice_s, &it.worst);
+            let worst = Sample { from_us, to_us, value: it.peak };
+            Series { name: it.peer.clone(), colour: OTHERS, trace, worst }
+        };
+        let plot = |subject: &Subject| {
+            let all = run.detail.series.iter().filter(|it| it.metric == subject.metric);
+            let all = series::arrange(all.map(restored).collect(), run, subject.metric);
+            Self::new(subject, run, &all)
+        };
+        SUBJECTS.iter().filter_map(plot).collect()
+    }
+
     fn new(subject: &Subject, run: &Run, all: &[Series]) -> Option<Self> {
         let worst = all.iter().rev().max_by(|a, b| a.worst.value.total_cmp(&b.worst.value))?;
         let ceilings = budgets::ceilings(run, subject.metric);

@@ -11,6 +11,9 @@ use crate::record::Run;
 /// A hole in the samples that is shorter than this is only the time between two frames.
 const BRIDGED_S: f64 = 0.12;
 
+/// A start and an end in seconds, and the worst value between them.
+type Bucket = (f64, f64, f64);
+
 #[derive(Debug)]
 pub(super) struct Series {
     pub name: String,
@@ -44,18 +47,29 @@ pub(super) fn arrange(mut all: Vec<Series>, run: &Run, metric: Metric) -> Vec<Se
 /// Draws the first series last, so that nothing hides it.
 pub(super) fn draw(all: &[Series], axes: &Axes, marks: &mut Vec<Mark>) {
     for series in all.iter().rev() {
-        let mut lines = Vec::<Vec<Point>>::new();
-        let mut last_s = f64::NEG_INFINITY;
-        for (from_s, to_s, value) in series.trace.buckets() {
-            let (from, to, y) = (axes.x(from_s), axes.x(to_s), axes.y(value));
-            match lines.last_mut().filter(|_| from_s - last_s < BRIDGED_S) {
-                Some(line) => extend(line, from, to, y),
-                None => lines.push(vec![(from, y), (to, y)]),
-            }
-            last_s = to_s;
-        }
-        marks.extend(lines.into_iter().map(|line| Mark::Steps(line, 3, series.colour)));
+        let lines = lines(series.trace.buckets(), |bucket| bucket, axes);
+        marks.extend(lines.map(|line| Mark::Steps(line, 3, series.colour)));
     }
+}
+
+/// A line for each unbroken stretch of `buckets`, each of which is drawn where it is `moved` to.
+pub(super) fn lines(
+    buckets: impl Iterator<Item = Bucket>,
+    moved: impl Fn(Bucket) -> Bucket,
+    axes: &Axes,
+) -> impl Iterator<Item = Vec<Point>> {
+    let mut lines = Vec::<Vec<Point>>::new();
+    let mut last_s = f64::NEG_INFINITY;
+    for bucket in buckets {
+        let (from_s, to_s, value) = moved(bucket);
+        let (from, to, y) = (axes.x(from_s), axes.x(to_s), axes.y(value));
+        match lines.last_mut().filter(|_| bucket.0 - last_s < BRIDGED_S) {
+            Some(line) => extend(line, from, to, y),
+            None => lines.push(vec![(from, y), (to, y)]),
+        }
+        last_s = bucket.1;
+    }
+    lines.into_iter()
 }
 
 fn extend(line: &mut Vec<Point>, from: i32, to: i32, y: i32) {

@@ -32,6 +32,20 @@ impl Trace {
         }
     }
 
+    /// The trace that [`Self::stored`] gave these of.
+    pub(super) fn restored(slice_s: f64, worst: &[Option<f32>]) -> Self {
+        let mut worst: Vec<_> = worst.iter().map(|it| it.unwrap_or(EMPTY)).collect();
+        worst.resize(BUCKETS, EMPTY);
+        Self { shift: ((slice_s * 1e6).log2().round() as u32).min(55), worst }
+    }
+
+    /// A bucket's length in seconds, and each one's worst value up to the last that has any.
+    pub(super) fn stored(&self) -> (f64, Vec<Option<f32>>) {
+        let used = self.worst.iter().rposition(|worst| *worst != EMPTY).map_or(0, |at| at + 1);
+        let worst = self.worst[..used].iter().map(|&worst| worst.is_finite().then_some(worst));
+        ((1u64 << self.shift) as f64 / 1e6, worst.collect())
+    }
+
     /// The worse of the two at each time.
     pub(super) fn merged(mut self, mut other: Self) -> Self {
         while self.shift != other.shift {

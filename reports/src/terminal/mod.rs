@@ -1,15 +1,21 @@
 //! Progress while runs go on, and a summary after them.
 
+mod comparison;
+mod github;
 mod grid;
 mod progress;
 mod summary;
 
 use std::fmt;
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use botnight_events::Verdict;
+pub(crate) use comparison::comparison;
 use console::{Style, Term};
+pub(crate) use github::Annotation;
 pub(crate) use progress::{Progress, RunProgress};
 pub(crate) use summary::summary;
 
@@ -23,6 +29,19 @@ pub struct Terminal {
     /// Whether progress is one line that changes, on standard error.
     live: bool,
     look: Look,
+    /// Whether the JSON is shown in the summary's place.
+    json: bool,
+    github: Option<github::Job>,
+}
+
+/// What a command has to say once it is done, in each form that may be wanted.
+#[derive(Debug)]
+pub(crate) struct Ending {
+    pub summary: String,
+    pub markdown: String,
+    /// Its JSON file, if that could be written.
+    pub json: Option<PathBuf>,
+    pub annotations: Vec<Annotation>,
 }
 
 /// How the summary is laid out.
@@ -34,6 +53,8 @@ struct Look {
 
 impl Terminal {
     /// Progress on standard error, live if that is a terminal, and the summary on standard output.
+    ///
+    /// In a GitHub Actions job it adds annotations and the step's summary.
     pub fn standard() -> Self {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         let is_dumb = std::env::var_os("TERM").is_none_or(|term| term == "dumb") && cfg!(unix);
@@ -44,6 +65,7 @@ impl Terminal {
                 width: columns.map_or(WIDTH, |columns| columns.clamp(40, WIDTH)),
                 colour: console::colors_enabled() && !is_set("NO_COLOR"),
             },
+            github: github::Job::detect(),
             ..Self::plain(io::stderr(), io::stdout())
         }
     }
@@ -58,6 +80,40 @@ impl Terminal {
             summary: Mutex::new(Box::new(summary)),
             live: false,
             look: Look { width: WIDTH, colour: false },
+            json: false,
+            github: None,
+        }
+    }
+
+    /// The same, but if `json`, with the command's JSON file in place of the summary.
+    pub fn with_json(self, json: bool) -> Self {
+        Self { json, ..self }
+    }
+
+    pub(crate) fn end(&self, ending: &Ending) {
+        if !self.json {
+            self.show(&self.summary, &ending.summary);
+        } else if let Some(Ok(mut json)) = ending.json.as_ref().map(File::open) {
+            let mut on = crate::lock(&self.summary);
+            let _ = io::copy(&mut json, &mut *on).and_then(|_| on.flush());
+        }
+        let Some(job) = &self.github else { return };
+        let commands: String = ending.annotations.iter().map(Annotation::command).collect();
+        write(if self.json { &self.progress } else { &self.summary }, &commands);
+        if let Some(path) = &job.step_summary
+            && let Err(error) = github::summarise(path, &ending.markdown)
+        {
+            self.show(
+                &self.progress,
+                &format!("warning: cannot write the step's summary: {error}\n"),
+            );
+        }
+    }
+
+    fn show(&self, on: &Mutex<Box<dyn Write + Send>>, text: &str) {
+        match self.github {
+            Some(_) => write(on, &github::defused(text)),
+            None => write(on, text),
         }
     }
 }
@@ -69,7 +125,7 @@ impl fmt::Debug for Terminal {
 }
 
 /// A reader who has left, as `head` does, changes nothing: the files and the exit code remain.
-fn show(on: &Mutex<Box<dyn Write + Send>>, text: &str) {
+fn write(on: &Mutex<Box<dyn Write + Send>>, text: &str) {
     let mut on = crate::lock(on);
     let _ = on.write_all(text.as_bytes()).and_then(|()| on.flush());
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use botnight_events::{Clock, Event, Verdict, What};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Terminal, show};
+use super::Terminal;
 use crate::record::{Run, to_seconds};
 use crate::view::EACH_TOLD_UP_TO;
 use crate::{lock, words};
@@ -86,7 +86,7 @@ impl Progress {
         state.last_line = Instant::now();
         match &self.live {
             Some(bar) => bar.println(line),
-            None => show(&self.terminal.progress, &format!("{line}\n")),
+            None => self.terminal.show(&self.terminal.progress, &format!("{line}\n")),
         }
     }
 }

@@ -5,16 +5,21 @@ use std::path::Path;
 use botnight_events::Verdict;
 use console::Style;
 
-use super::{Look, Terminal, grid, show, tone};
+use super::{Look, Terminal, grid, tone};
 use crate::view::{Failure, FindingView, Overview, RunView, Table};
 use crate::words;
 
-const INDENT: usize = 2;
+pub(super) const INDENT: usize = 2;
 const ROWS_SHOWN: usize = 30;
 
-/// Prints the summary of `runs`, or if there are none to tell of, that of scenarios and causes.
-pub(crate) fn summary(on: &Terminal, all: &Overview, runs: &[RunView], page: Option<&Path>) {
-    let mut sheet = Sheet { look: on.look, text: String::new() };
+/// The summary of `runs`, or if there are none to tell of, that of scenarios and causes.
+pub(crate) fn summary(
+    on: &Terminal,
+    all: &Overview,
+    runs: &[RunView],
+    page: Option<&Path>,
+) -> String {
+    let mut sheet = Sheet::new(on);
     runs.iter().for_each(|run| sheet.run(run));
     if runs.is_empty() {
         all.scenarios.iter().for_each(|table| sheet.table(0, table, usize::MAX));
@@ -25,18 +30,28 @@ pub(crate) fn summary(on: &Terminal, all: &Overview, runs: &[RunView], page: Opt
     if let Some(why) = &all.partial {
         sheet.wrapped(INDENT, &format!("partial: {why}"), &tone(Verdict::Unknown));
     }
-    if let Some(page) = page {
-        sheet.line(INDENT, &format!("report: {}", words::harmless(&page.to_string_lossy())));
-    }
-    show(&on.summary, &sheet.text);
+    sheet.end(page)
 }
 
-struct Sheet {
+/// Text that is being laid out for the terminal.
+pub(super) struct Sheet {
     look: Look,
     text: String,
 }
 
 impl Sheet {
+    pub(super) fn new(on: &Terminal) -> Self {
+        Self { look: on.look, text: String::new() }
+    }
+
+    /// Ends with where the page is, if there is one.
+    pub(super) fn end(mut self, page: Option<&Path>) -> String {
+        if let Some(page) = page {
+            self.line(INDENT, &format!("report: {}", words::harmless(&page.to_string_lossy())));
+        }
+        self.text
+    }
+
     fn run(&mut self, run: &RunView) {
         self.heading(run.verdict, &format!("{} ({})", run.title, run.timing));
         run.remarks.iter().for_each(|remark| self.wrapped(INDENT, remark, &Style::new()));
@@ -77,7 +92,7 @@ impl Sheet {
         }
     }
 
-    fn table(&mut self, indent: usize, table: &Table, most_rows: usize) {
+    pub(super) fn table(&mut self, indent: usize, table: &Table, most_rows: usize) {
         let (table, left_out) = table.shortened(most_rows);
         self.paragraph(indent, table.title, &Style::new().bold());
         let indent = indent + INDENT;
@@ -85,7 +100,7 @@ impl Sheet {
         grid::lines(&table, look).iter().chain(&left_out).for_each(|line| self.line(indent, line));
     }
 
-    fn heading(&mut self, verdict: Verdict, text: &str) {
+    pub(super) fn heading(&mut self, verdict: Verdict, text: &str) {
         let word = verdict.to_string().to_uppercase();
         let mut lead = self.look.paint(&word, tone(verdict).bold());
         self.line(0, "");
@@ -95,12 +110,12 @@ impl Sheet {
         }
     }
 
-    fn paragraph(&mut self, indent: usize, text: &str, style: &Style) {
+    pub(super) fn paragraph(&mut self, indent: usize, text: &str, style: &Style) {
         self.line(0, "");
         self.wrapped(indent, text, style);
     }
 
-    fn wrapped(&mut self, indent: usize, text: &str, style: &Style) {
+    pub(super) fn wrapped(&mut self, indent: usize, text: &str, style: &Style) {
         for line in grid::wrap(text, self.look.width - indent) {
             self.line(indent, &self.look.paint(&line, style.clone()));
         }

@@ -2,6 +2,7 @@
 //!
 //! Users' text in a view is already free of control characters, but not escaped for any markup.
 
+mod breakdown;
 mod links;
 mod measures;
 mod run;
@@ -15,6 +16,7 @@ pub(crate) use table::{Cell, Column, Kind, Table};
 
 use crate::record::Finding;
 use crate::results::{Outcome, Results};
+use crate::terminal::Annotation;
 use crate::words;
 
 /// Up to this many runs, a summary tells of each. Of more, it tells of scenarios and causes.
@@ -66,7 +68,11 @@ impl Overview {
         let mut failures = failures(results);
         let more = failures.split_off(CAUSES_SHOWN.min(failures.len())).len();
         Self {
-            verdict: verdict.unwrap_or(Verdict::Unknown),
+            verdict: verdict.unwrap_or(if results.is_a_shard {
+                Verdict::Skipped
+            } else {
+                Verdict::Unknown
+            }),
             planned,
             counts: counts(&outcomes),
             partial,
@@ -75,6 +81,26 @@ impl Overview {
             more_failures: (more > 0)
                 .then(|| format!("and {} in junit.xml", words::counted(more, "more cause"))),
         }
+    }
+
+    /// One for each cause of failure, and one if the results are partial.
+    pub(crate) fn annotations(&self, results: &Results) -> Vec<Annotation> {
+        let failures = self.failures.iter().map(|it| {
+            let heading = format!("{}. Seed {}: {}", it.runs, it.seed, it.example.heading);
+            let lines = [&heading].into_iter().chain(&it.example.message).chain([&it.rerun]);
+            Annotation {
+                verdict: it.verdict,
+                title: format!("botnight: {}, {}", it.scenario, it.cause),
+                message: lines.map(String::as_str).collect::<Vec<_>>().join("\n"),
+                file: results.outcomes[&it.index].scenario_file.as_deref().map(words::harmless),
+                line: it.example.line,
+            }
+        });
+        let partial = self.partial.clone().map(|message| {
+            let title = "botnight: the report is partial".into();
+            Annotation { verdict: Verdict::Unknown, title, message, file: None, line: None }
+        });
+        failures.chain(partial).collect()
     }
 
     /// The runs that a summary tells of one by one: all of a few, and none of many.

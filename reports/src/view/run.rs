@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::table::Kind::{Code, Figure, Words};
 use super::table::{Cell, Table};
-use super::{links, measures};
+use super::{breakdown, links, measures};
 use crate::record::{self, Finding, Run, is_trouble};
 use crate::words::{self, seconds};
 
@@ -36,6 +36,7 @@ pub(crate) struct FindingView {
     pub verdict: Verdict,
     /// The check, and where and when.
     pub heading: String,
+    pub line: Option<u32>,
     pub message: Vec<String>,
     pub log_tail: Vec<String>,
 }
@@ -61,7 +62,9 @@ impl RunView {
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
         let more = findings.split_off(FINDINGS_SHOWN.min(findings.len())).len();
         let links = if depth == Depth::Page { links::full(run) } else { links::brief(run) };
-        let tables = [measures::table(run), budgets(run), gaps(run, depth), links];
+        let frames = breakdown::frames(run, depth);
+        let traffic = breakdown::traffic(run, depth).filter(|_| depth == Depth::Summary);
+        let tables = [measures::table(run), budgets(run), frames, gaps(run, depth), traffic, links];
         Self {
             index,
             title: words::line(&run.title()),
@@ -100,6 +103,7 @@ impl FindingView {
         Self {
             verdict: finding.verdict,
             heading: words::line(&heading),
+            line: finding.line,
             message,
             log_tail: tail.iter().map(|line| words::line(line)).collect(),
         }
@@ -168,7 +172,8 @@ fn gaps(run: &Run, depth: Depth) -> Option<Table> {
 
 /// The tables that only the page has room for.
 pub(crate) fn appendices(run: &Run) -> Vec<Table> {
-    [metrics(run), steps(run), peers(run)].into_iter().flatten().collect()
+    let traffic = breakdown::traffic(run, Depth::Page);
+    [metrics(run), traffic, steps(run), peers(run)].into_iter().flatten().collect()
 }
 
 fn metrics(run: &Run) -> Option<Table> {

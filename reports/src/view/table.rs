@@ -36,7 +36,7 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
-    pub(super) fn toned(text: &str, tone: Verdict) -> Self {
+    pub(crate) fn toned(text: &str, tone: Verdict) -> Self {
         Self { tone: Some(tone), ..text.into() }
     }
 }
@@ -48,14 +48,14 @@ impl<T: AsRef<str>> From<T> for Cell {
 }
 
 impl Table {
-    pub(super) fn new(title: &'static str, columns: &[(&str, Kind)]) -> Self {
+    pub(crate) fn new(title: &'static str, columns: &[(&str, Kind)]) -> Self {
         let column =
             |&(name, kind): &(&str, _)| Column { over: "".into(), name: name.into(), kind };
         Self { title, columns: columns.iter().map(column).collect(), rows: Vec::new() }
     }
 
     /// The table with `rows`, less the columns that they leave empty. None if there are no rows.
-    pub(super) fn filled(mut self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Option<Self> {
+    pub(crate) fn filled(mut self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Option<Self> {
         self.rows = rows.into_iter().collect();
         for at in (0..self.columns.len()).rev() {
             if self.rows.iter().all(|row| row[at].text.is_empty()) {

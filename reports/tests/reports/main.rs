@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod chromium;
+mod comparing;
 mod coverage;
 mod files;
 mod many_runs;

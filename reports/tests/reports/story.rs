@@ -1,8 +1,8 @@
 //! Made-up runs, told as the runner would tell them.
 
 use botnight_events::{
-    Cause, Clock, Event, Finding, Judged, Limit, LinkUse, Metric, PeerInfo, Role, RunInfo, Sample,
-    Tally, Verdict, What, WorstGap,
+    Bytes, Cause, Clock, Event, Finding, Judged, Limit, LinkUse, Metric, PeerInfo, Role, RunInfo,
+    Sample, Span, Tally, Verdict, What, WorstFrame, WorstGap,
 };
 
 const FRAME_US: u64 = 16_667;
@@ -59,6 +59,7 @@ impl Story {
                 story.tell(What::StepEnded { id, passed: true });
             });
         }
+        story.breakdown("host");
         story.link("watcher", "none", "none");
         story.link("mover", "4g", "delay=40ms,jitter=10ms,loss=2%");
         story.worst_gap(
@@ -117,6 +118,26 @@ impl Story {
 
     pub(crate) fn samples(&mut self, peer: &str, metric: Metric, samples: Vec<Sample>) {
         self.tell(What::Samples { peer: peer.into(), metric, samples });
+    }
+
+    /// The peer's worst frame, if it has frames, and its messages.
+    fn breakdown(&mut self, peer: &str) {
+        if let Some(Sample { from_us, to_us, .. }) =
+            self.tally.run().worst(peer, Metric::FrameOwnMs)
+        {
+            let (mut frame, took_us) = (WorstFrame::default(), to_us - from_us);
+            (frame.peer, frame.from_us) = (peer.into(), from_us);
+            (frame.own_us, frame.wall_us) = (took_us, took_us);
+            frame.spans.push(Span::new("network", from_us, 90));
+            frame.spans.push(Span::new("map build", from_us + 90, took_us - 90));
+            self.tell(What::WorstFrame(frame));
+        }
+        let kinds = [("snapshot", 90_000, 0), ("move", 0, 30_000)].map(|(kind, sent, received)| {
+            let mut bytes = Bytes::default();
+            (bytes.sent, bytes.received) = (sent, received);
+            (kind.into(), bytes)
+        });
+        self.tell(What::Traffic { peer: peer.into(), kinds: kinds.into() });
     }
 
     pub(crate) fn link(&mut self, peer: &str, spec: &str, asked: &str) {

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use botnight_events::Clock;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::shard::Part;
+use crate::compare::RuleFlags;
 use crate::link_flag::LinkFlag;
 
 const EXAMPLES: &str = "\
@@ -14,10 +16,12 @@ Examples:
   botnight run                                     the folder botnight/, else the smoke scenarios
   botnight run portal-lag --defect build-at-once   see a freeze caught
   botnight run my-scenario.toml --link wifi        a file of your own, over bad Wi-Fi
-  botnight run --all --clock virtual --seeds 1..50 the bundled suite fifty ways, on every core";
+  botnight run --all --clock virtual --seeds 1..50 the bundled suite fifty ways, on every core
+  botnight run --against old/botnight              is this build slower than that one?";
 
 /// Play scenarios, and report how the game held up
 #[derive(clap::Args)]
+#[command(mut_group("RuleFlags", |group| group.requires("against")))]
 #[command(after_help = format!("{EXAMPLES}\n\n{}", crate::exit::HELP))]
 pub(crate) struct Args {
     /// Bundled names, files or folders
@@ -44,9 +48,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "A..B", value_parser = seeds)]
     pub(super) seeds: Option<RangeInclusive<u64>>,
 
-    /// Run each scenario and seed this many times
-    #[arg(long, value_name = "N", default_value = "1", allow_negative_numbers = true)]
-    pub(super) repeat: NonZeroU32,
+    /// Run each scenario and seed this many times [default: 1, or 5 with --against on the real clock]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    repeat: Option<NonZeroU32>,
 
     /// The link of clients that name none: a preset, or such as delay=40ms,loss=2%
     #[arg(long, value_name = "SPEC")]
@@ -63,6 +67,32 @@ pub(crate) struct Args {
     /// The folder for the reports
     #[arg(long, value_name = "DIR", default_value = "botnight-out")]
     pub(super) out: PathBuf,
+
+    /// Play only part I of N of the scenarios and seeds, for `botnight merge` to join
+    #[arg(long, value_name = "I/N")]
+    pub(super) shard: Option<Part>,
+
+    /// Play each run with another botnight too, in alternation, and compare this one with it
+    #[arg(long, value_name = "OTHER")]
+    pub(super) against: Option<PathBuf>,
+
+    /// Print report.json, or with --against compare.json, instead of the summary
+    #[arg(long)]
+    pub(super) json: bool,
+
+    /// Write every sample of a run to samples.csv in its folder
+    #[arg(long)]
+    pub(super) csv: bool,
+
+    #[command(flatten, next_help_heading = "With --against")]
+    pub(super) rules: RuleFlags,
+}
+
+impl Args {
+    pub(super) fn repeat(&self) -> u32 {
+        let is_noisy = self.against.is_some() && self.clock == Clock::Real;
+        self.repeat.map_or(if is_noisy { 5 } else { 1 }, NonZeroU32::get)
+    }
 }
 
 pub(crate) fn clock() -> impl TypedValueParser<Value = Clock> {

@@ -1,16 +1,19 @@
 //! `botnight run`: checks everything, plays the planned runs on some threads, and reports.
 
+mod against;
 mod args;
 mod plan;
+mod shard;
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 pub(crate) use args::{Args, clock};
 use botnight_events::{Clock, Verdict};
-use botnight_reports::{Reports, Terminal};
+use botnight_reports::{Reports, Shard, Terminal};
 use botnight_runner::Game;
 use botnight_scenarios::Selection;
 use plan::Planned;
@@ -26,30 +29,26 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     let game = crate::game(args.defect.as_deref())?;
     let selection = Selection::new(args.scenarios.clone(), args.tags.clone(), args.all);
     let scenarios = selection.load(&*game).map_err(Failure::usage)?;
-    let plan = plan::plan(args, &scenarios)?;
+    let (plan, shard) = shard::narrow(plan::plan(args, &scenarios)?, args, &*game);
+    let other = args.against.as_deref().map(against::Other::find).transpose()?;
     let interrupt = Interrupt::watch()?;
-    let names = plan.iter().map(|planned| (planned.scenario.name.as_str(), planned.seed));
-    let reports = Reports::claim(&args.out, names, Terminal::standard())?;
     let next = AtomicUsize::new(0);
-    let batch =
-        Batch { args, game: &*game, plan: &plan, next, reports: &reports, interrupt: &interrupt };
-    let played = batch.play();
-    let signal = interrupt.signal();
-    let verdict = reports.finish(signal.is_some()).map_err(Failure::from);
-    let verdict = played.and(verdict);
-    if let Some(signal) = signal {
+    let batch = Batch { args, game: &*game, plan: &plan, shard, next, interrupt: &interrupt };
+    let verdict = match other {
+        Some(other) => against::play(&batch, &other),
+        None => batch.play_here(),
+    };
+    if let Some(signal) = interrupt.signal() {
         verdict.err().map(Failure::report);
         return Ok(exit::signalled(signal).into());
     }
-    match verdict? {
-        Verdict::Pass => Ok(ExitCode::SUCCESS),
-        Verdict::Fail => Ok(exit::FAILED.into()),
-        Verdict::Unknown => Ok(exit::UNKNOWN.into()),
-        Verdict::Skipped => Err(Failure::usage(format!(
+    // Other shards may have had something to run.
+    exit::judged(verdict?).or(args.shard.map(|_| ExitCode::SUCCESS)).ok_or_else(|| {
+        Failure::usage(format!(
             "nothing to run: every scenario is skipped on the {} clock",
             args.clock
-        ))),
-    }
+        ))
+    })
 }
 
 /// The planned runs, which workers take in turn.
@@ -57,17 +56,39 @@ struct Batch<'a> {
     args: &'a Args,
     game: &'a dyn Game,
     plan: &'a [Planned<'a>],
+    shard: Option<Shard>,
     next: AtomicUsize,
-    reports: &'a Reports,
     interrupt: &'a Interrupt,
 }
 
+/// What a worker does with a planned run and its place in the plan.
+type Job<'a> = dyn Fn(usize, Planned) -> Result<(), Failure> + Sync + 'a;
+
 impl Batch<'_> {
-    fn play(&self) -> Result<(), Failure> {
+    fn play_here(&self) -> Result<Verdict, Failure> {
+        let reports = self.claim(&self.args.out, Terminal::standard().with_json(self.args.json))?;
+        let played = self.play(&|index, planned| {
+            let (run, link) = (planned.run(self.args, self.game), self.args.link.as_ref());
+            crate::record::play(&run, link, self.interrupt.flag(), reports.run(index))
+        });
+        played.and(reports.finish(self.interrupt.signal().is_some()).map_err(Failure::from))
+    }
+
+    fn claim(&self, out: &Path, terminal: Terminal) -> Result<Reports, Failure> {
+        let names = self.plan.iter().map(|planned| (planned.scenario.name.as_str(), planned.seed));
+        let mut reports = Reports::claim(out, names, terminal)?;
+        self.shard.iter().for_each(|shard| reports.mark_as_shard(shard.clone()));
+        if self.args.csv {
+            reports.keep_samples();
+        }
+        Ok(reports)
+    }
+
+    fn play(&self, job: &Job) -> Result<(), Failure> {
         thread::scope(|scope| {
             let hire = |_| {
                 let worker = thread::Builder::new().name("run".into()).stack_size(STACK_BYTES);
-                worker.spawn_scoped(scope, || self.work()).ok()
+                worker.spawn_scoped(scope, || self.work(job)).ok()
             };
             // If the system will not have them all, those that it does have take longer.
             let workers: Vec<_> = (0..self.jobs()).map_while(hire).collect();
@@ -81,16 +102,14 @@ impl Batch<'_> {
     fn jobs(&self) -> usize {
         // Real runs that share the machine spoil each other's frame times.
         let cores = thread::available_parallelism().ok().filter(|_| self.args.clock != Clock::Real);
-        self.args.jobs.or(cores).map_or(1, NonZeroUsize::get).min(self.plan.len())
+        self.args.jobs.or(cores).map_or(1, NonZeroUsize::get).min(self.plan.len().max(1))
     }
 
-    fn work(&self) -> Result<(), Failure> {
+    fn work(&self, job: &Job) -> Result<(), Failure> {
         while self.interrupt.signal().is_none() {
             let index = self.next.fetch_add(1, Ordering::Relaxed);
             let Some(planned) = self.plan.get(index) else { break };
-            let (run, link) = (planned.run(self.args, self.game), self.args.link.as_ref());
-            let reporter = self.reports.run(index);
-            if let Err(failure) = crate::record::play(&run, link, self.interrupt.flag(), reporter) {
+            if let Err(failure) = job(index, *planned) {
                 // The next run's report could not be written either.
                 self.next.store(self.plan.len(), Ordering::Relaxed);
                 return Err(failure);

@@ -25,7 +25,7 @@ pub(super) fn plan<'a>(
 ) -> Result<Vec<Planned<'a>>, Failure> {
     let chosen = args.seeds.clone().or(args.seed.map(|seed| seed..=seed));
     let seeds = chosen.as_ref().map_or(1, |seeds| u128::from(seeds.end() - seeds.start()) + 1);
-    let runs = seeds * u128::from(args.repeat.get()) * scenarios.len() as u128;
+    let runs = seeds * u128::from(args.repeat()) * scenarios.len() as u128;
     if runs > MOST_RUNS {
         return Err(Failure::usage(format!(
             "that is {runs} runs, and one command takes {MOST_RUNS}: narrow --seeds or --repeat"
@@ -33,7 +33,7 @@ pub(super) fn plan<'a>(
     }
     let runs_of = |scenario: &'a Scenario| {
         let seeds = chosen.clone().unwrap_or(scenario.seed..=scenario.seed);
-        let repeat = args.repeat.get() as usize;
+        let repeat = args.repeat() as usize;
         seeds.flat_map(move |seed| iter::repeat_n(Planned { scenario, seed }, repeat))
     };
     Ok(scenarios.iter().flat_map(runs_of).collect())

@@ -3,6 +3,7 @@
 //! Like the engine, it has no clock. What explains a gap is reported by other peers and comes
 //! later than the gap itself, so explanations wait until a sample has settled.
 
+mod breakdown;
 mod delays;
 mod hindrance;
 mod lane;
@@ -15,6 +16,7 @@ use std::collections::{BTreeMap, VecDeque};
 use botnight_events::{self as events, Clock, Event, Metric, Sample, Tally, What, WorstGap};
 use botnight_link::Direction;
 use botnight_probe::{Role, Samples};
+use breakdown::Breakdown;
 use delays::{Delays, Route};
 use lane::Lane;
 use meter::{Batch, Meter};
@@ -49,6 +51,7 @@ pub(crate) struct Metrics<'a> {
 struct Gauges<'a> {
     name: &'a str,
     meter: Meter,
+    breakdown: Breakdown,
     /// None for a peer that has no link.
     traffic: Option<Traffic>,
     /// A client's link, by [`Direction`].
@@ -76,6 +79,7 @@ impl<'a> Metrics<'a> {
         let gauges = peers.iter().map(|peer| Gauges {
             name: &peer.name,
             meter: Meter::default(),
+            breakdown: Breakdown::default(),
             traffic: (linked && peer.role != Role::Solo).then(Traffic::default),
             lanes: Default::default(),
             weighed_us: None,
@@ -162,6 +166,8 @@ impl<'a> Metrics<'a> {
 
     pub(crate) fn samples(&mut self, journal: &mut Journal, id: PeerId, samples: &Samples) {
         let batch = self.peers[id].meter.take(journal.now, samples);
+        let frames = batch.samples.get(&Metric::FrameOwnMs).map_or(&[][..], Vec::as_slice);
+        self.peers[id].breakdown.add(samples, frames, self.measured.measures());
         self.count(journal, id, batch);
     }
 
@@ -200,9 +206,12 @@ impl<'a> Metrics<'a> {
         self.settle_until(journal, journal.now.saturating_sub(SETTLE_US));
     }
 
-    /// Settles the rest once every peer has gone, and tells the worst gaps.
+    /// Settles the rest once every peer has gone, and tells the worst gaps and frames.
     pub(crate) fn finish(&mut self, journal: &mut Journal) {
         self.settle_until(journal, u64::MAX);
+        for peer in &mut self.peers {
+            std::mem::take(&mut peer.breakdown).tell(peer.name, journal);
+        }
         for &(measure, observer) in self.worst.keys() {
             if let Some(mut gap) = self.worst_gap(self.peers[observer].name, measure) {
                 gap.of = journal.fit(gap.of);

@@ -1,0 +1,31 @@
+//! `botnight merge`: one report from the shards of a plan.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use botnight_reports::Terminal;
+
+use crate::exit::{self, Failure};
+
+/// Join the out folders of `run --shard I/N` into one report
+#[derive(clap::Args)]
+#[command(after_help = exit::HELP)]
+pub(crate) struct Args {
+    /// Every shard's out folder, in any order
+    #[arg(value_name = "DIR", required = true)]
+    shards: Vec<PathBuf>,
+
+    /// Print report.json instead of the summary
+    #[arg(long)]
+    json: bool,
+
+    /// The folder for the reports
+    #[arg(long, value_name = "DIR", default_value = "botnight-out")]
+    out: PathBuf,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
+    let terminal = Terminal::standard().with_json(args.json);
+    let verdict = botnight_reports::merge(&args.shards, &args.out, terminal)?;
+    exit::judged(verdict).ok_or_else(|| Failure::usage("no shard had anything to run"))
+}

@@ -1,0 +1,155 @@
+//! `run --against OTHER`: two builds take turns on this machine, and are then compared.
+//!
+//! Each run of either build is a `botnight run` of its own, so that neither has an advantage.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
+use std::{env, thread};
+
+use botnight_events::{Event, RunInfo, Verdict, What};
+use botnight_reports::{RunReporter, Terminal};
+
+use super::Batch;
+use super::plan::Planned;
+use crate::exit::{self, Failure};
+
+/// Where the other build's reports go, within the out folder.
+const BASE: &str = "base";
+
+/// A program that has said that it is a botnight.
+pub(super) struct Other(PathBuf);
+
+impl Other {
+    pub(super) fn find(typed: &Path) -> Result<Self, Failure> {
+        let refused = |why: &str| {
+            Failure::usage(format!(
+                "--against takes a botnight program, and {} {why}",
+                typed.display()
+            ))
+        };
+        let unusable = |error: io::Error| refused(&format!("cannot be run: {error}"));
+        // Or a bare name would be looked for on the PATH.
+        let program = path::absolute(typed).map_err(unusable)?;
+        let found = fs::metadata(&program).map_err(unusable)?;
+        if found.is_dir() {
+            return Err(refused("is a folder: `botnight compare` takes reports"));
+        }
+        #[cfg(unix)]
+        if std::os::unix::fs::PermissionsExt::mode(&found.permissions()) & 0o111 == 0 {
+            return Err(refused("is not executable"));
+        }
+        let said = Command::new(&program).arg("--version").output().map_err(unusable)?;
+        if !said.stdout.starts_with(b"botnight ") {
+            return Err(refused("is some other program"));
+        }
+        Ok(Self(program))
+    }
+}
+
+/// The worse of this build's own verdict and the comparison's.
+pub(super) fn play(batch: &Batch, other: &Other) -> Result<Verdict, Failure> {
+    let (args, this) = (batch.args, env::current_exe().map_err(Failure::unable)?);
+    let quiet = || Terminal::plain(io::stderr(), io::sink());
+    let new = batch.claim(&args.out, if args.json { quiet() } else { Terminal::standard() })?;
+    let base = batch.claim(&args.out.join(BASE), Terminal::plain(io::sink(), io::sink()))?;
+    let played = batch.play(&|index, planned| {
+        let mut turns = [(&other.0, &base, None), (&this, &new, args.defect.as_deref())];
+        // Base, new, new, base: a machine that drifts, or warms up, then favours neither.
+        turns.rotate_left(index % 2);
+        turns.into_iter().try_for_each(|(program, reports, defect)| {
+            let turn =
+                Turn { batch, planned, program, defect, is_base: std::ptr::eq(reports, &base) };
+            turn.play(reports.run(index))
+        })
+    });
+    let interrupted = batch.interrupt.signal().is_some();
+    let (before, own) = (base.finish(interrupted), new.finish(interrupted));
+    let own = played.and(before.and(own).map_err(Failure::from))?;
+    if interrupted || own == Verdict::Skipped {
+        return Ok(own);
+    }
+    let (rules, terminal) = (args.rules.rules(), Terminal::standard().with_json(args.json));
+    let (base, new) = (args.out.join(BASE), &args.out);
+    Ok(own.max(botnight_reports::compare(&base, new, &rules, new, &terminal)?))
+}
+
+/// One run by one build.
+struct Turn<'a> {
+    batch: &'a Batch<'a>,
+    planned: Planned<'a>,
+    program: &'a Path,
+    defect: Option<&'a str>,
+    is_base: bool,
+}
+
+impl Turn<'_> {
+    fn play(&self, reporter: RunReporter) -> Result<(), Failure> {
+        if self.batch.interrupt.signal().is_some() {
+            return Ok(());
+        }
+        let program = self.program.display();
+        let unable = |error: io::Error| Failure::unable(format!("cannot run {program}: {error}"));
+        let desk = tempfile::tempdir().map_err(unable)?;
+        let (out, said) = (desk.path().join("out"), desk.path().join("stderr"));
+        let child = self.command(&out).stderr(File::create(&said).map_err(unable)?).spawn();
+        let status = child.and_then(|child| self.wait(child)).map_err(unable)?;
+        if out.join("report.json").exists() {
+            return Ok(reporter.adopt(&out).map(drop)?);
+        }
+        let said = fs::read_to_string(said).unwrap_or_default();
+        let name = self.planned.scenario.name.escape_debug();
+        let why = format!("{program} would not play {name} ({status}): {}", said.trim());
+        match status.code() {
+            _ if self.batch.interrupt.signal().is_some() => Ok(()),
+            Some(code) if code == i32::from(exit::USAGE) && self.is_base => {
+                self.skip(reporter, why)
+            }
+            _ => Err(Failure::unable(why)),
+        }
+    }
+
+    fn command(&self, out: &Path) -> Command {
+        let (args, Planned { scenario, seed }) = (self.batch.args, self.planned);
+        let mut command = Command::new(self.program);
+        command.args(["run", "--clock", &args.clock.to_string(), "--seed", &seed.to_string()]);
+        command.args(args.link.iter().map(|link| format!("--link={}", link.typed)));
+        command.args(self.defect.map(|defect| format!("--defect={defect}")));
+        command.args(args.csv.then_some("--csv"));
+        command.arg("--out").arg(out).args(["--", &scenario.argument]);
+        command.env_remove("GITHUB_ACTIONS").stdin(Stdio::null()).stdout(Stdio::null());
+        command
+    }
+
+    /// Passes an interruption on, as it may have been sent to this process alone.
+    fn wait(&self, mut child: Child) -> io::Result<ExitStatus> {
+        while self.batch.interrupt.signal().is_none() {
+            match child.try_wait()? {
+                Some(status) => return Ok(status),
+                None => thread::sleep(Duration::from_millis(20)),
+            }
+        }
+        #[cfg(unix)]
+        {
+            use rustix::process::{Pid, Signal, kill_process};
+            kill_process(Pid::from_child(&child), Signal::TERM)?;
+        }
+        child.wait()
+    }
+
+    /// An older build may not know a scenario, which the comparison then lists as new.
+    fn skip(&self, mut reporter: RunReporter, why: String) -> Result<(), Failure> {
+        _ = writeln!(io::stderr(), "warning: {why}");
+        let mut info = RunInfo::default();
+        info.scenario.clone_from(&self.planned.scenario.name);
+        (info.seed, info.clock) = (self.planned.seed, self.batch.args.clock);
+        let (verdict, note) = (Verdict::Skipped, Some(why));
+        let ended = What::RunEnded { verdict, note, wall_us: 0, digest: None };
+        for what in [What::RunStarted(info), ended] {
+            reporter.add(&Event { at_us: 0, what });
+        }
+        Ok(reporter.finish().map(drop)?)
+    }
+}

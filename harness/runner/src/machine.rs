@@ -1,0 +1,17 @@
+//! What a run is played on, in words that tell whether two runs' timings can be compared.
+
+use std::env::consts::{ARCH, OS};
+use std::num::NonZeroUsize;
+use std::sync::LazyLock;
+use std::{fs, thread};
+
+/// How this program was built.
+pub(crate) const PROFILE: &str = if cfg!(debug_assertions) { "debug" } else { "release" };
+
+/// The kind of machine, without its name: any two of a CI's runners should read alike.
+pub(crate) static MACHINE: LazyLock<String> = LazyLock::new(|| {
+    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let cpus = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+    format!("{OS} {ARCH}, {cores} × {}", model.map_or("CPU", |(_, model)| model.trim()))
+});

@@ -1,0 +1,149 @@
+//! One side of a comparison: its runs, boiled down to the figures that are compared.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use botnight_events::{Clock, Metric, Verdict};
+use botnight_recording::{Bulk, Recording};
+use indexmap::IndexMap;
+
+use super::estimate::Reading;
+use super::rules::{FIGURES, MAX_1S};
+use crate::collector::Collector;
+use crate::record::{Metrics, Run};
+use crate::stored::Stored;
+use crate::{Error, words};
+
+/// How many of a scenario's runs are kept whole, for the plots.
+const PLOTTED: usize = 9;
+
+/// What two sides should share for their figures to be comparable.
+pub(super) const SETTINGS: [&str; 5] =
+    ["machine", "build profile", "scenario text", "set of links", "planted defect"];
+pub(super) const TEXT: usize = 2;
+
+#[derive(Debug)]
+pub(super) struct Side {
+    /// As the user named it.
+    pub name: String,
+    pub partial: bool,
+    pub scenarios: IndexMap<(String, Clock), Played>,
+}
+
+/// The runs of one scenario on one clock.
+#[derive(Debug, Default)]
+pub(super) struct Played {
+    /// Each run's seed and verdict.
+    pub runs: Vec<(u64, Verdict)>,
+    pub figures: IndexMap<Key, Vec<Reading>>,
+    /// The values that the runs had of each of [`SETTINGS`].
+    pub settings: [BTreeSet<String>; SETTINGS.len()],
+    pub plotted: Vec<Run>,
+}
+
+/// What a figure is matched by, within a scenario.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    /// The measure's label, or none for the whole run.
+    pub measure: Option<String>,
+    pub peer: String,
+    /// Its place in [`FIGURES`].
+    pub figure: usize,
+}
+
+impl Side {
+    /// `path` is an out folder, a `report.json` or a recording.
+    pub(super) fn read(path: &Path) -> Result<Self, Error> {
+        let name = words::harmless(&path.to_string_lossy());
+        let mut side = Self { name, partial: false, scenarios: IndexMap::new() };
+        if is_recording(path) {
+            let refused = |it: botnight_recording::Error| {
+                Error::unreadable(path, format!("it {}", it.problem))
+            };
+            let recording = Recording::open(path).map_err(refused)?;
+            side.partial = recording.is_cut();
+            side.add(collect(&recording).map_err(refused)?);
+        } else {
+            let report = Stored::open(path)?;
+            side.partial = report.head.partial;
+            report.each_run(|run| side.add(run))?;
+        }
+        Ok(side)
+    }
+
+    fn add(&mut self, run: Run) {
+        if run.verdict != Verdict::Skipped {
+            self.scenarios.entry((run.scenario.clone(), run.clock)).or_default().add(run);
+        }
+    }
+}
+
+fn is_recording(path: &Path) -> bool {
+    let mut start = [0; 5];
+    let mut read = || File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    path.extension().is_some_and(|it| it == "mcap")
+        || path.is_file() && read().is_ok() && start == *b"\x89MCAP"
+}
+
+/// The record that the run's own report had.
+fn collect(recording: &Recording) -> Result<Run, botnight_recording::Error> {
+    let info = &recording.header().run;
+    let mut collector = Collector::new(&info.scenario, info.seed);
+    for event in recording.events().without(&[Bulk::Inputs, Bulk::Truth, Bulk::Views]) {
+        collector.add(&event?);
+    }
+    let (mut run, series) = collector.finish();
+    run.detail.series = series();
+    Ok(run)
+}
+
+impl Played {
+    pub(super) fn seeds(&self) -> BTreeSet<u64> {
+        self.runs.iter().map(|(seed, _)| *seed).collect()
+    }
+
+    fn add(&mut self, run: Run) {
+        self.runs.push((run.seed, run.verdict));
+        for (name, peer) in &run.peers {
+            self.read(run.seed, None, name, &peer.metrics, peer.frame_max_1s_ms);
+        }
+        for (label, measure) in run.measure_labels().into_iter().zip(&run.measures) {
+            for (name, peer) in &measure.peers {
+                self.read(run.seed, Some(&label), name, &peer.metrics, peer.frame_max_1s_ms);
+            }
+        }
+        let links: BTreeSet<_> = run.links.iter().map(|link| link.spec.as_str()).collect();
+        let links = Vec::from_iter(links).join(" ");
+        let defect = run.defect.as_deref().unwrap_or("none");
+        let settings = [&run.machine, &run.profile, &run.scenario_hash, &links, defect];
+        for (known, value) in self.settings.iter_mut().zip::<[&str; 5]>(settings) {
+            known.insert(value.into());
+        }
+        if !run.detail.series.is_empty() && self.plotted.len() < PLOTTED {
+            self.plotted.push(run);
+        }
+    }
+
+    fn read(
+        &mut self,
+        seed: u64,
+        measure: Option<&str>,
+        peer: &str,
+        metrics: &Metrics,
+        frame_max_1s_ms: Option<f64>,
+    ) {
+        for (at, figure) in FIGURES.iter().enumerate() {
+            let stats = metrics.get(&figure.metric).filter(|stats| stats.count > 0);
+            let value = match (figure.metric, figure.stat) {
+                (Metric::FrameOwnMs, MAX_1S) => stats.and(frame_max_1s_ms),
+                (_, stat) => stats.and_then(|stats| stats.get(stat)),
+            };
+            if let Some(value) = value.filter(|value| (0.0..1e18).contains(value)) {
+                let key = Key { measure: measure.map(Into::into), peer: peer.into(), figure: at };
+                self.figures.entry(key).or_default().push((seed, value));
+            }
+        }
+    }
+}

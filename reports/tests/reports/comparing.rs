@@ -1,0 +1,213 @@
+//! Comparisons of made-up runs, whose noise and whose changes are known.
+
+use botnight_events::{Clock, Event, Finding, Metric, Sample, Verdict};
+use botnight_recording::{Header, Writer};
+use botnight_reports::{Error, Rules, Terminal};
+use serde_json::Value;
+
+use crate::story::Story;
+use crate::{Desk, texts};
+
+/// How a made-up run differs from the usual one.
+#[derive(Clone, Copy, Default)]
+struct Build {
+    /// Added to one frame in every second.
+    stall_ms: u64,
+    /// Added to one frame of the run.
+    hiccup_ms: u64,
+    more_bytes: f64,
+}
+
+const USUAL: Build = Build { stall_ms: 0, hiccup_ms: 0, more_bytes: 0.0 };
+const STALLING: Build = Build { stall_ms: 10, ..USUAL };
+
+/// Five seconds at 250 frames a second, so that a stall each second is not in the 99th percentile.
+fn story(name: &str, clock: Clock, take: u64, build: Build) -> Story {
+    let mut story = Story::new(name, 1, clock, &["host"]);
+    let noise = if clock == Clock::Real { take * 7 % 5 } else { 0 };
+    story.measure(name, |story| {
+        // Played on the virtual clock, it brings no frames of its own.
+        story.info.clock = Clock::Virtual;
+        story.play(5000, 0);
+        story.info.clock = clock;
+        let frame = |n: u64| {
+            let stall_ms = if n % 250 == 9 { build.stall_ms } else { 0 };
+            let extra_us = (stall_ms + if n == 700 { build.hiccup_ms } else { 0 }) * 1000;
+            Sample::lasting(n * 4000, n * 4000 + 300 + noise * 20 + extra_us)
+        };
+        if clock == Clock::Real {
+            story.samples("host", Metric::FrameOwnMs, (0..1250).map(frame).collect());
+        }
+        let value = (4000 + noise * 25) as f64 * (1.0 + build.more_bytes);
+        let second = Sample { from_us: 0, to_us: 1_000_000, value };
+        story.samples("host", Metric::BytesOutPerS, vec![second]);
+    });
+    story
+}
+
+fn real(builds: &[Build]) -> Desk {
+    let run = |(take, build): (u64, &Build)| story("walk", Clock::Real, take, *build).end();
+    Desk::reporting(&(0..).zip(builds).map(run).collect::<Vec<_>>())
+}
+
+fn exact(name: &str, more_bytes: f64) -> Vec<Event> {
+    story(name, Clock::Virtual, 0, Build { more_bytes, ..USUAL }).end()
+}
+
+impl Desk {
+    fn compare(&self, base: &Desk, rules: &Rules) -> Result<Verdict, Error> {
+        self.compare_paths(base, "out", rules)
+    }
+
+    fn compare_paths(&self, base: &Desk, name: &str, rules: &Rules) -> Result<Verdict, Error> {
+        let terminal =
+            Terminal::plain(std::io::sink(), std::fs::File::create(self.path("summary")).unwrap());
+        botnight_reports::compare(
+            &base.path(name),
+            &self.path(name),
+            rules,
+            &self.path("out"),
+            &terminal,
+        )
+    }
+
+    fn against(&self, base: &Desk) -> Verdict {
+        self.compare(base, &Rules::default()).unwrap()
+    }
+
+    fn comparison(&self) -> Value {
+        serde_json::from_str(&self.read("out/compare.json")).unwrap()
+    }
+
+    /// The first scenario's whole-run figures that have this verdict.
+    fn figures(&self, verdict: &str) -> Vec<String> {
+        let all = self.comparison()["scenarios"][0]["figures"].take();
+        let all = all.as_array().unwrap().iter();
+        let found = all.filter(|it| it["verdict"] == verdict && it["measure"].is_null());
+        found.map(|it| format!("{}.{}", it["metric"], it["stat"]).replace('"', "")).collect()
+    }
+}
+
+#[test]
+fn a_stall_each_second_is_caught_through_a_hiccup_and_a_hiccup_alone_is_not() {
+    let hiccup = Build { hiccup_ms: 300, ..USUAL };
+    let base = real(&[USUAL, hiccup, USUAL, USUAL]);
+    let new = real(&[STALLING; 4]);
+    assert_eq!(new.against(&base), Verdict::Fail);
+    assert_eq!(new.figures("regressed"), ["frame_own_ms.max_1s"]);
+    let summary = new.summary().replace(&base.path("out").display().to_string(), "BASE");
+    insta::assert_snapshot!("comparison", summary);
+    assert_eq!(new.list("out/compare-plots").len(), 8);
+    assert_eq!(new.read("out/compare.html").matches("<svg").count(), 4);
+
+    assert_eq!(base.against(&new), Verdict::Pass);
+    assert_eq!(base.figures("improved"), ["frame_own_ms.max_1s"]);
+    assert_eq!(base.figures("inconclusive"), ["frame_own_ms.max"]);
+    let mut strict = Rules::default();
+    strict.strict = true;
+    assert_eq!(base.compare(&new, &strict).unwrap(), Verdict::Unknown);
+}
+
+#[test]
+fn what_cannot_be_told_from_noise_is_neither_a_regression_nor_a_pass() {
+    let (one, stalling) = (real(&[USUAL]), real(&[STALLING]));
+    for new in [&one, &stalling] {
+        assert_eq!(new.against(&one), Verdict::Unknown);
+        assert!(new.summary().contains("--repeat 5"), "{}", new.summary());
+    }
+    let uneven = real(&[30, 2000, 200].map(|hiccup_ms| Build { hiccup_ms, ..USUAL }));
+    assert_eq!(uneven.against(&real(&[USUAL; 3])), Verdict::Unknown);
+    assert!(uneven.summary().contains("is worse in every new run"), "{}", uneven.summary());
+}
+
+#[test]
+fn one_virtual_run_is_exact_and_a_change_must_pass_both_thresholds() {
+    let base = Desk::reporting(&[exact("walk", 0.0)]);
+    let new = Desk::reporting(&[exact("walk", 0.2)]);
+    assert_eq!(new.against(&base), Verdict::Fail);
+    assert_eq!(new.figures("regressed"), ["bytes_out_per_s.mean"]);
+    for threshold in ["21%", "bytes_out_per_s.mean=801"] {
+        let mut rules = Rules::default();
+        rules.thresholds.push(threshold.parse().unwrap());
+        assert_eq!(new.compare(&base, &rules).unwrap(), Verdict::Pass, "{threshold}");
+    }
+    assert_eq!(new.json()["runs"][0]["scenario"], "walk", "the report is still there");
+}
+
+#[test]
+fn a_scenario_may_be_added_but_not_lost_or_broken() {
+    let one = Desk::reporting(&[exact("a", 0.0)]);
+    let two = Desk::reporting(&[exact("a", 0.0), exact("b", 0.0)]);
+    assert_eq!([two.against(&one), one.against(&two)], [Verdict::Pass, Verdict::Fail]);
+    assert!(one.summary().contains("1 scenario missing"));
+    let mut broken = story("a", Clock::Virtual, 0, USUAL);
+    broken.find(Finding::new("step", 0, "stuck"));
+    (broken.info.machine, broken.info.scenario_hash) = ("toaster".into(), "1".into());
+    broken.info.profile = "debug".into();
+    let broken = Desk::reporting(&[broken.end()]);
+    assert_eq!(broken.against(&one), Verdict::Fail);
+    assert_eq!(broken.comparison()["warnings"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause_and_another_encoding_is_not() {
+    let new = Desk::reporting(&[exact("walk", 0.0)]);
+    let (good, base) = (new.read("out/report.json"), Desk::new());
+    for (text, cause) in [
+        (good.replace("walk", "swim"), "no scenario in common"),
+        (good.replace("virtual", "real"), "on the real clock"),
+        (r#"{"format":2,"partial":"quite"}"#.into(), "format 2"),
+        (good[..good.len() / 2].into(), "JSON is broken"),
+        (String::new(), "JSON is broken"),
+        (new.read("out/report.html"), "JSON is broken"),
+        (r#"{"name":"package"}"#.into(), "not a botnight report"),
+    ] {
+        base.write("out/report.json", &text);
+        let error = new.compare(&base, &Rules::default()).unwrap_err();
+        assert!(error.is_usage() && error.to_string().contains(cause), "{error}");
+    }
+    let utf16: Vec<_> =
+        format!("\u{feff}{good}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(base.path("out/report.json"), utf16).unwrap();
+    assert_eq!(new.against(&base), Verdict::Pass);
+}
+
+#[test]
+fn recordings_compare_as_their_reports_do() {
+    let [base, new] = [0.0, 0.2].map(|more_bytes| {
+        let events = exact("walk", more_bytes);
+        let desk = Desk::reporting(std::slice::from_ref(&events));
+        let header = Header::new(story("walk", Clock::Virtual, 0, USUAL).info);
+        let file = std::fs::File::create(desk.path("session")).unwrap();
+        let mut writer = Writer::new(file, &header).unwrap();
+        events.iter().for_each(|event| writer.add(event).unwrap());
+        writer.finish().unwrap();
+        desk
+    });
+    let [reports, recordings] = ["out", "session"].map(|name| {
+        assert_eq!(new.compare_paths(&base, name, &Rules::default()).unwrap(), Verdict::Fail);
+        new.comparison()["scenarios"].take()
+    });
+    assert_eq!(reports, recordings);
+}
+
+#[test]
+fn names_stay_text_and_every_field_is_documented() {
+    const NAME: &str = "../<i>|\x1b[2J\0\n";
+    let [base, new] = [0.0, 0.2].map(|more| Desk::reporting(&[exact(NAME, more)]));
+    assert_eq!(new.against(&base), Verdict::Fail);
+    for name in ["summary", "out/compare.md", "out/compare.html"] {
+        assert!(!new.read(name).contains(|c: char| c != '\n' && c.is_control()), "{name}");
+        assert!(name == "summary" || !new.read(name).contains("<i>"), "{name}");
+    }
+    let all = new.comparison();
+    let scenario = &all["scenarios"][0];
+    let plot = new.path("out").join(scenario["plots"][0].as_str().unwrap());
+    assert!(texts(&plot, "text").iter().any(|text| text.starts_with("../<i>|")));
+    let docs = include_str!("../../../docs/compare.md");
+    for object in [&all, scenario, &scenario["figures"][0]] {
+        for field in object.as_object().unwrap().keys() {
+            assert!(docs.contains(&format!("`{field}`")), "{field}");
+        }
+    }
+}
