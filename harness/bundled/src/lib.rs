@@ -19,6 +19,7 @@ mod replayer;
 mod sampler;
 mod state;
 mod survey;
+mod trials;
 mod virtual_peer;
 mod vocabulary;
 
@@ -27,3 +28,4 @@ pub use flags::{Flags, UnknownDefect, defects};
 pub use fuzz::{Catch, Evidence, FuzzError, Fuzzer, Tally};
 pub use game::Sim;
 pub use process::{SimError, run};
+pub use trials::Trial;

@@ -15,6 +15,7 @@ mod replay;
 mod repro;
 mod rows;
 mod run;
+mod selfcheck;
 mod shrink;
 mod sim;
 mod view;
@@ -45,6 +46,7 @@ enum Command {
     View(view::Args),
     Compare(compare::Args),
     Merge(merge::Args),
+    Selfcheck(selfcheck::Args),
     Proxy(proxy::Args),
     Sim(sim::Args),
 }
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Command::View(args) => view::execute(&args),
         Command::Compare(args) => compare::execute(&args),
         Command::Merge(args) => merge::execute(&args),
+        Command::Selfcheck(args) => selfcheck::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
         Command::Sim(args) => sim::execute(&args),
     };

@@ -122,7 +122,7 @@ impl Allowance {
     }
 }
 
-/// Whether the line between two places stays on walkable ground, or does no more than graze a corner.
+/// Whether the line between two places stays on walkable ground.
 pub(super) fn is_straight_way(map: &Map, from: Vec2, to: Vec2) -> bool {
     const PROBES_PER_M: f32 = 10.0;
     let probes = (from.distance(to) * PROBES_PER_M) as u16;

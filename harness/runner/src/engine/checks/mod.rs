@@ -4,6 +4,8 @@ mod bounded;
 mod comparison;
 mod converges;
 mod progress;
+#[cfg(test)]
+mod tests;
 mod truth;
 
 use botnight_events::Finding;
