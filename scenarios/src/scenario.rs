@@ -7,7 +7,7 @@ use botnight_link::LinkSpec;
 use botnight_probe::{Args, Role};
 use regex::Regex;
 
-use crate::{Budget, Expr, Step};
+use crate::{Budget, Expr, Program, Step};
 
 /// One scenario file. It can be shared between threads.
 #[derive(Debug, Clone)]
@@ -31,6 +31,8 @@ pub struct Scenario {
     pub timeout: Duration,
     /// The only clock that it makes sense on, if there is only one.
     pub clock: Option<Clock>,
+    /// What is played, unless it is the game that the scenario was loaded for.
+    pub game: Option<Program>,
     /// In the file's order, with each group spelled out. At most one serves.
     pub peers: Vec<Peer>,
     /// The story. Never empty.

@@ -140,7 +140,7 @@ pub(crate) fn read_up_to(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> LoadError {
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> LoadError {
     LoadError::new(format!("cannot read {}: {error}", path.display()))
 }
 

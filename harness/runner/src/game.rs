@@ -141,7 +141,8 @@ pub struct Launch {
     pub options: Args,
     /// The scenario's `args`.
     pub args: Vec<String>,
-    /// Where a client finds its server: the near end of its link.
+    /// Where a client finds its server: the near end of its link. For a server with no probe, where
+    /// to listen.
     pub server: Option<SocketAddr>,
     /// Drawn from the run's seed, and different for each peer and each life.
     pub seed: u64,

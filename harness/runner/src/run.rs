@@ -33,9 +33,11 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// A run with the scenario's own seed, over perfect links.
+    /// A run with the scenario's own seed, over perfect links. It is played on `game` unless the
+    /// scenario names its own.
     pub fn new(scenario: &'a Scenario, game: &'a dyn Game, clock: Clock) -> Self {
         let (seed, link) = (scenario.seed, LinkSpec::default());
+        let game = scenario.game.as_ref().map_or(game, |program| program);
         Self { scenario, game, clock, seed, link, defect: None, rerun: String::new() }
     }
 

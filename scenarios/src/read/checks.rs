@@ -51,7 +51,7 @@ pub(super) fn tolerance(node: Node) -> Result<f64, Problem> {
         .ok_or_else(|| node.problem("`tolerance` must be a finite number, 0 or more"))
 }
 
-fn pattern(node: Node) -> Result<Regex, Problem> {
+pub(super) fn pattern(node: Node) -> Result<Regex, Problem> {
     Regex::new(node.line()?).map_err(|error| {
         // The lines before the last only quote the pattern.
         let error = error.to_string();

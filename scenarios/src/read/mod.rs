@@ -6,6 +6,7 @@
 mod args;
 mod checks;
 mod expressions;
+mod game;
 mod link;
 mod node;
 mod peers;
@@ -22,6 +23,7 @@ use botnight_probe::Action;
 use toml::de::DeTable;
 
 use self::expressions::Lets;
+pub(crate) use self::game::game_file;
 use self::node::{Node, Table};
 use self::roster::Roster;
 use crate::problem::{Problem, Problems};
@@ -39,6 +41,7 @@ const KEYS: &[&str] = &[
     "seed",
     "timeout",
     "clock",
+    "game",
     "peers",
     "steps",
     "budgets",
@@ -79,6 +82,10 @@ pub(crate) fn scenario(source: &Source, game: &dyn Vocabulary) -> Result<Scenari
     let Source { argument, text, .. } = source;
     let document = DeTable::parse(text)
         .map_err(|error| LoadError::within(argument, text, vec![syntax(text, &error)], false))?;
+    let top = Table::new(document.get_ref(), 0..0);
+    supported(&top).map_err(|problem| LoadError::within(argument, text, vec![problem], true))?;
+    let program = top.get("game").map(|node| game::game(node, source)).transpose()?;
+    let game = program.as_ref().map_or(game, |program| program);
     let mut reader = Reader {
         source,
         lines: [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect(),
@@ -93,12 +100,11 @@ pub(crate) fn scenario(source: &Source, game: &dyn Vocabulary) -> Result<Scenari
         too_large: false,
         problems: Problems::default(),
     };
-    let top = Table::new(document.get_ref(), 0..0);
-    let scenario = reader.problems.keep(supported(&top)).map(|()| reader.scenario(&top));
-    match scenario {
-        Some(scenario) if reader.problems.0.is_empty() => Ok(scenario),
-        _ => Err(LoadError::within(argument, text, reader.problems.0, true)),
+    let scenario = reader.scenario(&top);
+    if !reader.problems.0.is_empty() {
+        return Err(LoadError::within(argument, text, reader.problems.0, true));
     }
+    Ok(Scenario { game: program, ..scenario })
 }
 
 fn syntax(text: &str, error: &toml::de::Error) -> Problem {
@@ -124,7 +130,7 @@ fn supported(top: &Table) -> Result<(), Problem> {
             return Err(node.problem(message).help(help));
         }
     }
-    top.get("game").map_or(Ok(()), |game| Err(not_supported(game)))
+    Ok(())
 }
 
 fn not_supported(node: Node) -> Problem {
@@ -166,6 +172,7 @@ impl Reader<'_> {
             timeout: top.read("timeout", problems, Node::period).unwrap_or(DEFAULT_TIMEOUT),
             clock: top.read("clock", problems, |it| it.choice("clock", &clocks)),
             expect_fail: top.read("expect_fail", problems, |it| checks::expect_fail(it, &checks)),
+            game: None,
             peers,
             steps,
             budgets,

@@ -166,6 +166,9 @@ impl Reader<'_> {
             |role: Role| (!role.plays()).then_some("is dedicated, so it has no player to act");
         let peers = table.get("peer").map(|peer| self.who(peer, idle));
         let peers = peers.and_then(|peers| self.problems.keep(peers));
+        if self.actions.is_empty() {
+            return Err(node.problem("a program with no probe has no actions"));
+        }
         let Some(action) = self.actions.iter().find(|action| action.name == name) else {
             let names = self.actions.iter().map(|action| action.name.as_str());
             return Err(Problem::unknown(node.span(), "action", name, names));

@@ -9,6 +9,7 @@ mod links;
 mod platform;
 mod probe;
 mod process;
+mod program;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,9 +17,10 @@ use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io};
 
 use botnight_events::Event;
-use botnight_probe::{EPOCH_VAR, Up};
+use botnight_probe::{Down, EPOCH_VAR, Up};
 use links::Links;
 use process::{News, Process};
+use program::StandIn;
 use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::sync::mpsc;
@@ -39,6 +41,8 @@ struct Stage<'a> {
     unix_epoch_us: u64,
     engine: Engine<'a>,
     processes: Vec<Option<Process>>,
+    /// By peer, if the game has no probe.
+    stand_ins: Vec<StandIn>,
     links: Links<'a>,
     news: mpsc::Sender<(PeerId, Input)>,
     /// Holds each peer's folder. It is last, so that it is removed after they are killed.
@@ -63,6 +67,13 @@ pub(crate) fn play<'a>(
         unix_epoch_us: micros(unix_epoch.unwrap_or_default()),
         engine: Engine::new(run),
         processes: run.scenario.peers.iter().map(|_| None).collect(),
+        stand_ins: run
+            .scenario
+            .game
+            .iter()
+            .flat_map(|_| &run.scenario.peers)
+            .map(|_| StandIn::default())
+            .collect(),
         links: Links::open(run, epoch).map_err(|error| error.to_string())?,
         news,
         folder,
@@ -98,6 +109,16 @@ impl Stage<'_> {
             self.engine.events().for_each(|event| sink(&event));
         }
         self.survey(true);
+        for (id, _) in self.run.links() {
+            if self.stand_ins.get(id).is_some_and(StandIn::went_around) {
+                let name = &self.run.scenario.peers[id].name;
+                let advice = "it must call {address} or {port}, and not the server's own";
+                self.hear(
+                    id,
+                    Input::Trouble(format!("{name} sent nothing through its link: {advice}")),
+                );
+            }
+        }
         let conclusion = self.engine.conclude();
         self.engine.events().for_each(|event| sink(&event));
         conclusion
@@ -107,7 +128,10 @@ impl Stage<'_> {
         micros(self.epoch.elapsed())
     }
 
-    fn hear(&mut self, id: PeerId, input: Input) {
+    fn hear(&mut self, id: PeerId, mut input: Input) {
+        let stand_in = self.run.scenario.game.as_ref().zip(self.stand_ins.get_mut(id));
+        let implied =
+            stand_in.and_then(|(program, stand_in)| stand_in.overhear(program, &mut input));
         match input {
             Input::Exited(_) => self.processes[id] = None,
             Input::Probe(Up::Listening { port }) if self.run.server() == Some(id) => {
@@ -118,11 +142,17 @@ impl Stage<'_> {
             _ => {}
         }
         self.engine.handle(self.now(), id, input);
+        implied.into_iter().for_each(|message| self.hear(id, Input::Probe(message)));
     }
 
     fn survey(&mut self, last: bool) {
-        let now = self.now();
-        self.links.report(last, &mut |id, input| self.engine.handle(now, id, input));
+        let (now, mut news) = (self.now(), Vec::new());
+        self.links.report(last, &mut |id, input| news.push((id, input)));
+        news.into_iter().for_each(|(id, input)| self.hear(id, input));
+        let server = self.run.server().map_or("", |id| &self.run.scenario.peers[id].name);
+        for (id, stand_in) in self.stand_ins.iter_mut().enumerate() {
+            stand_in.batch(server).for_each(|it| self.engine.handle(now, id, Input::Probe(it)));
+        }
         for (id, process) in self.processes.iter().enumerate() {
             let pid = process.as_ref().map(|process| process.group.pid());
             if let Some(bytes) = pid.and_then(platform::resident_bytes) {
@@ -132,14 +162,16 @@ impl Stage<'_> {
     }
 
     fn obey(&mut self, id: PeerId, command: Command) {
-        let now = self.now();
+        let Some(command) = self.stand_in_for(id, command) else { return };
         match (command, &self.processes[id]) {
             (Command::Start(launch), _) => {
                 let started = self.start(id, *launch).map(|pid| Input::Started { pid: Some(pid) });
                 self.hear(id, started.unwrap_or_else(Input::WouldNotStart));
             }
             (Command::SetLink(spec), _) => {
-                self.links.set(id, spec, &mut |id, input| self.engine.handle(now, id, input));
+                let mut news = Vec::new();
+                self.links.set(id, spec, &mut |id, input| news.push((id, input)));
+                news.into_iter().for_each(|(id, input)| self.hear(id, input));
             }
             (Command::Touch(path), _) => {
                 if let Err(error) = self.touch(id, path) {
@@ -156,16 +188,45 @@ impl Stage<'_> {
         }
     }
 
+    /// What is left to do of a command once a peer's stand-in, if it has one, has done its part.
+    fn stand_in_for<'c>(&mut self, id: PeerId, command: Command<'c>) -> Option<Command<'c>> {
+        match (command, self.stand_ins.get_mut(id)) {
+            (Command::Terminate | Command::Probe(Down::Stop), Some(stand_in)) => {
+                stand_in.terminated();
+                Some(Command::Terminate)
+            }
+            (Command::Probe(question), Some(stand_in)) => {
+                let answer = stand_in.answer(&question)?;
+                self.hear(id, Input::Probe(answer));
+                None
+            }
+            (command, _) => Some(command),
+        }
+    }
+
     fn start(&mut self, id: PeerId, mut launch: Launch) -> Result<u32, String> {
         launch.server = self.links.address(id);
         let folder = self.folder_of(id);
+        if self.run.scenario.game.is_some() {
+            if self.run.server() == Some(id) {
+                let address = program::free_address().map_err(|error| error.to_string())?;
+                self.hear(id, Input::Probe(Up::Listening { port: address.port() }));
+                launch.server = Some(address);
+            }
+            launch.args =
+                launch.args.iter().map(|word| program::fill(word, &launch, &folder)).collect();
+        }
         let command =
             fs::create_dir_all(&folder).and_then(|()| self.run.game.command(&launch, &folder));
         let mut command = command.map_err(|error| error.to_string())?;
         command.args(&launch.args).envs(self.run.scenario.peers[id].env.iter().cloned());
         command.env(EPOCH_VAR, self.unix_epoch_us.to_string());
         let program = PathBuf::from(command.get_program());
-        let process = Process::spawn(command, News { peer: id, sender: self.news.clone() });
+        let process = Process::spawn(
+            command,
+            self.run.scenario.game.is_none(),
+            News { peer: id, sender: self.news.clone() },
+        );
         let process = process.map_err(|error| format!("{}: {error}", program.display()))?;
         Ok(self.processes[id].insert(process).group.pid())
     }

@@ -51,9 +51,11 @@ pub(super) struct Process {
 
 impl Process {
     /// Starts it. Its messages and its output go to `news`, and then its exit.
-    pub(super) fn spawn(mut command: Command, news: News) -> io::Result<Self> {
-        let listener = Listener::bind()?;
-        command.env(ADDRESS_VAR, listener.address.to_string()).env(TOKEN_VAR, &listener.token);
+    pub(super) fn spawn(mut command: Command, has_probe: bool, news: News) -> io::Result<Self> {
+        let listener = has_probe.then(Listener::bind).transpose()?;
+        if let Some(listener) = &listener {
+            command.env(ADDRESS_VAR, listener.address.to_string()).env(TOKEN_VAR, &listener.token);
+        }
         let (group, mut child) = Group::spawn(command)?;
         let (downs, to_send) = mpsc::unbounded_channel();
         let (typed, to_type) = mpsc::unbounded_channel();
@@ -61,7 +63,9 @@ impl Process {
         let mut streams = JoinSet::new();
         streams.spawn(read_output(child.stdout.take().expect("it is piped"), news.clone()));
         streams.spawn(read_output(child.stderr.take().expect("it is piped"), news.clone()));
-        streams.spawn(listener.serve(to_send, news.clone(), exited));
+        if let Some(listener) = listener {
+            streams.spawn(listener.serve(to_send, news.clone(), exited));
+        }
         let mut tasks = JoinSet::new();
         tasks.spawn(type_lines(child.stdin.take().expect("it is piped"), to_type));
         tasks.spawn(async move {

@@ -1,0 +1,83 @@
+//! `game.command`: a program with no probe. The sim, started by hand, plays that part.
+
+use std::fs;
+
+use serde_json::Value;
+
+const SIM: &str = concat!(
+    "command = ['",
+    env!("CARGO_BIN_EXE_botnight"),
+    "', 'sim', '--{role}', '--dir', '{dir}', '--character', '{name}']\n",
+    "ready_log = '^info +ready'\nerror_log = '^ERROR'\n",
+);
+
+const PEERS: &str = "\
+peers.host = { role = 'host', args = ['--port', '{port}'], password = 'open sesame' }
+peers.ana = { role = 'client', args = ['--connect', '{address}'], password = 'open sesame' }
+";
+
+/// Runs a scenario from another folder than its own, beside a `game.toml`.
+#[track_caller]
+fn run(game: &str, scenario: &str, code: i32) -> (String, Value) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("net")).unwrap();
+    fs::write(folder.path().join("net/game.toml"), game).unwrap();
+    fs::write(folder.path().join("net/story.toml"), format!("game = 'game.toml'\n{scenario}"))
+        .unwrap();
+    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_botnight"));
+    let output = command.current_dir(&folder).args(["run", "net/story.toml"]).output().unwrap();
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert_eq!(output.status.code(), Some(code), "{said}");
+    let report = fs::read(folder.path().join("botnight-out/report.json")).unwrap_or_default();
+    (said, serde_json::from_slice::<Value>(&report).unwrap_or_default()["runs"][0].clone())
+}
+
+#[test]
+fn it_gets_links_restarts_bytes_and_packet_gaps() {
+    let steps = "steps = [
+        { wait = '300ms' }, { link = 'ana', set = 'cut' }, { wait = '1s' }, { link = 'ana', set = 'none' }, { wait = '1s' },
+        { kill = 'ana' }, { start = 'ana' }, { expect = 'ana.ready && host.ready' },
+    ]
+    budgets = ['ana.update_gap_ms.max > 900', 'host.bytes_in_per_s.max > 100']";
+    let (_, run) = run(SIM, &format!("{PEERS}{steps}"), 0);
+    let gaps = run["worst_gaps"].as_array().unwrap();
+    assert_eq!([&gaps[0]["peer"], &gaps[0]["of"], &gaps[0]["cause"]], ["ana", "host", "link"]);
+}
+
+#[test]
+fn an_error_line_fails_the_run_and_dying_of_sigterm_does_not() {
+    let game = "command = ['sh', '-c', 'cat game.toml >&2; echo ${name}{name} is up; exec sleep 60']\nready_log = '^me is up'\n";
+    let scenario = "peers.me = { role = 'solo' }\nsteps = [{ wait = '300ms' }]";
+    run(game, scenario, 0);
+    let (said, _) = run(&format!("{game}error_log = 'ready_log'"), scenario, 1);
+    assert!(said.contains("me reported an error: ready_log"), "{said}");
+}
+
+#[test]
+fn a_missing_program_or_a_client_that_avoids_its_link_cannot_be_judged() {
+    let scenario = format!("{PEERS}steps = [{{ wait = '200ms' }}]");
+    let cases = [
+        ("command = ['./no-such-game']", "no-such-game: No such file or directory"),
+        ("command = ['sh', '-c', 'exec sleep 60']", "ana sent nothing through its link"),
+    ];
+    for (game, cause) in cases {
+        let (said, run) = run(game, &scenario, 3);
+        assert!(said.contains(cause) && run["verdict"] == "unknown", "{said}");
+    }
+}
+
+#[test]
+fn a_mistake_in_the_table_is_refused_with_its_file_and_line() {
+    let cases = [
+        ("\ncommand = ['game', '--port={prot}']", "game.toml:2", "port"),
+        ("game.comand = ['game']", "game.toml:1", "`command`"),
+        ("command = []", "game.toml:1", "needs a program"),
+        ("command = ['game']\nready_log = '('", "game.toml:2", "not a regular expression"),
+    ];
+    for (game, place, hint) in cases {
+        let (said, _) = run(game, &format!("{PEERS}steps = [{{ wait = '1s' }}]"), 2);
+        assert!(said.contains(place) && said.contains(hint), "{said}");
+    }
+    let (said, _) = run(SIM, &format!("{PEERS}steps = [{{ peer = 'ana', do = 'loot' }}]"), 2);
+    assert!(said.contains("a program with no probe has no actions"), "{said}");
+}
