@@ -81,3 +81,28 @@ fn a_mistake_in_the_table_is_refused_with_its_file_and_line() {
     let (said, _) = run(SIM, &format!("{PEERS}steps = [{{ peer = 'ana', do = 'loot' }}]"), 2);
     assert!(said.contains("a program with no probe has no actions"), "{said}");
 }
+
+#[test]
+fn against_another_table_the_base_plays_that_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let game = |build| {
+        format!(
+            "game.command = ['sh', '-c', 'echo {build} build; exec sleep 60']\ngame.ready_log = 'build'\n"
+        )
+    };
+    let story = "peers.me = { role = 'solo' }\nsteps = [{ wait = '300ms' }]";
+    fs::write(folder.path().join("story.toml"), game("new") + story).unwrap();
+    fs::write(folder.path().join("old.toml"), game("old")).unwrap();
+    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_botnight"));
+    command
+        .current_dir(&folder)
+        .args("run story.toml --against old.toml --repeat 1".split(' '))
+        .output()
+        .unwrap();
+    let out = |path| fs::read_to_string(folder.path().join("botnight-out").join(path)).unwrap();
+    assert!(
+        out("base/story-1/me.log").contains("old build")
+            && out("story-1/me.log").contains("new build")
+    );
+    assert!(out("compare.json").contains("rss_mb"));
+}

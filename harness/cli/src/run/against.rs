@@ -11,6 +11,7 @@ use std::{env, thread};
 
 use botnight_events::{Event, RunInfo, Verdict, What};
 use botnight_reports::{RunReporter, Terminal};
+use botnight_scenarios::Program;
 
 use super::Batch;
 use super::plan::Planned;
@@ -19,14 +20,31 @@ use crate::exit::{self, Failure};
 /// Where the other build's reports go, within the out folder.
 const BASE: &str = "base";
 
-/// A program that has said that it is a botnight.
-pub(super) struct Other(PathBuf);
+/// One side of the comparison.
+pub(super) struct Build {
+    /// A botnight.
+    program: PathBuf,
+    /// The game table that it plays in place of the scenario's.
+    game: Option<PathBuf>,
+}
 
-impl Other {
+impl Build {
+    fn this(game: Option<&Path>) -> Result<Self, Failure> {
+        Ok(Self {
+            program: env::current_exe().map_err(Failure::unable)?,
+            game: game.map(Into::into),
+        })
+    }
+
+    /// A game table, or a program that says that it is a botnight.
     pub(super) fn find(typed: &Path) -> Result<Self, Failure> {
+        if typed.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
+            Program::load(typed).map_err(Failure::usage)?;
+            return Self::this(Some(typed));
+        }
         let refused = |why: &str| {
             Failure::usage(format!(
-                "--against takes a botnight program, and {} {why}",
+                "--against takes a botnight program or a game's .toml file, and {} {why}",
                 typed.display()
             ))
         };
@@ -45,23 +63,23 @@ impl Other {
         if !said.stdout.starts_with(b"botnight ") {
             return Err(refused("is some other program"));
         }
-        Ok(Self(program))
+        Ok(Self { program, game: None })
     }
 }
 
 /// The worse of this build's own verdict and the comparison's.
-pub(super) fn play(batch: &Batch, other: &Other) -> Result<Verdict, Failure> {
-    let (args, this) = (batch.args, env::current_exe().map_err(Failure::unable)?);
+pub(super) fn play(batch: &Batch, other: &Build) -> Result<Verdict, Failure> {
+    let (args, this) = (batch.args, Build::this(batch.args.game.as_deref())?);
     let quiet = || Terminal::plain(io::stderr(), io::sink());
     let new = batch.claim(&args.out, if args.json { quiet() } else { Terminal::standard() })?;
     let base = batch.claim(&args.out.join(BASE), Terminal::plain(io::sink(), io::sink()))?;
     let played = batch.play(&|index, planned| {
-        let mut turns = [(&other.0, &base, None), (&this, &new, args.defect.as_deref())];
+        let mut turns = [(other, &base, None), (&this, &new, args.defect.as_deref())];
         // Base, new, new, base: a machine that drifts, or warms up, then favours neither.
         turns.rotate_left(index % 2);
-        turns.into_iter().try_for_each(|(program, reports, defect)| {
+        turns.into_iter().try_for_each(|(build, reports, defect)| {
             let turn =
-                Turn { batch, planned, program, defect, is_base: std::ptr::eq(reports, &base) };
+                Turn { batch, planned, build, defect, is_base: std::ptr::eq(reports, &base) };
             turn.play(reports.run(index))
         })
     });
@@ -80,7 +98,7 @@ pub(super) fn play(batch: &Batch, other: &Other) -> Result<Verdict, Failure> {
 struct Turn<'a> {
     batch: &'a Batch<'a>,
     planned: Planned<'a>,
-    program: &'a Path,
+    build: &'a Build,
     defect: Option<&'a str>,
     is_base: bool,
 }
@@ -90,7 +108,7 @@ impl Turn<'_> {
         if self.batch.interrupt.signal().is_some() {
             return Ok(());
         }
-        let program = self.program.display();
+        let program = self.build.program.display();
         let unable = |error: io::Error| Failure::unable(format!("cannot run {program}: {error}"));
         let desk = tempfile::tempdir().map_err(unable)?;
         let (out, said) = (desk.path().join("out"), desk.path().join("stderr"));
@@ -113,10 +131,11 @@ impl Turn<'_> {
 
     fn command(&self, out: &Path) -> Command {
         let (args, Planned { scenario, seed }) = (self.batch.args, self.planned);
-        let mut command = Command::new(self.program);
+        let mut command = Command::new(&self.build.program);
         command.args(["run", "--clock", &args.clock.to_string(), "--seed", &seed.to_string()]);
         command.args(args.link.iter().map(|link| format!("--link={}", link.typed)));
         command.args(self.defect.map(|defect| format!("--defect={defect}")));
+        command.args(self.build.game.iter().flat_map(|table| [Path::new("--game"), table]));
         command.args(args.csv.then_some("--csv"));
         command.arg("--out").arg(out).args(["--", &scenario.argument]);
         command.env_remove("GITHUB_ACTIONS").stdin(Stdio::null()).stdout(Stdio::null());

@@ -60,6 +60,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME")]
     pub(super) defect: Option<String>,
 
+    /// Play this game table in place of each scenario's own `game`
+    #[arg(long, value_name = "FILE")]
+    pub(super) game: Option<PathBuf>,
+
     /// How many runs at once [default: 1 on the real clock, every core on the virtual one]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub(super) jobs: Option<NonZeroUsize>,
@@ -72,7 +76,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "I/N")]
     pub(super) shard: Option<Part>,
 
-    /// Play each run with another botnight too, in alternation, and compare this one with it
+    /// Play each run with another botnight or game table too, in alternation, and compare this one with it
     #[arg(long, value_name = "OTHER")]
     pub(super) against: Option<PathBuf>,
 

@@ -15,7 +15,7 @@ pub(crate) use args::{Args, clock};
 use botnight_events::{Clock, Verdict};
 use botnight_reports::{Reports, Shard, Terminal};
 use botnight_runner::Game;
-use botnight_scenarios::Selection;
+use botnight_scenarios::{Program, Scenario, Selection};
 use plan::Planned;
 pub(crate) use plan::quoted;
 
@@ -28,9 +28,10 @@ const STACK_BYTES: usize = 8 << 20;
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     let game = crate::game(args.defect.as_deref())?;
     let selection = Selection::new(args.scenarios.clone(), args.tags.clone(), args.all);
-    let scenarios = selection.load(&*game).map_err(Failure::usage)?;
+    let mut scenarios = selection.load(&*game).map_err(Failure::usage)?;
+    args.game.iter().try_for_each(|table| swap_game(&mut scenarios, table))?;
     let (plan, shard) = shard::narrow(plan::plan(args, &scenarios)?, args, &*game);
-    let other = args.against.as_deref().map(against::Other::find).transpose()?;
+    let other = args.against.as_deref().map(against::Build::find).transpose()?;
     let interrupt = Interrupt::watch()?;
     let next = AtomicUsize::new(0);
     let batch = Batch { args, game: &*game, plan: &plan, shard, next, interrupt: &interrupt };
@@ -49,6 +50,16 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
             args.clock
         ))
     })
+}
+
+fn swap_game(scenarios: &mut [Scenario], table: &Path) -> Result<(), Failure> {
+    let program = Program::load(table).map_err(Failure::usage)?;
+    for Scenario { name, game, .. } in scenarios {
+        let only_the_sim =
+            || Failure::usage(format!("{name} plays the sim, and has no `game` to replace"));
+        game.as_mut().ok_or_else(only_the_sim)?.clone_from(&program);
+    }
+    Ok(())
 }
 
 /// The planned runs, which workers take in turn.

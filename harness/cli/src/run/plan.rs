@@ -58,6 +58,9 @@ fn rerun(args: &Args, scenario: &str, seed: u64) -> String {
     if let Some(link) = &args.link {
         command += &format!(" --link {}", quoted(&link.typed));
     }
+    if let Some(table) = &args.game {
+        command += &format!(" --game {}", quoted(&table.to_string_lossy()));
+    }
     if let Some(defect) = &args.defect {
         command += &format!(" --defect {}", quoted(defect));
     }
