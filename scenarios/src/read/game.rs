@@ -9,16 +9,22 @@ use super::node::{Node, Table};
 use super::{Source, syntax};
 use crate::problem::{Problem, Problems};
 use crate::select::{read_up_to, unreadable};
-use crate::{LoadError, Program, limits};
+use crate::{LoadError, Program, TraceSource, limits};
 
 const KEYS: &[&str] = &["command", "ready_log", "error_log"];
 
 /// It is read before the rest, since every other name in the scenario depends on it.
 pub(super) fn game(node: Node, source: &Source) -> Result<Program, LoadError> {
+    let within = |problems| LoadError::within(source.argument, &source.text, problems, true);
+    // A recording does not hold the program, and must not get to name one.
+    let TraceSource::Folder(folder) = source.traces else {
+        return Err(within(vec![
+            node.problem("a recording cannot start a program: run its scenario"),
+        ]));
+    };
     match node.text() {
-        Ok(path) => game_file(&source.folder.join(path)),
-        Err(_) => program(node.table(), source.folder)
-            .map_err(|problems| LoadError::within(source.argument, &source.text, problems, true)),
+        Ok(path) => game_file(&folder.join(path)),
+        Err(_) => program(node.table(), folder).map_err(within),
     }
 }
 

@@ -133,11 +133,6 @@ fn supported(top: &Table) -> Result<(), Problem> {
     Ok(())
 }
 
-fn not_supported(node: Node) -> Problem {
-    let message = format!("`{}` is not supported by this version of botnight", node.key);
-    Problem::new(node.key_span(), message)
-}
-
 impl Reader<'_> {
     fn scenario(&mut self, top: &Table) -> Scenario {
         let spelled_right = top.allow("key", KEYS, &mut self.problems);
