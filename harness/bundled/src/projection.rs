@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sim_shared::entity::{Entity, EntityId, Kind, Pose, Private, Status};
 use sim_shared::map::Map;
-use sim_shared::message::MapSet;
+use sim_shared::message::{MapSet, centimetres};
 
 /// Each built map is an entity too, with an id from here up, so that builds can be compared.
 const FIRST_MAP: u64 = 1 << 32;
@@ -31,19 +31,19 @@ impl Projection {
         let mut view = View::default();
         view.reset = !std::mem::replace(&mut self.has_begun, true);
         let (mut entities, mut new) = (entities.peekable(), Vec::new());
-        self.told.retain(|id, told| {
+        for (id, told) in &mut self.told {
             new.extend(std::iter::from_fn(|| entities.next_if(|entity| entity.id < *id)));
             let Some(entity) = entities.next_if(|entity| entity.id == *id) else {
                 view.gone.push(id.0.into());
-                return false;
+                continue;
             };
             if Fields::of(entity.id, &mut view).changes(Some(told), entity) {
                 told.status = entity.status;
                 told.private.clone_from(&entity.private);
             }
             told.pose = entity.pose;
-            true
-        });
+        }
+        view.gone.iter().for_each(|id| _ = self.told.remove(&EntityId(*id as u32)));
         for entity in new.into_iter().chain(entities) {
             Fields::of(entity.id, &mut view).changes(None, entity);
             self.told.insert(entity.id, entity.clone());
@@ -110,12 +110,13 @@ impl<'a> Fields<'a> {
 
     /// To the centimetre, as it is sent.
     fn pose(&mut self, old: Option<Pose>, new: Pose) {
-        let centimetres = |pose: Pose| (pose.pos * 100.0).round().to_array();
-        let (old_cm, new_cm) = (old.map(centimetres), centimetres(new));
+        let sent = |metres: f32| match metres.is_finite() {
+            true => f64::from(centimetres(metres)) / 100.0,
+            false => f64::from(metres),
+        };
         for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-            if old_cm.is_none_or(|old| old[axis].to_bits() != new_cm[axis].to_bits()) {
-                // Adding 0 turns -0 into 0.
-                let metres = f64::from(new_cm[axis]) / 100.0 + 0.0;
+            let metres = sent(new.pos[axis]);
+            if old.is_none_or(|old| sent(old.pos[axis]).to_bits() != metres.to_bits()) {
                 let value = if metres.is_finite() {
                     metres.into()
                 } else {

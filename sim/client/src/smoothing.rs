@@ -61,7 +61,7 @@ impl Puppet {
     /// Takes a sample, and says whether the puppet jumps to it.
     pub(crate) fn add(&mut self, pose: Pose, now: Duration) -> bool {
         let mut jumps = false;
-        let place = self.samples.partition_point(|held| held.stamp_ms < pose.stamp_ms);
+        let place = self.count_while(|held| held.stamp_ms < pose.stamp_ms);
         if let Some(later) = self.samples.get(place) {
             // Overtaken: worth having only if it fills a hole.
             if place > 0 && later.stamp_ms != pose.stamp_ms {
@@ -88,7 +88,7 @@ impl Puppet {
 
     pub(crate) fn position(&self, now: Duration) -> Option<Vec3> {
         let (time, last) = (self.time_shown(now)?, self.samples.back()?);
-        let next = self.samples.partition_point(|sample| sample.stamp_ms as f64 <= time);
+        let next = self.count_while(|sample| sample.stamp_ms as f64 <= time);
         if next == 0 || self.samples.len() == 1 {
             return Some(self.samples[0].pos);
         }
@@ -106,6 +106,11 @@ impl Puppet {
         };
         let part = (time.clamp(start, end + EXTRAPOLATE_MS) - start) / (end - start).max(1.0);
         Some(from.pos.lerp(to.pos, part as f32))
+    }
+
+    /// How many samples are `early`. All but the last few are, so it looks from that end.
+    fn count_while(&self, early: impl Fn(&Pose) -> bool) -> usize {
+        self.samples.iter().rposition(early).map_or(0, |last| last + 1)
     }
 
     /// A leap too long to make up unnoticed is taken at once.

@@ -48,16 +48,17 @@ impl Loot {
     }
 
     pub(crate) fn tick(&mut self, world: &mut World, busy: &BTreeSet<Zone>) {
-        if !world.tick.is_multiple_of(2) {
+        if self.lying.is_empty() || !world.tick.is_multiple_of(2) {
             return;
         }
+        let players = world.player_ids();
         self.lying.retain(|&id, until| {
             // It is gone already if its dungeon has closed.
             let Some(drop) = world.get(id) else { return false };
             if !busy.contains(&drop.status.zone) {
                 return true;
             }
-            let finder = world.players().find(|player| picks_up(player, drop)).map(|it| it.id);
+            let finder = players.iter().copied().find(|player| picks_up(&world[*player], drop));
             if let Some(finder) = finder {
                 let kind = drop.kind.clone();
                 let sheet = &mut world.private_mut(finder).sheet;

@@ -86,8 +86,10 @@ impl Server {
     pub(crate) fn bring_in_players(&mut self) {
         for Session { name, player, loaded, .. } in self.sessions.values() {
             if let Some(entity) = self.world.get(*player) {
-                let has_map = loaded.contains(entity.status.zone.map);
-                self.world.private_mut(*player).bound |= has_map;
+                let is_waiting = entity.private.as_ref().is_some_and(|private| !private.bound);
+                if is_waiting && loaded.contains(entity.status.zone.map) {
+                    self.world.private_mut(*player).bound = true;
+                }
             } else {
                 let character = self.saves.character(name).expect("admission keeps a character");
                 if self.world.need(character.map) {

@@ -70,7 +70,9 @@ impl Stride {
         let lunged = (distance - walkable).clamp(0.0, self.lunge_metres);
         self.lunge_metres -= lunged;
         self.metres.take(world.now, (distance - lunged).min(walkable));
-        let mut pos = world.map(zone).on_ground(step.pos.xz());
+        let to = step.pos.xz();
+        let mut pos =
+            if to == from { world[player].pose.pos } else { world.map(zone).on_ground(to) };
         if world.planted(Defect::GroundZero) {
             pos.y = 0.0;
         } else if world.planted(Defect::TrustsClientHeight) {
@@ -83,7 +85,7 @@ impl Stride {
     fn measure(&self, world: &World, player: EntityId, to: Vec3, limit: f32) -> Option<f32> {
         let (from, map) = (world[player].pose.pos, world.map(world[player].status.zone));
         let straight = from.xz().distance(to.xz());
-        if world.planted(Defect::NanPosition) && straight.is_nan() {
+        if to.xz() == from.xz() || (world.planted(Defect::NanPosition) && straight.is_nan()) {
             return Some(0.0);
         } else if world.planted(Defect::DashThroughWalls) && self.lunge_metres > 0.0 {
             return Some(straight).filter(|distance| *distance <= limit);

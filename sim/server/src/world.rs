@@ -1,6 +1,6 @@
 //! What every system shares: the entities, the maps, the time, and the way out for effects.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use glam::Vec2;
@@ -25,8 +25,9 @@ pub(crate) struct World {
     pub(crate) events: Vec<Event>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) items_made: u32,
-    entities: BTreeMap<EntityId, Entity>,
-    players: BTreeSet<EntityId>,
+    /// In order of id, with the ids kept beside them to be searched quickly.
+    entities: Vec<Entity>,
+    ids: Vec<EntityId>,
     ids_used: u32,
     defect: Option<Defect>,
     /// May be shared with other peers, so only `built` says what this server has.
@@ -44,8 +45,8 @@ impl World {
             events: Vec::new(),
             effects: Vec::new(),
             items_made,
-            entities: BTreeMap::new(),
-            players: BTreeSet::new(),
+            entities: Vec::new(),
+            ids: Vec::new(),
             ids_used: 0,
             defect: settings.defect,
             atlas,
@@ -101,37 +102,41 @@ impl World {
     }
 
     pub(crate) fn insert(&mut self, entity: Entity) {
-        if entity.role == Role::Proxy {
-            self.players.insert(entity.id);
-        }
-        self.entities.insert(entity.id, entity);
+        let place = self.ids.binary_search(&entity.id).expect_err("no id is used twice");
+        self.ids.insert(place, entity.id);
+        self.entities.insert(place, entity);
     }
 
     pub(crate) fn despawn(&mut self, id: EntityId) {
-        self.players.remove(&id);
-        self.entities.remove(&id);
+        if let Ok(place) = self.ids.binary_search(&id) {
+            self.ids.remove(place);
+            self.entities.remove(place);
+        }
     }
 
     pub(crate) fn entities(&self) -> impl Iterator<Item = &Entity> {
-        self.entities.values()
+        self.entities.iter()
     }
 
     pub(crate) fn players(&self) -> impl Iterator<Item = &Entity> {
-        self.players.iter().map(|id| &self[*id])
+        self.entities().filter(|entity| entity.role == Role::Proxy)
     }
 
     pub(crate) fn player_ids(&self) -> Vec<EntityId> {
-        self.players.iter().copied().collect()
+        self.players().map(|player| player.id).collect()
     }
 
     /// The zones that have a player in them. No other is ticked.
     pub(crate) fn busy_zones(&self) -> BTreeSet<Zone> {
-        self.players().map(|player| player.status.zone).collect()
+        let mut zones = BTreeSet::new();
+        // Collecting would sort all the players' zones first, and most are the same.
+        zones.extend(self.players().map(|player| player.status.zone));
+        zones
     }
 
     /// For an id that may be stale, or that a client chose. Indexing is for ids known to be live.
     pub(crate) fn get(&self, id: EntityId) -> Option<&Entity> {
-        self.entities.get(&id)
+        Some(&self.entities[self.ids.binary_search(&id).ok()?])
     }
 
     /// The player `id` that `asker` has named: anyone in control, but themselves.
@@ -183,7 +188,8 @@ impl std::ops::Index<EntityId> for World {
 
 impl std::ops::IndexMut<EntityId> for World {
     fn index_mut(&mut self, id: EntityId) -> &mut Entity {
-        self.entities.get_mut(&id).unwrap_or_else(|| panic!("entity {id} is gone"))
+        &mut self.entities
+            [self.ids.binary_search(&id).unwrap_or_else(|_| panic!("entity {id} is gone"))]
     }
 }
 

@@ -43,8 +43,10 @@ impl Zones {
                 populate(world, monsters, zone, packs.remove(closest), true);
                 continue;
             }
-            let is_new_here =
-                |player: &&Entity| player.status.zone == zone && !world.private(player.id).settled;
+            let is_new_here = |player: &&Entity| {
+                player.status.zone == zone
+                    && player.private.as_ref().is_some_and(|own| !own.settled)
+            };
             for player in world.players().filter(is_new_here).map(|it| it.id).collect::<Vec<_>>() {
                 world.private_mut(player).settled = true;
             }

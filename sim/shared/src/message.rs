@@ -185,9 +185,16 @@ pub struct PackedPose {
     resting: bool,
 }
 
+/// Metres as they are sent. It rounds by a cast, as `round` is a library call on baseline x86-64.
+#[inline]
+pub fn centimetres(metres: f32) -> i32 {
+    let exact = f64::from(metres * 100.0);
+    (exact + 0.5f64.copysign(exact)) as i32
+}
+
 impl From<Pose> for PackedPose {
     fn from(Pose { pos, facing, stamp_ms, resting }: Pose) -> Self {
-        Self { pos_cm: (pos * 100.0).round().as_ivec3(), facing, stamp_ms, resting }
+        Self { pos_cm: pos.to_array().map(centimetres).into(), facing, stamp_ms, resting }
     }
 }
 

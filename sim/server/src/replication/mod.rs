@@ -54,17 +54,24 @@ impl Replication {
         if self.is_muted {
             return world.events.clear();
         }
-        let tick = world.tick;
-        self.published.retain(|id, published| {
-            published.refresh(world.get(*id), tick);
-            published.is_needed()
-        });
-        for entity in world.entities() {
-            self.published.entry(entity.id).or_insert_with(|| Published::new(entity, tick));
-        }
+        self.publish(world);
         let events = std::mem::take(&mut world.events);
         for (connection, viewer) in &mut self.viewers {
             viewer.send(*connection, world, &mut self.published, &events);
         }
+    }
+
+    /// Both lists are in order of id, so one pass compares them.
+    fn publish(&mut self, world: &World) {
+        let (mut entities, mut new, mut spent) =
+            (world.entities().peekable(), Vec::new(), Vec::new());
+        for (id, published) in &mut self.published {
+            new.extend(std::iter::from_fn(|| entities.next_if(|entity| entity.id < *id)));
+            published.refresh(entities.next_if(|entity| entity.id == *id), world.tick);
+            spent.extend((!published.is_needed()).then_some(*id));
+        }
+        spent.iter().for_each(|id| _ = self.published.remove(id));
+        let new = new.into_iter().chain(entities);
+        self.published.extend(new.map(|entity| (entity.id, Published::new(entity, world.tick))));
     }
 }
