@@ -1,8 +1,11 @@
 //! Holds portal-lag and the virtual clock to their targets: `cargo bench -p botnight --bench main_job`.
 
+mod target;
+
 use std::process::{Command, ExitCode, Stdio};
 
 use serde_json::Value;
+use target::judge;
 
 fn main() -> ExitCode {
     let met = [portal_lag().as_slice(), &virtual_time()].concat();
@@ -68,9 +71,4 @@ fn runs(arguments: &str) -> Vec<Value> {
 
 fn number(value: &Value) -> f64 {
     value.as_f64().expect("the report has the figure")
-}
-
-fn judge(name: &str, figure: String, target: &str, met: bool) -> bool {
-    println!("{:<4}  {name:<20}  {figure}; target: {target}", if met { "ok" } else { "MISS" });
-    met
 }

@@ -2,6 +2,8 @@
 //!
 //! It records `soak`, and makes an hour of it by writing its events six times over, as six lives.
 
+mod target;
+
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
@@ -9,6 +11,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use botnight_recording::{Recording, Writer};
+use target::judge;
 
 const LIVES: u64 = 6;
 /// How much more memory an hour may take than ten minutes, for the allocator's whims.
@@ -87,9 +90,4 @@ fn peak_mb(pid: u32) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let kilobytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
     Some(kilobytes.parse::<f64>().ok()? / 1024.0)
-}
-
-fn judge(name: &str, figure: String, target: &str, met: bool) -> bool {
-    println!("{:<4}  {name:<20}  {figure}; target: {target}", if met { "ok" } else { "MISS" });
-    met
 }

@@ -13,10 +13,14 @@ mod node;
 mod password;
 pub mod real;
 mod serving;
+mod standing;
+mod start;
 mod traffic;
 mod transport;
 
 pub use config::{Config, ConfigError, Role};
 pub use machine::{Level, Machine, Pace};
-pub use node::{Exit, Node, Options, Standing, StartError};
+pub use node::Node;
+pub use standing::{Exit, Standing};
+pub use start::{Options, StartError};
 pub use traffic::Traffic;

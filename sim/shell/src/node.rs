@@ -1,154 +1,17 @@
 //! The whole game as one process runs it: a server, a player, or both.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::time::Duration;
-use std::{fmt, io};
 
-use sim_client::{Client, Notice, Property, Stage};
+use sim_client::{Client, Notice, Property};
 use sim_server::{Applicant, Input, Page, Server};
 use sim_shared::Defect;
-use sim_shared::message::Parting;
-use sim_shared::sheet::Kit;
 
 use crate::joining::Joining;
-use crate::password::{Key, identity};
+use crate::password::identity;
 use crate::serving::Serving;
-use crate::{Config, ConfigError, Level, Machine, Pace, Role, Traffic};
-
-const CONFIG_FILE: &str = "server.cfg";
-const KEY_FILE: &str = "player.key";
-
-/// What a node is started with, over and above its `server.cfg`.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Options {
-    /// Beats the configured one.
-    pub role: Option<Role>,
-    /// Keys of `server.cfg` with values that beat the file's.
-    pub overrides: Vec<(String, String)>,
-    /// What a client offers. On a server it beats the configured one.
-    pub password: Option<String>,
-    /// The server that a client joins.
-    pub server: SocketAddr,
-    /// How long a client tries to get in for the first time.
-    pub join_timeout: Duration,
-    /// The version that a client claims, in place of its own.
-    pub version: Option<u32>,
-    /// The player's character.
-    pub character: String,
-    /// What it starts with, if it is new.
-    pub kit: Kit,
-    /// Decides a server's loot.
-    pub seed: u64,
-    /// A mistake to make.
-    pub defect: Option<Defect>,
-    /// Junk to send as well, in percent of what is sent, to try a gate on bytes.
-    pub padding: usize,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            role: None,
-            overrides: Vec::new(),
-            password: None,
-            server: (Ipv4Addr::LOCALHOST, Config::default().port).into(),
-            join_timeout: Duration::from_secs(60),
-            version: None,
-            character: "player".into(),
-            kit: Kit::default(),
-            seed: 0,
-            defect: None,
-            padding: 0,
-        }
-    }
-}
-
-impl Options {
-    /// For the client of a player whose server is elsewhere.
-    pub(crate) fn client_defect(&self) -> Option<Defect> {
-        self.defect.filter(|defect| *defect != Defect::HostMissesChange)
-    }
-}
-
-/// Why a node would not start.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum StartError {
-    /// A setting is wrong.
-    #[error(transparent)]
-    Config(#[from] ConfigError),
-    /// The file at this path cannot be used, for this reason.
-    #[error("{0}: {1}")]
-    File(String, String),
-    /// The save at this path will not open, for this reason.
-    #[error("{0}: {1}. It is left as it is")]
-    Save(String, String),
-    /// The socket would not open.
-    #[error("cannot open UDP port {} on {}: {}", .0.port(), .0.ip(), .1)]
-    Bind(SocketAddr, io::Error),
-}
-
-impl StartError {
-    /// What the journal should say of a life that ends here, if anything.
-    pub fn page(&self) -> Option<Page> {
-        let Self::Save(_, cause) = self else { return None };
-        Some(Page { unreadable_save: Some(cause.clone()), ..Page::default() })
-    }
-
-    pub(crate) fn file(path: &str, cause: impl fmt::Display) -> Self {
-        Self::File(path.into(), cause.to_string())
-    }
-}
-
-/// How a node ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Exit {
-    /// As asked, with everything saved.
-    Stopped,
-    /// The server would not let the player in.
-    Refused(Parting),
-    /// The log says why.
-    Failed,
-}
-
-/// Whether a node can play or serve.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Standing {
-    /// It can.
-    Ready,
-    /// A server is building its first map.
-    Starting,
-    /// A client has had no answer.
-    Calling,
-    /// A player has got this far.
-    Joining(Stage),
-    /// A player has been sent away, and will not try again.
-    Out(Parting),
-    /// It is on its way out.
-    Stopping,
-}
-
-impl Standing {
-    pub(crate) fn of(client: &Client) -> Self {
-        if client.is_ready() { Self::Ready } else { Self::Joining(client.stage()) }
-    }
-}
-
-impl fmt::Display for Standing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Ready => write!(f, "ready"),
-            Self::Starting => write!(f, "building the first map"),
-            Self::Calling => write!(f, "not connected: the server has not answered"),
-            Self::Joining(stage) => write!(f, "got as far as {stage}"),
-            Self::Out(why) => write!(f, "sent away: {why}"),
-            Self::Stopping => write!(f, "stopping"),
-        }
-    }
-}
+use crate::start::{configure, load_key};
+use crate::{Exit, Level, Machine, Options, Pace, Role, Standing, StartError, Traffic};
 
 /// One copy of the game.
 pub struct Node<M> {
@@ -329,43 +192,6 @@ impl<M: Machine> Node<M> {
     pub fn machine_mut(&mut self) -> &mut M {
         &mut self.machine
     }
-}
-
-/// A node that is told to be a client has no use for `server.cfg`, and is not given one.
-fn configure(machine: &mut impl Machine, options: &Options) -> Result<Config, StartError> {
-    let mut config = Config::default();
-    if options.role != Some(Role::Client) {
-        if let Some(bytes) =
-            machine.read(CONFIG_FILE).map_err(|cause| StartError::file(CONFIG_FILE, cause))?
-        {
-            let text = botnight_text::decode(&bytes)
-                .map_err(|cause| StartError::file(CONFIG_FILE, cause))?;
-            config = Config::parse(&text).map_err(|cause| StartError::file(CONFIG_FILE, cause))?;
-        } else {
-            let written = machine.write(CONFIG_FILE, Config::ANNOTATED.as_bytes());
-            written.map_err(|cause| StartError::file(CONFIG_FILE, cause))?;
-            machine.log(Level::Info, &format!("wrote a default {CONFIG_FILE}"));
-        }
-    }
-    for (key, value) in &options.overrides {
-        config.set(key, value)?;
-    }
-    config.password = options.password.clone().unwrap_or(config.password);
-    Ok(config)
-}
-
-fn load_key(machine: &mut impl Machine) -> Result<Key, StartError> {
-    let Some(bytes) = machine.read(KEY_FILE).map_err(|cause| StartError::file(KEY_FILE, cause))?
-    else {
-        let key = machine.entropy();
-        return machine
-            .write(KEY_FILE, &key)
-            .map(|()| key)
-            .map_err(|cause| StartError::file(KEY_FILE, cause));
-    };
-    bytes
-        .try_into()
-        .map_err(|_| StartError::file(KEY_FILE, "it is not a key; remove it to get a new one"))
 }
 
 /// The log stands in for a screen.

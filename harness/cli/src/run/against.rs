@@ -20,6 +20,17 @@ use crate::exit::{self, Failure};
 /// Where the other build's reports go, within the out folder.
 const BASE: &str = "base";
 
+/// Set for the `botnight run` that plays one turn.
+const TURN_VAR: &str = "BOTNIGHT_TURN";
+
+/// If this process is playing a turn, it is stopped when the one that started it dies.
+pub(super) fn tie_to_parent() {
+    #[cfg(target_os = "linux")]
+    if env::var_os(TURN_VAR).is_some() {
+        _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::TERM));
+    }
+}
+
 /// One side of the comparison.
 pub(super) struct Build {
     /// A botnight.
@@ -138,7 +149,11 @@ impl Turn<'_> {
         command.args(self.build.game.iter().flat_map(|table| [Path::new("--game"), table]));
         command.args(args.csv.then_some("--csv"));
         command.arg("--out").arg(out).args(["--", &scenario.argument]);
-        command.env_remove("GITHUB_ACTIONS").stdin(Stdio::null()).stdout(Stdio::null());
+        command
+            .env(TURN_VAR, "1")
+            .env_remove("GITHUB_ACTIONS")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
         command
     }
 

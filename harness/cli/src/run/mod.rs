@@ -26,6 +26,7 @@ use crate::interrupt::Interrupt;
 const STACK_BYTES: usize = 8 << 20;
 
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
+    against::tie_to_parent();
     let game = crate::game(args.defect.as_deref())?;
     let selection = Selection::new(args.scenarios.clone(), args.tags.clone(), args.all);
     let mut scenarios = selection.load(&*game).map_err(Failure::usage)?;

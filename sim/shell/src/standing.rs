@@ -1,0 +1,55 @@
+//! How a node is getting on, and how it ended.
+
+use std::fmt;
+
+use sim_client::{Client, Stage};
+use sim_shared::message::Parting;
+
+/// How a node ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Exit {
+    /// As asked, with everything saved.
+    Stopped,
+    /// The server would not let the player in.
+    Refused(Parting),
+    /// The log says why.
+    Failed,
+}
+
+/// Whether a node can play or serve.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standing {
+    /// It can.
+    Ready,
+    /// A server is building its first map.
+    Starting,
+    /// A client has had no answer.
+    Calling,
+    /// A player has got this far.
+    Joining(Stage),
+    /// A player has been sent away, and will not try again.
+    Out(Parting),
+    /// It is on its way out.
+    Stopping,
+}
+
+impl Standing {
+    pub(crate) fn of(client: &Client) -> Self {
+        if client.is_ready() { Self::Ready } else { Self::Joining(client.stage()) }
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ready => write!(f, "ready"),
+            Self::Starting => write!(f, "building the first map"),
+            Self::Calling => write!(f, "not connected: the server has not answered"),
+            Self::Joining(stage) => write!(f, "got as far as {stage}"),
+            Self::Out(why) => write!(f, "sent away: {why}"),
+            Self::Stopping => write!(f, "stopping"),
+        }
+    }
+}
