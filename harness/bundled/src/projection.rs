@@ -29,6 +29,7 @@ impl Projection {
         maps: impl Iterator<Item = &'a Map>,
     ) -> View {
         let mut view = View::default();
+        view.changes.reserve(self.told.len());
         view.reset = !std::mem::replace(&mut self.has_begun, true);
         let (mut entities, mut new) = (entities.peekable(), Vec::new());
         for (id, told) in &mut self.told {
@@ -110,17 +111,17 @@ impl<'a> Fields<'a> {
 
     /// To the centimetre, as it is sent.
     fn pose(&mut self, old: Option<Pose>, new: Pose) {
-        let sent = |metres: f32| match metres.is_finite() {
-            true => f64::from(centimetres(metres)) / 100.0,
-            false => f64::from(metres),
+        // What is not finite is told apart by its bits.
+        let sent = |metres: f32| {
+            if metres.is_finite() { Ok(centimetres(metres)) } else { Err(metres.to_bits()) }
         };
         for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-            let metres = sent(new.pos[axis]);
-            if old.is_none_or(|old| sent(old.pos[axis]).to_bits() != metres.to_bits()) {
-                let value = if metres.is_finite() {
-                    metres.into()
-                } else {
-                    metres.to_string().to_lowercase().into()
+            let metres = new.pos[axis];
+            if old.is_none_or(|old| old.pos[axis] != metres && sent(old.pos[axis]) != sent(metres))
+            {
+                let value = match sent(metres) {
+                    Ok(centimetres) => (f64::from(centimetres) / 100.0).into(),
+                    Err(_) => metres.to_string().to_lowercase().into(),
                 };
                 self.changes.push(Change(self.id, name.into(), value));
             }

@@ -6,6 +6,8 @@ mod outcome;
 mod resimulation;
 
 use std::io::Write;
+use std::sync::mpsc;
+use std::{iter, thread};
 
 use botnight_events::{Event, What};
 use botnight_recording::{Bulk, Recording, Writer};
@@ -15,18 +17,31 @@ pub use resimulation::{Resimulation, Ticks};
 
 use crate::Referee;
 
+/// How many events are read ahead at a time.
+const BATCH: usize = 512;
+
 /// Makes a referee for each server in a recording, if the game has any.
 pub type Referees<'a> = &'a dyn Fn() -> Option<Box<dyn Referee>>;
 
 /// Replays a recording up to its end, or to the first difference.
 pub fn replay(recording: &Recording, referees: Referees) -> Result<Outcome, ReplayError> {
     let mut comparison = Comparison::new(recording, referees);
-    for event in recording.events().without(&[Bulk::Views, Bulk::Samples]) {
-        if let Some(divergence) = comparison.add(event?)? {
-            return Ok(Outcome::Diverged(Box::new(divergence)));
+    thread::scope(|scope| {
+        // Reading is a good part of the work, and needs nothing from the replay.
+        let (ahead, batches) = mpsc::sync_channel(2);
+        scope.spawn(move || {
+            let mut events = recording.events().without(&[Bulk::Views, Bulk::Samples]);
+            let batch =
+                || Some(Vec::from_iter(events.by_ref().take(BATCH))).filter(|it| !it.is_empty());
+            iter::from_fn(batch).try_for_each(|batch| ahead.send(batch).ok())
+        });
+        for event in batches.into_iter().flatten() {
+            if let Some(divergence) = comparison.add(event?)? {
+                return Ok(Outcome::Diverged(Box::new(divergence)));
+            }
         }
-    }
-    comparison.finish()
+        comparison.finish()
+    })
 }
 
 /// Writes the recording again, with the truth that its inputs give now. All else is kept.
