@@ -143,7 +143,7 @@ where
     K::VARIANTS.iter().map(&mut entry).collect()
 }
 
-fn parse<T: DeserializeOwned>(file: impl Display, json: &str) -> T {
+pub(crate) fn parse<T: DeserializeOwned>(file: impl Display, json: &str) -> T {
     serde_json::from_str(json).unwrap_or_else(|error| panic!("{file}.json: {error}"))
 }
 

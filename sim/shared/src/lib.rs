@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a clock, a socket, a file or the system's randomness.
 
+pub mod ambient;
 mod bucket;
 pub mod content;
 mod defect;
