@@ -6,6 +6,7 @@
 mod budget;
 mod error;
 mod expr;
+mod godot;
 mod limits;
 mod problem;
 mod program;
@@ -21,7 +22,9 @@ mod vocabulary;
 pub use budget::Budget;
 pub use error::LoadError;
 pub use expr::{EvalError, Expr};
-pub use program::Program;
+pub use godot::GodotProject;
+pub use program::{Launcher, Program};
+pub use read::conform;
 pub use scenario::{Checks, Converges, Health, Peer, Scenario, Secret};
 pub use select::Selection;
 pub use step::{Refusal, Step, StepKind, StopBy};

@@ -44,6 +44,9 @@ pub(crate) const OPERATIONS: u64 = 1_000_000;
 /// The elements of an array, or the bytes of a text, that an expression makes.
 pub(crate) const VALUE_SIZE: usize = 1_000_000;
 
+/// What one `{ repeat, times }` among an action's arguments comes to, as JSON.
+pub(crate) const REPETITION_BYTES: usize = 16 << 20;
+
 /// Problems reported for one file.
 pub(crate) const PROBLEMS: usize = 20;
 

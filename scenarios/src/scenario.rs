@@ -33,6 +33,8 @@ pub struct Scenario {
     pub clock: Option<Clock>,
     /// What is played, unless it is the game that the scenario was loaded for.
     pub game: Option<Program>,
+    /// Each path that its expressions give to `node()`.
+    pub nodes: Vec<String>,
     /// In the file's order, with each group spelled out. At most one serves.
     pub peers: Vec<Peer>,
     /// The story. Never empty.
@@ -65,6 +67,8 @@ pub struct Peer {
     pub clock_skew_us: i64,
     /// Whether it is ready before the first step.
     pub autostart: bool,
+    /// Whether it attacks the game, so that only what befalls the others counts.
+    pub cheats: bool,
     /// For the game. A `password` among them is moved to [`Peer::password`].
     pub options: Args,
     /// Added to its command line.
@@ -116,8 +120,10 @@ pub struct Health {
 pub struct Converges {
     /// How far a number may be from the truth.
     pub tolerance: f64,
-    /// What is not compared, each as `FIELD`, `KIND.FIELD` or `KIND.*`.
+    /// Globs for what is not compared: `FIELD`, `KIND.FIELD`, `NAME` or `NAME:FIELD`.
     pub ignore: Vec<String>,
+    /// What a user's own game is asked to add to its views.
+    pub also: Vec<String>,
 }
 
 impl Default for Checks {
@@ -150,7 +156,7 @@ impl Checks {
         let mut words: Vec<_> = self.off.iter().map(|name| format!("{name} is off")).collect();
         let allowed = self.health.iter().flat_map(|health| &health.allow);
         words.extend(allowed.map(|it| format!("health allows /{it}/")));
-        if let Some(Converges { tolerance, ignore }) = &self.converges {
+        if let Some(Converges { tolerance, ignore, .. }) = &self.converges {
             words.extend((*tolerance > 0.0).then(|| format!("converges tolerates {tolerance}")));
             words.extend(ignore.iter().map(|it| format!("converges ignores {it}")));
         }

@@ -30,6 +30,8 @@ pub enum StepKind {
         action: String,
         /// As [`botnight_probe::ArgKind`] says that the game receives them.
         args: Args,
+        /// False if the game had yet to list the action, so that it needs [`crate::conform`].
+        is_checked: bool,
         /// The refusal that is expected, if one is.
         refused: Option<Refusal>,
         /// The longest that it may take.

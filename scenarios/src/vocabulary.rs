@@ -2,13 +2,25 @@
 
 use botnight_probe::{Action, Arg, Args, Role};
 
+use crate::Program;
+
 /// The names that a game gives meaning to. A scenario that uses any other is refused.
 pub trait Vocabulary {
     /// What a peer with a player can `do`.
     fn actions(&self) -> Vec<Action>;
 
+    /// Whether it may list more once it runs. Steps that name those are checked then.
+    fn has_more_actions(&self) -> bool {
+        false
+    }
+
     /// The keys of a peer's `options`.
     fn options(&self, role: Role) -> Vec<Arg>;
+
+    /// Whether `options` go to the game unchecked.
+    fn takes_any_option(&self) -> bool {
+        false
+    }
 
     /// Objects to well-typed `options` that the game would not start with: the key, and why.
     fn check_options(&self, _role: Role, _options: &Args) -> Result<(), (String, String)> {
@@ -27,5 +39,10 @@ pub trait Vocabulary {
     /// The name that other players know a peer by.
     fn player_name(&self, peer: &str, _options: &Args) -> String {
         peer.into()
+    }
+
+    /// Itself, if it is a user's own program. It then stands for the `game` of a recorded scenario.
+    fn program(&self) -> Option<&Program> {
+        None
     }
 }

@@ -129,7 +129,7 @@ impl Pilot {
             }
             Down::State { id } => {
                 tell(Up::Samples(self.sampler.batch(node.take_traffic())));
-                tell(Up::State { id, state: state::of(node, &self.announcement) });
+                tell(Up::state(id, state::of(node, &self.announcement)));
             }
             Down::Stop => node.stop("asked by the runner"),
             _ => {}

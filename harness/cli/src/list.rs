@@ -1,5 +1,8 @@
 //! `botnight list`: what can be named in a scenario or a flag, one a line, name first.
 
+mod offers;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use botnight_link::{PRESETS, Preset};
@@ -15,6 +18,8 @@ pub(crate) struct Args {
     /// What to list
     #[arg(ignore_case = true)]
     what: Subject,
+    /// For `actions`: play this scenario, and list what its game offers afterwards
+    scenario: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -30,6 +35,12 @@ enum Subject {
 }
 
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
+    if let Some(scenario) = &args.scenario {
+        let Subject::Actions = args.what else {
+            return Err(Failure::usage("only `list actions` takes a scenario"));
+        };
+        return offers::list(scenario);
+    }
     match args.what {
         Subject::Scenarios => {
             let suite = Selection::new(Vec::new(), Vec::new(), true).load(&*crate::game(None)?);

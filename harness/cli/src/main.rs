@@ -9,6 +9,7 @@ mod interrupt;
 mod link_flag;
 mod list;
 mod merge;
+mod probe_check;
 mod proxy;
 mod record;
 mod replay;
@@ -47,6 +48,7 @@ enum Command {
     Compare(compare::Args),
     Merge(merge::Args),
     Selfcheck(selfcheck::Args),
+    ProbeCheck(probe_check::Args),
     Proxy(proxy::Args),
     Sim(sim::Args),
 }
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
         Command::Compare(args) => compare::execute(&args),
         Command::Merge(args) => merge::execute(&args),
         Command::Selfcheck(args) => selfcheck::execute(&args),
+        Command::ProbeCheck(args) => probe_check::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
         Command::Sim(args) => sim::execute(&args),
     };

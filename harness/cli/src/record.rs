@@ -69,6 +69,7 @@ impl Recorder<'_> {
     fn begin(&mut self, reporter: &mut RunReporter) -> io::Result<&mut Writer<Destination>> {
         let mut header = Header::new(self.info.take().unwrap_or_default());
         header.scenario = Some(self.run.scenario.without_passwords(self.run.game));
+        header.game = self.run.scenario.game.as_ref().map(|it| it.file.to_string_lossy().into());
         header.traces.clone_from(&self.run.scenario.traces);
         if let Some(link) = self.link {
             (header.link, header.link_traces) = (Some(link.typed.clone()), link.traces.clone());

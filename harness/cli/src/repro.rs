@@ -70,7 +70,7 @@ impl<'a> Workshop<'a> {
     /// Writes the repro, shows it, and plays the file as `botnight run` would.
     pub(crate) fn deliver(&self, repro: &Repro) -> Result<ExitCode, Failure> {
         let (path, command) = (self.file.path(), self.command());
-        let text = repro.text(&command);
+        let text = repro.saved_in(path.parent().unwrap_or(&path)).text(&command);
         self.file.write(&text)?;
         let (steps, runs) = (repro.draft.step_count() as u64, repro.runs as u64);
         let (steps, runs) = (counted(steps, "step"), counted(runs, "run"));

@@ -35,7 +35,7 @@ pub(crate) struct Args {
     /// Plant one of the bugs in `botnight list defects`
     #[arg(long, value_name = "NAME")]
     defect: Option<String>,
-    /// The clock to play on [default: virtual, unless the scenario names one]
+    /// The clock to play on [default: virtual, unless the scenario or its game needs the real one]
     #[arg(long, value_parser = crate::run::clock())]
     clock: Option<Clock>,
     /// How long to look for a smaller one
@@ -50,7 +50,8 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     let game = crate::game(args.defect.as_deref())?;
     let scenario = load_one(&args.scenario, &*game)?;
     let seed = args.seed.unwrap_or(scenario.seed);
-    let clock = args.clock.or(scenario.clock).unwrap_or(Clock::Virtual);
+    let usual = if scenario.game.is_some() { Clock::Real } else { Clock::Virtual };
+    let clock = args.clock.or(scenario.clock).unwrap_or(usual);
     let refused = |error: ShrinkError| {
         let message =
             format!("{}, with seed {seed} on the {clock} clock: {error}", scenario.argument);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use std::collections::BTreeMap;
 
-use botnight_probe::{Opaque, View};
+use botnight_probe::{Action, Offer, Opaque, View};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
@@ -123,6 +123,15 @@ pub enum What {
     Reached {
         /// Added to the run's counters.
         counts: Vec<Reach>,
+    },
+    /// What a peer had to offer once the steps had ended, in a run that asked.
+    Offers {
+        /// Which.
+        peer: String,
+        /// From its hello.
+        actions: Vec<Action>,
+        /// Empty if it did not answer.
+        offers: Vec<Offer>,
     },
     /// A line of a peer's output.
     Log {

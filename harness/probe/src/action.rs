@@ -9,6 +9,7 @@ pub type Args = serde_json::Map<String, serde_json::Value>;
 
 /// The part that a peer plays.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
@@ -55,6 +56,7 @@ impl fmt::Display for Role {
 
 /// Something that a peer's bot can do.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Action {
     /// What a step writes after `do`.
@@ -76,6 +78,7 @@ impl Action {
 
 /// One argument of an action, or one option of a peer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Arg {
     /// Its key.
@@ -110,6 +113,7 @@ impl Arg {
 
 /// The type of an [`Arg`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ArgKind {

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, TryRecvError, channel};
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, thread};
 
-use crate::{ADDRESS_VAR, Action, Down, EPOCH_VAR, PROTOCOL, TOKEN_VAR, Up};
+use crate::{ADDRESS_VAR, Action, Down, EPOCH_VAR, PEER_VAR, PROTOCOL, Peer, TOKEN_VAR, Up};
 
 /// How long the runner may take to answer the call, or to make room for a message.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -42,8 +42,18 @@ impl Connection {
             messages.try_for_each(|message| sender.send(message))
         });
         let mut connection = Self { stream, inbox, anchor, gone: false };
-        connection.send(&Up::Hello { protocol: PROTOCOL, token, actions });
+        connection.send(&Up::Hello { protocol: PROTOCOL, token, actions, local_fields: vec![] });
         Ok(Some(connection))
+    }
+
+    /// Who this process is in the run.
+    pub fn peer(&self) -> io::Result<Peer> {
+        Ok(serde_json::from_str(&variable::<String>(PEER_VAR)?)?)
+    }
+
+    /// The time since the run began, in microseconds.
+    pub fn now_us(&self) -> u64 {
+        self.run_time(Instant::now()).as_micros() as u64
     }
 
     /// An instant as time since the run began, which is how messages give times.

@@ -3,20 +3,30 @@
 //! On the real clock the messages are JSON lines on a loopback TCP connection that the game opens.
 //! On the virtual clock the same messages pass as values. Every time in them is in microseconds
 //! since the run began, so that samples from different processes share one timeline.
+//!
+//! `examples/tug_of_war.rs` is a whole game that uses the helper.
 
 mod action;
 mod connection;
 mod message;
+mod offer;
+mod peer;
 mod readings;
 mod samples;
+#[cfg(feature = "schema")]
+mod schema;
 mod timer;
 mod view;
 
 pub use action::{Action, Arg, ArgKind, Args, Role};
 pub use connection::Connection;
 pub use message::{Down, Outcome, Up};
+pub use offer::{Offer, Shape};
+pub use peer::Peer;
 pub use readings::{Gauge, Motion};
 pub use samples::{Frame, Samples, Span, Traffic, Updates, Wait, WaitKind};
+#[cfg(feature = "schema")]
+pub use schema::schema;
 pub use timer::FrameTimer;
 pub use view::{Change, Opaque, View};
 
@@ -31,3 +41,9 @@ pub const TOKEN_VAR: &str = "BOTNIGHT_TOKEN";
 
 /// The environment variable that holds the run's start, in microseconds since the Unix epoch.
 pub const EPOCH_VAR: &str = "BOTNIGHT_EPOCH_US";
+
+/// The environment variable that holds a [`Peer`], as JSON.
+pub const PEER_VAR: &str = "BOTNIGHT_PEER";
+
+/// The environment variable that holds the peer's password, if it has one.
+pub const PASSWORD_VAR: &str = "BOTNIGHT_PASSWORD";

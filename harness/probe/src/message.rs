@@ -1,11 +1,14 @@
 //! The messages, as they appear on the connection: one JSON object a line, told apart by `type`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Args, Gauge, Motion, Opaque, Samples, View};
+use crate::{Action, Args, Gauge, Motion, Offer, Opaque, Samples, View};
 
 /// From the runner to the game.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Down {
@@ -28,16 +31,23 @@ pub enum Down {
         /// Echoed in the answer.
         id: u64,
     },
+    /// Say what there is to use now, in an [`Up::Offers`]. A game need not.
+    Offers {
+        /// Echoed in the answer.
+        id: u64,
+    },
     /// Send the last samples, leave cleanly and exit with code 0.
     Stop,
 }
 
 /// From the game to the runner.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Up {
     /// The first message on a connection. Not sent on the virtual clock.
+    #[non_exhaustive]
     Hello {
         /// [`PROTOCOL`](crate::PROTOCOL).
         protocol: u32,
@@ -45,6 +55,10 @@ pub enum Up {
         token: String,
         /// What the game can do.
         actions: Vec<Action>,
+        /// Fields of its views that each peer works out for itself. They are shown and must be
+        /// finite, but are not compared.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        local_fields: Vec<String>,
     },
     /// A host or dedicated server has bound its UDP port.
     Listening {
@@ -71,12 +85,23 @@ pub enum Up {
         #[serde(flatten)]
         outcome: Outcome,
     },
-    /// The answer to [`Down::State`].
+    /// The answer to [`Down::State`]. [`Up::state`] makes one.
+    #[non_exhaustive]
     State {
         /// As in the question.
         id: u64,
         /// The object that expressions read under the peer's name.
         state: serde_json::Value,
+        /// Why each key that it lacks is not there, to be quoted if a step fails for want of it.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        absent: BTreeMap<String, String>,
+    },
+    /// The answer to [`Down::Offers`].
+    Offers {
+        /// As in the question.
+        id: u64,
+        /// All that it has.
+        offers: Vec<Offer>,
     },
     /// Measurements. Sent at least four times a second, even if empty: silence reads as a hang.
     Samples(Samples),
@@ -111,8 +136,16 @@ pub enum Up {
     },
 }
 
+impl Up {
+    /// The answer to the [`Down::State`] with this `id`.
+    pub fn state(id: u64, state: serde_json::Value) -> Self {
+        Self::State { id, state, absent: BTreeMap::new() }
+    }
+}
+
 /// How an action ended.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "outcome", content = "reason", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outcome {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// How full a queue, a table or a pool is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Gauge {
     /// What it counts. It is the same from one reading to the next.
@@ -33,6 +34,7 @@ impl Gauge {
 
 /// How another player has been drawn since the last report.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Motion {
     /// The other player.

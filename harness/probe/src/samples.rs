@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// Measurements since the last batch.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Samples {
@@ -26,6 +27,7 @@ pub struct Samples {
 
 /// A part of a frame, such as `network`, `ai`, `map build` or `save`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Span {
     /// What the time went on. A frame may have several parts of one name.
     pub name: Cow<'static, str>,
@@ -37,6 +39,7 @@ pub struct Span {
 
 /// The bytes of one kind of message, without the transport's own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Traffic {
     /// The game's name for it.
     pub kind: Cow<'static, str>,
@@ -48,6 +51,7 @@ pub struct Traffic {
 
 /// One frame of the game's work, without its sleep, its bot or its probe.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Frame {
     /// When it began.
@@ -68,6 +72,7 @@ pub struct Frame {
 
 /// When newer samples of another player arrived, during one stay of theirs in view.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Updates {
     /// The other player.
@@ -88,6 +93,7 @@ impl Updates {
 
 /// A wait, reported once when it begins and again when it ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Wait {
     /// What was waited for.
@@ -110,6 +116,7 @@ impl Wait {
 
 /// What a [`Wait`] is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WaitKind {

@@ -12,7 +12,11 @@ use serde_json::Value;
 /// Apply it in the order of its fields. An entity begins with its first change. These fields mean
 /// the same in every game: `kind`, `name`, `map`, and `x`, `y` and `z` in metres with y up. A number
 /// that is not finite is written `"nan"`, `"inf"` or `"-inf"`.
+///
+/// The server's table is the truth, but for an entity that a client gives `authority` as `true`.
+/// Its authority may give it `seen_by`, the `viewer` of each peer that it is sent to.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct View {
@@ -22,6 +26,9 @@ pub struct View {
     pub tick: Option<u64>,
     /// The entity that is this peer's own player, if it has one.
     pub own: Option<u64>,
+    /// The number by which `seen_by` names this peer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub viewer: Option<u64>,
     /// Whether the table starts again from nothing, as in a new life or on a new connection.
     pub reset: bool,
     /// Entities that have left it.
@@ -32,10 +39,12 @@ pub struct View {
 
 /// An entity, one of its fields, and the value that it now has.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Change(pub u64, pub Cow<'static, str>, pub Value);
 
 /// Bytes that only the game understands. In JSON they are Base64.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String"))]
 pub struct Opaque(pub Vec<u8>);
 
 impl Serialize for Opaque {

@@ -20,6 +20,9 @@ pub struct Header {
     pub run: RunInfo,
     /// The scenario's text with stand-ins for its passwords, if a scenario drove the game.
     pub scenario: Option<String>,
+    /// The file that described the game, as typed, if it was a user's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub game: Option<String>,
     /// The run's `--link`, if it had one.
     pub link: Option<String>,
     /// The text of the trace files that the scenario names, by their paths as written.
@@ -41,6 +44,7 @@ impl Header {
             build: concat!("botnight ", env!("CARGO_PKG_VERSION")).into(),
             run,
             scenario: None,
+            game: None,
             link: None,
             traces: BTreeMap::new(),
             link_traces: BTreeMap::new(),

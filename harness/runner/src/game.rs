@@ -9,12 +9,17 @@ use std::time::Duration;
 
 use botnight_events::Finding;
 use botnight_events::{Picture, Reach};
-use botnight_probe::{Args, Down, Gauge, Role, Up, View};
+use botnight_probe::{Args, Down, Gauge, Peer, Role, Up, View};
 use botnight_scenarios::Vocabulary;
 use serde_json::Value;
 
 /// A game that scenarios can play.
 pub trait Game: Vocabulary + Sync {
+    /// Does what must be done before a run's real clock starts. An error is why it cannot be played.
+    fn prepare(&self) -> Result<(), String> {
+        Ok(())
+    }
+
     /// The command that starts a peer on the real clock, with `dir` as the peer's own folder.
     ///
     /// The runner adds the scenario's `args` and `env` and the probe's variables, and takes the
@@ -141,11 +146,15 @@ pub struct Launch {
     pub options: Args,
     /// The scenario's `args`.
     pub args: Vec<String>,
-    /// Where a client finds its server: the near end of its link. For a server with no probe, where
-    /// to listen.
+    /// Where a client finds its server: the near end of its link. For a `game.command` that serves,
+    /// where it may listen.
     pub server: Option<SocketAddr>,
     /// Drawn from the run's seed, and different for each peer and each life.
     pub seed: u64,
+    /// As in [`botnight_probe::Peer`].
+    pub nodes: Vec<String>,
+    /// As in [`botnight_probe::Peer`].
+    pub also: Vec<String>,
 }
 
 impl Launch {
@@ -160,7 +169,18 @@ impl Launch {
             args: Vec::new(),
             server: None,
             seed,
+            nodes: Vec::new(),
+            also: Vec::new(),
         }
+    }
+
+    /// What its process is told.
+    pub(crate) fn peer(&self) -> Peer {
+        let mut peer = Peer::new(&self.name, self.role, self.seed);
+        peer.address = self.server.filter(|_| self.role == Role::Client);
+        (peer.nodes, peer.also) = (self.nodes.clone(), self.also.clone());
+        peer.options.clone_from(&self.options);
+        peer
     }
 }
 

@@ -19,5 +19,6 @@ pub use game::{
     Audience, Effect, Fields, Game, Launch, Next, Referee, Ruling, Sight, Stimulus, VirtualGame,
     VirtualPeer,
 };
+pub use real_clock::conformance::{Requirement, check_probe};
 pub use run::Run;
 pub use virtual_clock::crash::catch_panic;

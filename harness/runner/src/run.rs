@@ -13,6 +13,9 @@ use crate::machine::{MACHINE, PROFILE};
 use crate::time::micros;
 use crate::{Game, real_clock, virtual_clock};
 
+const NOT_DETERMINISTIC: &str =
+    "its game runs only on the real clock, as the virtual one needs a deterministic Rust core";
+
 /// A scenario, and all else that decides how it goes.
 #[non_exhaustive]
 pub struct Run<'a> {
@@ -30,6 +33,8 @@ pub struct Run<'a> {
     pub defect: Option<String>,
     /// For [`RunInfo::rerun`].
     pub rerun: String,
+    /// Whether the peers are asked what they offer once the steps have ended.
+    pub asks_for_offers: bool,
 }
 
 impl<'a> Run<'a> {
@@ -38,7 +43,16 @@ impl<'a> Run<'a> {
     pub fn new(scenario: &'a Scenario, game: &'a dyn Game, clock: Clock) -> Self {
         let (seed, link) = (scenario.seed, LinkSpec::default());
         let game = scenario.game.as_ref().map_or(game, |program| program);
-        Self { scenario, game, clock, seed, link, defect: None, rerun: String::new() }
+        Self {
+            scenario,
+            game,
+            clock,
+            seed,
+            link,
+            defect: None,
+            rerun: String::new(),
+            asks_for_offers: false,
+        }
     }
 
     /// Plays it on this thread, and tells `sink` all that happens.
@@ -60,7 +74,7 @@ impl<'a> Run<'a> {
                     let (conclusion, digest) = virtual_clock::play(self, machines, interrupt, sink);
                     (conclusion, Some(digest))
                 }
-                None => (skipped("its game runs only on the real clock".into()), None),
+                None => (skipped(NOT_DETERMINISTIC.into()), None),
             },
         };
         let Conclusion { at_us, verdict, note } = conclusion;

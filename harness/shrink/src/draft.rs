@@ -2,12 +2,12 @@
 
 use std::path::{self, Path};
 
-use botnight_scenarios::{LoadError, Scenario, Vocabulary};
+use botnight_scenarios::{LoadError, Peer, Scenario, Vocabulary};
 use serde::Deserialize;
 use toml::de::{DeTable, Deserializer};
 use toml::{Table, Value};
 
-use crate::{ShrinkError, layout, passwords};
+use crate::{ShrinkError, game, layout, passwords};
 
 /// The keys under which a step holds other steps.
 pub(crate) const NESTS: [&str; 2] = ["together", "steps"];
@@ -28,6 +28,9 @@ impl Draft {
         parsed.get_mut().remove("seed");
         let mut top = Table::deserialize(Deserializer::from(parsed)).map_err(unreadable)?;
         top.retain(|key, _| !matches!(key, "description" | "tags"));
+        if let Some(program) = &scenario.game {
+            top.insert("game".into(), game::anchored(program)?.into());
+        }
         passwords::replace(&mut top);
 
         let folder = Path::new(&scenario.argument).parent().unwrap_or(Path::new(""));
@@ -51,6 +54,19 @@ impl Draft {
     #[must_use]
     pub fn opening(mut self) -> Self {
         self.top.retain(|key, _| !matches!(key, "budgets" | "invariants" | "expect_fail"));
+        self
+    }
+
+    /// The same with `peer` as a cheat, and so its whole group. Invariants stay, budgets go, and
+    /// views may now disagree.
+    #[must_use]
+    pub fn with_a_cheat(mut self, peer: &Peer) -> Self {
+        self.top.retain(|key, _| !matches!(key, "budgets" | "expect_fail"));
+        let checks = self.top.entry("checks").or_insert(Table::new().into()).as_table_mut();
+        checks.into_iter().for_each(|checks| _ = checks.insert("converges".into(), false.into()));
+        let name = peer.group.as_ref().unwrap_or(&peer.name);
+        let peer = self.top.get_mut("peers").and_then(|peers| peers.get_mut(name)?.as_table_mut());
+        peer.into_iter().for_each(|peer| _ = peer.insert("cheats".into(), true.into()));
         self
     }
 

@@ -201,12 +201,13 @@ fn less_nesting(top: &Table) -> Vec<Edit> {
     edits
 }
 
-/// Removes links, options and all else about a peer but its role, whole or in part.
+/// Removes links, options and all else about a peer but its part, whole or in part.
 fn plainer_peers(top: &Table) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (name, peer) in peers(top) {
         let at = Place::default().key("peers").key(name);
-        for (key, value) in peer.iter().filter(|(key, _)| !matches!(key.as_str(), "role" | "count"))
+        for (key, value) in
+            peer.iter().filter(|(key, _)| !matches!(key.as_str(), "role" | "count" | "cheats"))
         {
             edits.push(Edit::Unset(at.clone(), key.clone()));
             simplify(&at.key(key), value, &mut edits);
@@ -244,7 +245,14 @@ fn simplify(at: &Place, value: &Value, edits: &mut Vec<Edit>) {
             let half = &text[..text.floor_char_boundary(text.len() / 2)];
             edits.push(Edit::Set(at.clone(), half.into()));
         }
-        Value::Array(list) => edits.extend(cuts(at, list.len())),
+        Value::Array(list) => {
+            edits.extend(cuts(at, list.len()));
+            list.iter().enumerate().for_each(|(index, it)| simplify(&at.index(index), it, edits));
+        }
+        Value::Table(table) if table.contains_key("repeat") && table.contains_key("times") => {
+            let fewer = table["times"].as_integer().map(|times| times / 10).filter(|it| *it > 0);
+            edits.extend(fewer.map(|times| Edit::Set(at.key("times"), times.into())));
+        }
         Value::Table(table) => {
             for (key, value) in table {
                 edits.push(Edit::Unset(at.clone(), key.clone()));

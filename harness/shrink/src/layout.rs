@@ -8,14 +8,18 @@ const ASSERTIONS: [&str; 2] = ["invariants", "budgets"];
 
 pub(crate) fn file(seed: u64, top: &Table) -> String {
     let line = |(key, value): (&String, &Value)| format!("{}\n", pair(key, value));
-    let is_setting = |key: &str| !matches!(key, "peers" | "steps") && !ASSERTIONS.contains(&key);
+    let is_setting =
+        |key: &str| !matches!(key, "game" | "peers" | "steps") && !ASSERTIONS.contains(&key);
     let settings: String = top.iter().filter(|(key, _)| is_setting(key)).map(line).collect();
-    let peers = top.get("peers").and_then(Value::as_table).into_iter().flatten();
-    let peers: String = peers.map(|peer| format!("peers.{}", line(peer))).collect();
+    let [game, peers] = ["game", "peers"].map(|key| {
+        let entries = top.get(key).and_then(Value::as_table).into_iter().flatten();
+        entries.map(|entry| format!("{key}.{}", line(entry))).collect()
+    });
     let story = top.get("steps").map(|all| format!("steps = {}\n", steps(all, 0)));
     let assertions = top.iter().filter(|(key, _)| ASSERTIONS.contains(&key.as_str())).map(line);
     let parts = [
         format!("seed = {seed}\n{settings}"),
+        game,
         peers,
         story.unwrap_or_default(),
         assertions.collect(),

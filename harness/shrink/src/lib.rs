@@ -5,6 +5,7 @@
 
 mod draft;
 mod edits;
+mod game;
 mod layout;
 mod passwords;
 mod search;

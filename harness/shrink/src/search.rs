@@ -1,6 +1,7 @@
 //! The search: try each edit, keep it if the failure survives, and go round until none helps.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,7 @@ use botnight_scenarios::Scenario;
 
 use crate::edits::PASSES;
 use crate::symptom::Symptom;
-use crate::{Draft, layout};
+use crate::{Draft, game, layout};
 
 /// A candidate that outlasts the original twice over, and by this much again, is stuck.
 const STUCK_US: u64 = 20_000_000;
@@ -246,6 +247,14 @@ impl Search<'_> {
 }
 
 impl Repro {
+    /// The same for a file in the folder `home`, from which it finds its game.
+    #[must_use]
+    pub fn saved_in(&self, home: &Path) -> Self {
+        let mut repro = self.clone();
+        game::settle(&mut repro.draft.top, home);
+        repro
+    }
+
     /// Its file, which opens with the finding and with `command`, the way to run it.
     pub fn text(&self, command: &str) -> String {
         let Finding { check, message, .. } = &self.finding;

@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use super::checker::{Checker, Known, Origin, expect};
+use super::engine::NODES;
+use super::path::Hop;
 use super::shape::Shape;
 use super::term::{Form, Term};
 use crate::problem::Problem;
@@ -24,6 +26,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("map", "array.map(|it| value)"),
     ("max", "max(a, b)"),
     ("min", "min(a, b)"),
+    ("node", "peer.node(\"Path/To/Node:property\")"),
     ("round", "round(x)"),
     ("some", "array.some(|it| condition)"),
     ("sqrt", "sqrt(x)"),
@@ -65,6 +68,7 @@ impl Checker<'_> {
                 let known = self.value_of(&Shape::Any.array(), array, false)?;
                 expect(&Shape::Number, &known.shape.element(), term).map(|()| Shape::Number)?
             }
+            ("node", [peer, path]) => return self.node(peer, path),
             ("contains", [whole, part]) => self.membership(whole, part)?,
             ("len" | "is_empty" | "keys" | "values", [whole]) => return self.outline(name, whole),
             ("all" | "some" | "filter" | "map", [array, closure]) => {
@@ -145,6 +149,20 @@ impl Checker<'_> {
             _ => Err(Problem::new(term.span.clone(), "expected a position")
                 .help("give an object with `x` and `z`, such as `ana.pos`, or `[x, z]`")),
         }
+    }
+
+    /// The game is told the paths beforehand, and answers them under the key `nodes`.
+    fn node(&mut self, peer: &Term, path: &Term) -> Result<Known, Problem> {
+        let known = self.check(peer, false)?;
+        if self.key(&known.shape, NODES, peer).is_err() {
+            return Err(Problem::new(peer.span.clone(), "`node` needs one peer of a Godot game"));
+        }
+        let Form::Literal(Value::String(path)) = &path.form else {
+            return Err(Problem::new(path.span.clone(), "`node` takes a path in quotes"));
+        };
+        self.nodes.push(path.clone());
+        let nodes = known.part(Hop::Key(NODES.into()), Shape::Any);
+        Ok(nodes.part(Hop::Key(path.clone()), Shape::Any))
     }
 
     fn membership(&mut self, whole: &Term, part: &Term) -> Result<Shape, Problem> {

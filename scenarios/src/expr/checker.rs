@@ -64,11 +64,14 @@ pub(super) struct Checker<'a> {
     pub reads: Vec<Path>,
     /// What must stay below a number for the whole expression to be true.
     pub ceilings: Vec<(Path, f64)>,
+    /// The paths that it gives to `node()`.
+    pub nodes: Vec<String>,
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn new(names: &'a dyn Names) -> Self {
-        Self { names, parameters: Vec::new(), reads: Vec::new(), ceilings: Vec::new() }
+        let (parameters, reads, ceilings, nodes) = Default::default();
+        Self { names, parameters, reads, ceilings, nodes }
     }
 
     /// Checks `term`. It is `required` if the expression cannot be true unless it is.

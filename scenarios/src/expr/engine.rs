@@ -16,6 +16,9 @@ use crate::limits;
 
 type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
+/// The key of a peer's state under which `node()` looks.
+pub(super) const NODES: &str = "nodes";
+
 /// It has no clock, no output and no `eval`.
 pub(super) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     let mut engine = Engine::new_raw();
@@ -39,6 +42,7 @@ pub(super) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     add_comparisons(&mut engine);
     add_quantifiers(&mut engine);
     add_maths(&mut engine);
+    engine.register_fn("node", node);
     engine
 });
 
@@ -126,6 +130,11 @@ fn add_maths(engine: &mut Engine) {
         .register_fn("sum", |items: Array| items.iter().map(number).sum::<Outcome<f64>>());
 }
 
+fn node(peer: &mut Map, path: &str) -> Outcome<Dynamic> {
+    let found = peer.get(NODES).and_then(|nodes| nodes.as_map_ref().ok()?.get(path).cloned());
+    found.ok_or_else(|| EvalAltResult::ErrorPropertyNotFound(path.into(), Position::NONE).into())
+}
+
 /// A value's type, in words. Null is `()`, as in Rhai's own messages.
 pub(super) fn kind(value: &Dynamic) -> &'static str {
     match value {
@@ -187,7 +196,8 @@ fn number(value: &Dynamic) -> Outcome<f64> {
 }
 
 fn point(value: &Dynamic) -> Outcome<(f64, f64)> {
-    let of_map = |map: &Map| Some((map.get("x")?.clone(), map.get("z")?.clone()));
+    // A position in two dimensions has `y` for its second.
+    let of_map = |map: &Map| Some((map.get("x")?.clone(), map.get("z").or(map.get("y"))?.clone()));
     let of_array = |array: &Array| match array.as_slice() {
         [x, z] => Some((x.clone(), z.clone())),
         _ => None,

@@ -51,6 +51,8 @@ pub(crate) struct Checked {
     pub shape: Shape,
     /// What must stay below a number for it to be true.
     pub ceilings: Vec<(Path, f64)>,
+    /// The paths that it gives to `node()`.
+    pub nodes: Vec<String>,
 }
 
 /// Whether Rhai reads `name` as a variable, and not as a keyword.
@@ -72,7 +74,7 @@ pub(crate) fn compile(
     let (ast, term) = term::parse(text)?;
     let mut checker = checker::Checker::new(names);
     let shape = checker.value_of(wanted, &term, true)?.shape;
-    let checker::Checker { reads, ceilings, .. } = checker;
+    let checker::Checker { reads, ceilings, nodes, .. } = checker;
     if reads.len() > limits::READS {
         let message = format!("an expression may read at most {} keys", limits::READS);
         return Err(Problem::new(0..text.len(), message));
@@ -82,7 +84,7 @@ pub(crate) fn compile(
     let peers = reads.iter().filter(|path| path.root != Root::Let).flat_map(Path::spelled_out);
     let peers = peers.filter(|(peer, _)| seen.insert(*peer)).map(|(peer, _)| peer.into()).collect();
     let expr = Expr { text: text.into(), line, ast: ast.into(), reads, peers };
-    Ok(Checked { expr, shape, ceilings })
+    Ok(Checked { expr, shape, ceilings, nodes })
 }
 
 impl Expr {

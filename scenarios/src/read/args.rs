@@ -1,40 +1,82 @@
 //! An action's arguments and a peer's options, checked against the game's description of them.
 
-use botnight_probe::{Arg, ArgKind, Args};
+use botnight_probe::{Action, Arg, ArgKind, Args};
 use serde_json::Value;
-use toml::de::DeValue;
+use toml::de::{DeTable, DeValue};
 
-use super::Reader;
 use super::node::{Node, Table};
-use crate::problem::Problem;
+use crate::limits;
+use crate::problem::{Problem, Problems};
 
-impl Reader<'_> {
-    /// Reads the `known` keys of `table`, if all is well. It may also hold the `others`.
-    pub(super) fn arguments(
-        &mut self,
+/// The keys that a table of arguments or options may have.
+pub(super) struct Expected<'a> {
+    /// What a message calls one of them.
+    pub kind: &'a str,
+    /// Whose they are.
+    pub owner: String,
+    pub known: &'a [Arg],
+    /// Keys that are read elsewhere.
+    pub others: &'a [&'a str],
+}
+
+impl<'a> Expected<'a> {
+    pub(super) fn of(action: &'a Action, others: &'a [&'a str]) -> Self {
+        Self { kind: "argument", owner: format!("`{}`", action.name), known: &action.args, others }
+    }
+
+    /// Reads the known keys of `table`, if all is well.
+    pub(super) fn read(
+        &self,
         table: &Table,
-        kind: &str,
-        owner: &str,
-        known: &[Arg],
-        others: &[&str],
+        players: &[String],
+        problems: &mut Problems,
     ) -> Option<Args> {
-        let before = self.problems.0.len();
-        let valid: Vec<&str> = known.iter().map(|arg| &*arg.name).chain(others.to_vec()).collect();
+        let before = problems.0.len();
+        let valid = self.known.iter().map(|arg| &*arg.name).chain(self.others.to_vec());
         // A key that is both misspelled and missing is one slip.
-        let spelled_right = table.allow(kind, &valid, &mut self.problems);
+        let spelled_right = table.allow(self.kind, &Vec::from_iter(valid), problems);
         let mut args = Args::new();
-        for arg in known {
-            match table.require(&arg.name, owner) {
+        for arg in self.known {
+            match table.require(&arg.name, &self.owner) {
                 Ok(node) => {
-                    let value = self.problems.keep(argument(node, arg, &self.roster.players));
+                    let value = problems.keep(argument(node, arg, players));
                     args.extend(value.map(|value| (arg.name.clone(), value)));
                 }
-                Err(missing) if arg.required && spelled_right => self.problems.add(missing),
+                Err(missing) if arg.required && spelled_right => problems.add(missing),
                 Err(_) => {}
             }
         }
-        (self.problems.0.len() == before).then_some(args)
+        (problems.0.len() == before).then_some(args)
     }
+}
+
+/// The keys of `table` but for the `others`, for a game that has yet to say what it takes.
+pub(super) fn unchecked(table: &Table, others: &[&str]) -> Result<Args, Problem> {
+    let own = table.entries.iter().filter(|node| !others.contains(&node.key));
+    own.map(|node| Ok((node.key.into(), any(*node)?))).collect()
+}
+
+/// Checks a step against the `actions` of a game that lists them only once it runs.
+///
+/// Gives the arguments as the game receives them, or what is wrong with the step.
+pub fn conform(
+    actions: &[Action],
+    action: &str,
+    args: &Args,
+    players: &[String],
+) -> Result<Args, String> {
+    let words = |Problem { message, help, .. }| match help {
+        Some(help) => format!("{message}: {help}"),
+        None => message,
+    };
+    let names = actions.iter().map(|known| known.name.as_str());
+    let unknown = || words(Problem::unknown(0..0, "action", action, names));
+    let action = actions.iter().find(|known| known.name == action).ok_or_else(unknown)?;
+    let text = toml::to_string(args).map_err(|error| error.to_string())?;
+    let table = DeTable::parse(&text).map_err(|error| error.to_string())?;
+    let (table, mut problems) = (Table::new(table.get_ref(), 0..0), Problems::default());
+    let args = Expected::of(action, &[]).read(&table, players, &mut problems);
+    args.ok_or_else(|| words(problems.0.swap_remove(0)))
 }
 
 fn argument(node: Node, arg: &Arg, players: &[String]) -> Result<Value, Problem> {
@@ -43,6 +85,9 @@ fn argument(node: Node, arg: &Arg, players: &[String]) -> Result<Value, Problem>
         choices => one_of(node, &format!("`{}` value", arg.name), choices.iter()),
     };
     Ok(match arg.kind {
+        ArgKind::Text if arg.choices.is_empty() && repetition(node).is_some() => {
+            Some(expanded(node)?).filter(Value::is_string).ok_or_else(|| node.expected("text"))?
+        }
         ArgKind::Text => choice(node)?,
         ArgKind::Texts => node.each(choice)?.into(),
         ArgKind::Count => node.whole(0..=i64::MAX)?.into(),
@@ -57,8 +102,34 @@ fn argument(node: Node, arg: &Arg, players: &[String]) -> Result<Value, Problem>
             DeValue::String(_) => one_of(node, "place", arg.choices.iter().chain(players))?,
             _ => return Err(node.problem(format!("`{}` takes a name or [x, z]", arg.name))),
         },
-        _ => any(node)?,
+        _ => expanded(node)?,
     })
+}
+
+/// What is repeated and how often, if the value is `{ repeat = "ab", times = 1000 }`.
+fn repetition(node: Node) -> Option<(Node, Node)> {
+    let table = node.table().ok().filter(|table| table.entries.len() == 2)?;
+    table.get("repeat").zip(table.get("times"))
+}
+
+/// Any value, with each repetition made a long text, or a long array of anything else.
+fn expanded(node: Node) -> Result<Value, Problem> {
+    match (repetition(node), node.value()) {
+        (Some((part, times)), _) => {
+            let part = any(part)?;
+            let most = limits::REPETITION_BYTES / part.to_string().len();
+            let times = times.whole(0..=most)?;
+            Ok(part
+                .as_str()
+                .map_or_else(|| vec![part.clone(); times].into(), |text| text.repeat(times).into()))
+        }
+        (None, DeValue::Array(_)) => Ok(node.each(expanded)?.into()),
+        (None, DeValue::Table(_)) => {
+            let entries = node.table()?.entries.into_iter();
+            entries.map(|entry| Ok((entry.key, expanded(entry)?))).collect()
+        }
+        _ => any(node),
+    }
 }
 
 fn one_of<'a>(

@@ -7,7 +7,8 @@ use super::node::{Node, Table};
 use crate::problem::{Problem, Problems};
 use crate::{Checks, Converges, Health};
 
-pub(super) fn checks(top: &Table, problems: &mut Problems) -> Checks {
+/// `has_probe` is whether the game is a user's own that speaks the probe.
+pub(super) fn checks(top: &Table, has_probe: bool, problems: &mut Problems) -> Checks {
     let mut checks = Checks::default();
     let Some(table) = top.read("checks", problems, Node::table) else { return checks };
     table.allow("check", Checks::NAMES, problems);
@@ -17,7 +18,7 @@ pub(super) fn checks(top: &Table, problems: &mut Problems) -> Checks {
             (_, DeValue::Boolean(true)) => {}
             (_, DeValue::Boolean(false)) => checks.off.push(name),
             ("health", _) => checks.health = health(node, problems),
-            ("converges", _) => checks.converges = converges(node, problems),
+            ("converges", _) => checks.converges = converges(node, has_probe, problems),
             _ => problems.add(node.expected("true or false")),
         }
     }
@@ -38,11 +39,19 @@ fn health(node: Node, problems: &mut Problems) -> Option<Health> {
     Some(Health { allow: allow.unwrap_or_default() })
 }
 
-fn converges(node: Node, problems: &mut Problems) -> Option<Converges> {
-    let table = settings(node, &["tolerance", "ignore"], problems)?;
-    let ignore = table.read("ignore", problems, |list| list.each(|it| it.line().map(String::from)));
-    let tolerance = table.read("tolerance", problems, tolerance);
-    Some(Converges { tolerance: tolerance.unwrap_or_default(), ignore: ignore.unwrap_or_default() })
+fn converges(node: Node, has_probe: bool, problems: &mut Problems) -> Option<Converges> {
+    let table = settings(node, &["tolerance", "ignore", "also"], problems)?;
+    let [ignore, also] = ["ignore", "also"]
+        .map(|key| table.read(key, problems, |list| list.each(|it| it.line().map(String::from))));
+    if let Some(also) = table.get("also").filter(|_| !has_probe) {
+        let message = "`also` is for a game of your own that has the probe";
+        problems.add(Problem::new(also.key_span(), message));
+    }
+    Some(Converges {
+        tolerance: table.read("tolerance", problems, tolerance).unwrap_or_default(),
+        ignore: ignore.unwrap_or_default(),
+        also: also.unwrap_or_default(),
+    })
 }
 
 pub(super) fn tolerance(node: Node) -> Result<f64, Problem> {

@@ -149,6 +149,7 @@ impl Reader<'_> {
         let scope = Scope { place, roster: &self.roster, lets: &self.lets };
         let checked = expr::compile(text, self.line(span.start), wanted, &scope);
         self.mentions += checked.as_ref().map_or(0, |it| it.expr.peers().len());
+        self.nodes.extend(checked.iter().flat_map(|it| it.nodes.clone()));
         checked.map_err(|problem| {
             // Escapes make the text differ from the file's, and then the whole string is marked.
             let start = self.source.text[span.start + 1..span.end].find(text);

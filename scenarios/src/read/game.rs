@@ -2,59 +2,108 @@
 
 use std::path::Path;
 
-use toml::de::DeTable;
+use serde::Deserialize;
+use toml::de::{DeTable, ValueDeserializer};
 
 use super::checks::pattern;
 use super::node::{Node, Table};
-use super::{Source, syntax};
+use super::{Source, godot, syntax};
 use crate::problem::{Problem, Problems};
 use crate::select::{read_up_to, unreadable};
-use crate::{LoadError, Program, TraceSource, limits};
+use crate::{Launcher, LoadError, Program, TraceSource, Vocabulary, limits};
 
-const KEYS: &[&str] = &["command", "ready_log", "error_log"];
+/// The keys of any game, and those of `command` alone.
+const KEYS: &[&str] = &["folder", "error_log", "ready_within"];
+const COMMAND_KEYS: &[&str] = &["command", "probe", "ready_log"];
 
 /// It is read before the rest, since every other name in the scenario depends on it.
-pub(super) fn game(node: Node, source: &Source) -> Result<Program, LoadError> {
+pub(super) fn game(
+    node: Node,
+    source: &Source,
+    given: &dyn Vocabulary,
+) -> Result<Program, LoadError> {
     let within = |problems| LoadError::within(source.argument, &source.text, problems, true);
     // A recording does not hold the program, and must not get to name one.
     let TraceSource::Folder(folder) = source.traces else {
-        return Err(within(vec![
-            node.problem("a recording cannot start a program: run its scenario"),
-        ]));
+        let refusal = || within(vec![node.problem("a recording cannot start a program")]);
+        return given.program().cloned().ok_or_else(refusal);
     };
     match node.text() {
-        Ok(path) => game_file(&folder.join(path)),
-        Err(_) => program(node.table(), folder).map_err(within),
+        Ok(path) => table_file(&folder.join(path), false),
+        Err(_) => program(node.table(), source.argument.as_ref(), folder).map_err(within),
     }
 }
 
-/// The keys may stand at the top of the file, or under `game` as in a scenario.
 pub(crate) fn game_file(path: &Path) -> Result<Program, LoadError> {
+    table_file(path, true)
+}
+
+/// The keys may stand at the top of the file, or under `game` as in a scenario.
+fn table_file(path: &Path, may_refer: bool) -> Result<Program, LoadError> {
     let file = path.to_string_lossy();
     let bytes = read_up_to(path, limits::FILE_BYTES as u64).map_err(|it| unreadable(path, &it))?;
     let text =
         botnight_text::decode(&bytes).map_err(|it| LoadError::new(format!("{file}: {it}")))?;
     let document = DeTable::parse(&text)
         .map_err(|error| LoadError::within(&file, &text, vec![syntax(&text, &error)], false))?;
-    let top = Table::new(document.get_ref(), 0..0);
-    program(top.get("game").map_or(Ok(top), Node::table), path.parent().unwrap_or(path))
+    let (top, folder) = (Table::new(document.get_ref(), 0..0), path.parent().unwrap_or(path));
+    let game = top.get("game");
+    if let Some(other) = game.and_then(|game| game.text().ok()).filter(|_| may_refer) {
+        return table_file(&folder.join(other), false);
+    }
+    program(game.map_or(Ok(top), Node::table), path, folder)
         .map_err(|problems| LoadError::within(&file, &text, problems, true))
 }
 
-fn program(table: Result<Table, Problem>, folder: &Path) -> Result<Program, Vec<Problem>> {
+fn program(
+    table: Result<Table, Problem>,
+    file: &Path,
+    folder: &Path,
+) -> Result<Program, Vec<Problem>> {
     let (table, mut problems) = (table.map_err(|problem| vec![problem])?, Problems::default());
-    if !table.allow("key", KEYS, &mut problems) {
+    let keys = match (table.get("command"), table.get("godot")) {
+        (Some(_), Some(godot)) => {
+            let problem =
+                Problem::new(godot.key_span(), "a game has `command` or `godot`, not both");
+            return Err(vec![problem.help("to choose the engine, set GODOT in the environment")]);
+        }
+        (Some(_), None) => [COMMAND_KEYS, KEYS].concat(),
+        (None, Some(_)) => [godot::KEYS, KEYS].concat(),
+        (None, None) => [COMMAND_KEYS, godot::KEYS, KEYS].concat(),
+    };
+    if !table.allow("key", &keys, &mut problems) {
         return Err(problems.0);
     }
+    let moved = table.read("folder", &mut problems, Node::line).unwrap_or_default();
+    let folder = Path::new(".").join(folder).join(moved);
+    let launcher = match (table.get("command"), table.get("godot")) {
+        (Some(node), _) => Launcher::Command(problems.keep(command(node)).unwrap_or_default()),
+        (_, Some(_)) => Launcher::Godot(godot::project(&table, &folder, &mut problems).into()),
+        _ => return Err(vec![Problem::new(table.span, "a game needs `command` or `godot`")]),
+    };
+    let has_probe = matches!(launcher, Launcher::Godot(_))
+        || table.read("probe", &mut problems, Node::flag) == Some(true);
+    if let Some(node) = table.get("ready_log").filter(|_| has_probe) {
+        let message = "a game with the probe says itself when it is ready";
+        problems.add(Problem::new(node.key_span(), message).help("remove `ready_log`"));
+    }
     let program = Program {
-        command: problems
-            .keep(table.require("command", "a game").and_then(command))
-            .unwrap_or_default(),
-        folder: Path::new(".").join(folder),
+        launcher,
+        folder,
+        has_probe,
         ready_log: table.read("ready_log", &mut problems, pattern),
         error_log: table.read("error_log", &mut problems, pattern),
+        ready_within: table.read("ready_within", &mut problems, Node::period),
+        file: file.into(),
+        table: table.entries.iter().filter_map(|node| problems.keep(written(*node))).collect(),
     };
     if problems.0.is_empty() { Ok(program) } else { Err(problems.0) }
+}
+
+fn written(node: Node) -> Result<(String, toml::Value), Problem> {
+    let spanned = toml::Spanned::new(node.span(), node.value().clone());
+    let value = toml::Value::deserialize(ValueDeserializer::from(spanned));
+    Ok((node.key.into(), value.map_err(|error| node.problem(error.message()))?))
 }
 
 fn command(node: Node) -> Result<Vec<String>, Problem> {

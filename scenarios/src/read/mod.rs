@@ -7,6 +7,7 @@ mod args;
 mod checks;
 mod expressions;
 mod game;
+mod godot;
 mod link;
 mod node;
 mod peers;
@@ -14,7 +15,7 @@ mod roster;
 mod steps;
 mod wording;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use botnight_events::Clock;
@@ -22,6 +23,7 @@ use botnight_link::LinkSpec;
 use botnight_probe::Action;
 use toml::de::DeTable;
 
+pub use self::args::conform;
 use self::expressions::Lets;
 pub(crate) use self::game::game_file;
 use self::node::{Node, Table};
@@ -68,6 +70,7 @@ struct Reader<'a> {
     actions: Vec<Action>,
     roster: Roster,
     lets: Lets,
+    nodes: BTreeSet<String>,
     /// Each link table read so far, so that a trace is loaded once.
     links: BTreeMap<Vec<(String, String)>, LinkSpec>,
     traces: Traces,
@@ -84,7 +87,7 @@ pub(crate) fn scenario(source: &Source, game: &dyn Vocabulary) -> Result<Scenari
         .map_err(|error| LoadError::within(argument, text, vec![syntax(text, &error)], false))?;
     let top = Table::new(document.get_ref(), 0..0);
     supported(&top).map_err(|problem| LoadError::within(argument, text, vec![problem], true))?;
-    let program = top.get("game").map(|node| game::game(node, source)).transpose()?;
+    let program = top.get("game").map(|node| game::game(node, source, game)).transpose()?;
     let game = program.as_ref().map_or(game, |program| program);
     let mut reader = Reader {
         source,
@@ -93,6 +96,7 @@ pub(crate) fn scenario(source: &Source, game: &dyn Vocabulary) -> Result<Scenari
         actions: game.actions(),
         roster: Roster::default(),
         lets: Lets::default(),
+        nodes: BTreeSet::new(),
         links: BTreeMap::new(),
         traces: Traces::new(),
         steps: 0,
@@ -152,7 +156,8 @@ impl Reader<'_> {
         let invariants = self.invariants(top);
 
         let problems = &mut self.problems;
-        let checks = checks::checks(top, problems);
+        let checks =
+            checks::checks(top, self.game.program().is_some_and(|it| it.has_probe), problems);
         let clocks = [("real", Clock::Real), ("virtual", Clock::Virtual)];
         let description = top.read("description", problems, Node::text).unwrap_or_default();
         let tags = top.read("tags", problems, |tags| tags.each(|it| it.line().map(Into::into)));
@@ -168,6 +173,7 @@ impl Reader<'_> {
             clock: top.read("clock", problems, |it| it.choice("clock", &clocks)),
             expect_fail: top.read("expect_fail", problems, |it| checks::expect_fail(it, &checks)),
             game: None,
+            nodes: self.nodes.iter().cloned().collect(),
             peers,
             steps,
             budgets,

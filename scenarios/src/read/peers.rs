@@ -3,14 +3,25 @@
 use botnight_probe::{Arg, ArgKind, Args, Role};
 
 use super::Reader;
+use super::args::{self, Expected};
 use super::node::{Node, Table};
 use super::roster::has_no_link;
 use crate::expr::Shape;
 use crate::problem::Problem;
 use crate::{Peer, Secret, limits};
 
-const KEYS: &[&str] =
-    &["role", "count", "link", "password", "clock_skew", "autostart", "options", "args", "env"];
+const KEYS: &[&str] = &[
+    "role",
+    "count",
+    "link",
+    "password",
+    "clock_skew",
+    "autostart",
+    "cheats",
+    "options",
+    "args",
+    "env",
+];
 
 /// A key under `peers`, once its names are on the roster.
 struct Declared<'a> {
@@ -66,7 +77,7 @@ impl Reader<'_> {
         let count = count.map(|count| count.unwrap_or(1));
         let names = problems.keep(self.roster.declare(node, count, role, state));
 
-        let options = table.as_ref().and_then(|it| super::args::any(it.get("options")?).ok());
+        let options = table.as_ref().and_then(|it| args::any(it.get("options")?).ok());
         let options = options.and_then(|it| it.as_object().cloned()).unwrap_or_default();
         for name in names.as_deref().unwrap_or(&[node.key.into()]) {
             let player = self.game.player_name(name, &options);
@@ -101,6 +112,7 @@ impl Reader<'_> {
             password: password.map(Secret),
             clock_skew_us: skew.unwrap_or(0),
             autostart: table.read("autostart", problems, Node::flag).unwrap_or(true),
+            cheats: table.read("cheats", problems, Node::flag).unwrap_or(false),
             options,
             args: args.unwrap_or_default(),
             env: table.read("env", problems, environment).unwrap_or_default(),
@@ -114,9 +126,12 @@ impl Reader<'_> {
             known.push(Arg::optional("password", ArgKind::Text));
         }
         let owner = format!("a {role} peer");
-        let Some(mut options) = self.arguments(&table, "option", &owner, &known, &[]) else {
-            return Args::new();
+        let expected = Expected { kind: "option", owner, known: &known, others: &[] };
+        let options = match self.game.takes_any_option() {
+            true => self.problems.keep(args::unchecked(&table, &[])),
+            false => expected.read(&table, &self.roster.players, &mut self.problems),
         };
+        let Some(mut options) = options else { return Args::new() };
         options.remove("password");
         if let Err((key, why)) = self.game.check_options(role, &options) {
             let span = table.get(&key).map_or(table.span.clone(), Node::span);

@@ -7,7 +7,7 @@ use toml::de::DeValue;
 
 use super::node::{Node, Table};
 use super::roster::has_no_link;
-use super::{Reader, checks, wording};
+use super::{Reader, args, checks, wording};
 use crate::problem::Problem;
 use crate::{Refusal, Step, StepKind, StopBy, limits};
 
@@ -166,23 +166,36 @@ impl Reader<'_> {
             |role: Role| (!role.plays()).then_some("is dedicated, so it has no player to act");
         let peers = table.get("peer").map(|peer| self.who(peer, idle));
         let peers = peers.and_then(|peers| self.problems.keep(peers));
-        if self.actions.is_empty() {
-            return Err(node.problem("a program with no probe has no actions"));
-        }
-        let Some(action) = self.actions.iter().find(|action| action.name == name) else {
-            let names = self.actions.iter().map(|action| action.name.as_str());
-            return Err(Problem::unknown(node.span(), "action", name, names));
+        let is_checked = self.actions.iter().any(|action| action.name == name);
+        let args = match self.actions.iter().find(|action| action.name == name) {
+            Some(action) => {
+                args::Expected::of(action, DO).read(table, &self.roster.players, &mut self.problems)
+            }
+            None if self.game.has_more_actions() => Some(args::unchecked(table, DO)?),
+            None if self.actions.is_empty() => {
+                let problem = node.problem("a program with no probe has no actions");
+                return Err(problem.help("if it speaks the probe, set `game.probe = true`"));
+            }
+            None => {
+                let names = self.actions.iter().map(|action| action.name.as_str());
+                return Err(Problem::unknown(node.span(), "action", name, names));
+            }
         };
-        let known = action.args.clone();
-        let Some(args) = self.arguments(table, "argument", &format!("`{name}`"), &known, DO) else {
-            return Ok(None);
-        };
+        let Some(args) = args else { return Ok(None) };
         table.require("peer", "`do`")?;
         let refused = refusal(table)?;
         let timeout = table.get("timeout").map(Node::period).transpose()?;
         let background = table.get("background").map_or(Ok(false), Node::flag)?;
         let action = name.into();
-        Ok(peers.map(|peers| StepKind::Do { peers, action, args, refused, timeout, background }))
+        Ok(peers.map(|peers| StepKind::Do {
+            peers,
+            action,
+            args,
+            is_checked,
+            refused,
+            timeout,
+            background,
+        }))
     }
 
     fn repeat(&mut self, node: Node, steps: Node, nesting: Nesting) -> StepKind {

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use botnight_events::Clock;
-use botnight_recording::Recording;
+use botnight_recording::{Header, Recording};
 use botnight_reports::{Reports, Terminal};
-use botnight_runner::Run;
-use botnight_scenarios::{Scenario, TraceSource};
+use botnight_runner::{Game, Run};
+use botnight_scenarios::{Program, Scenario, TraceSource};
 
 use super::{Args, NO_DEFECT, plain};
 use crate::exit::{self, Failure};
 use crate::interrupt::Interrupt;
 use crate::link_flag::LinkFlag;
+use crate::repro::argument;
 use crate::run::quoted;
 
 pub(super) fn execute(args: &Args, files: &[PathBuf]) -> Result<ExitCode, Failure> {
@@ -26,7 +27,12 @@ pub(super) fn execute(args: &Args, files: &[PathBuf]) -> Result<ExitCode, Failur
     };
     let text = header.scenario.as_ref().ok_or_else(|| unplayable(&"no scenario drove its game"))?;
     let defect = args.defect.as_ref().or(header.run.defect.as_ref()).filter(|it| *it != NO_DEFECT);
-    let game = crate::game(defect.map(String::as_str))?;
+    let game: Box<dyn Game> = match args.game.clone().or_else(|| game_file(header, path)) {
+        Some(file) => Box::new(Program::load(&file).map_err(|error| {
+            unplayable(&format!("{error}\nName its scenario or its game's table with --game"))
+        })?),
+        None => crate::game(defect.map(String::as_str))?,
+    };
     let scenario = Scenario::parse_with_traces(&header.run.scenario, text, &header.traces, &*game)
         .map_err(|error| unplayable(&error))?;
     let link = |typed| LinkFlag::parse(typed, TraceSource::Kept(&header.link_traces));
@@ -49,6 +55,14 @@ pub(super) fn execute(args: &Args, files: &[PathBuf]) -> Result<ExitCode, Failur
     exit::judged(verdict?).ok_or_else(|| unplayable(&format!("it is skipped on the {clock} clock")))
 }
 
+/// A recording never names a program to start, only the file on this machine that does. Its path is
+/// relative to where the run was started, which is most likely here or above the recording.
+fn game_file(header: &Header, recording: &Path) -> Option<PathBuf> {
+    let (file, recording) = (Path::new(header.game.as_ref()?), recording.canonicalize().ok()?);
+    let folders = [Path::new("")].into_iter().chain(recording.ancestors());
+    folders.map(|folder| folder.join(file)).find(|it| it.is_file()).or(Some(file.into()))
+}
+
 /// The folder for the new report. Claiming one clears it, so it must not be the recording's own.
 fn out(args: &Args, recording: &Path) -> Result<PathBuf, Failure> {
     let real = recording.canonicalize().unwrap_or_default();
@@ -69,5 +83,9 @@ fn out(args: &Args, recording: &Path) -> Result<PathBuf, Failure> {
 fn rerun(args: &Args, recording: &Path, clock: Clock) -> String {
     let recording = quoted(&Path::new(".").join(recording).to_string_lossy());
     let defect = args.defect.as_ref().map(|name| format!(" --defect {}", quoted(name)));
-    format!("botnight replay {recording} --live --clock {clock}{}", defect.unwrap_or_default())
+    let game = args.game.as_ref().map(|file| format!(" --game {}", argument(file)));
+    format!(
+        "botnight replay {recording} --live --clock {clock}{}",
+        String::from_iter(defect.into_iter().chain(game))
+    )
 }

@@ -22,6 +22,9 @@ Examples:
   botnight replay recordings/ --update               accept an intended change of the rules
   botnight replay session.mcap --live --out again    play its scenario again, and measure anew";
 
+const NOT_DETERMINISTIC: &str = "an exact replay needs a deterministic game, and this one ran as \
+    processes of its own. `replay --live` plays its steps and links again";
+
 /// What `--defect` takes to replay without the recorded one.
 const NO_DEFECT: &str = "none";
 
@@ -48,6 +51,10 @@ pub(crate) struct Args {
     /// The clock of --live [default: real, unless the scenario needs the virtual one]
     #[arg(long, requires = "live", value_parser = crate::run::clock())]
     clock: Option<Clock>,
+
+    /// For --live on your own game: the scenario or table that describes it [default: the recorded path]
+    #[arg(long, requires = "live", value_name = "FILE")]
+    game: Option<PathBuf>,
 
     /// The folder for the reports of --live [default: botnight-out, or live/ in it if FILE is there]
     #[arg(long, value_name = "DIR")]
@@ -103,6 +110,9 @@ impl Replayer<'_> {
 
     fn judge(&self, path: &Path) -> Result<(u8, String), ReplayError> {
         let recording = Recording::open(path)?;
+        if recording.header().game.is_some() {
+            return Ok((exit::USAGE, NOT_DETERMINISTIC.into()));
+        }
         if self.args.update && recording.is_cut() {
             return Err(ReplayError::NotWhole("it was cut"));
         }

@@ -12,6 +12,7 @@ use crate::error::Damage;
 const RESET: u64 = 1;
 const HAS_TICK: u64 = 2;
 const HAS_OWN: u64 = 4;
+const HAS_VIEWER: u64 = 8;
 
 /// What encoder and decoder both know of one peer's table.
 #[derive(Default)]
@@ -81,10 +82,12 @@ impl Encoder {
         let flag = |is_set: bool, flag: u64| if is_set { flag } else { 0 };
         let (has_tick, has_own) = (view.tick.is_some(), view.own.is_some());
         heads.name(&mut self.numbers, peer);
-        heads.uint(flag(view.reset, RESET) | flag(has_tick, HAS_TICK) | flag(has_own, HAS_OWN));
+        let flags = flag(view.reset, RESET) | flag(has_tick, HAS_TICK) | flag(has_own, HAS_OWN);
+        heads.uint(flags | flag(view.viewer.is_some(), HAS_VIEWER));
         times.delta(&mut source.at_us, view.at_us);
         view.tick.into_iter().for_each(|tick| heads.delta(&mut source.tick, tick));
         view.own.into_iter().for_each(|own| heads.delta(&mut source.own, own));
+        view.viewer.into_iter().for_each(|viewer| heads.uint(viewer));
         gone.uint(view.gone.len() as u64);
         let mut last = 0;
         view.gone.iter().for_each(|id| gone.delta(&mut last, *id));
@@ -126,6 +129,7 @@ impl Decoder {
         view.at_us = times.delta(&mut source.at_us)?;
         view.tick = (flags & HAS_TICK != 0).then(|| heads.delta(&mut source.tick)).transpose()?;
         view.own = (flags & HAS_OWN != 0).then(|| heads.delta(&mut source.own)).transpose()?;
+        view.viewer = (flags & HAS_VIEWER != 0).then(|| heads.uint()).transpose()?;
         let mut last = 0;
         for _ in 0..bounded(gone.uint()?)? {
             view.gone.push(gone.delta(&mut last)?);

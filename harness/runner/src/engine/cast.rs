@@ -91,7 +91,7 @@ impl<'a> Cast<'a> {
     pub(crate) fn start(&mut self, id: PeerId) {
         let member = &mut self.members[id];
         member.lives += 1;
-        member.life = Some(Life::default());
+        member.life = Some(Life { began_us: self.journal.now, ..Life::default() });
         member.log.begin_life();
         let peer = member.peer;
         let life = format!("life {} of {}", member.lives, peer.name);
@@ -101,6 +101,10 @@ impl<'a> Cast<'a> {
         launch.clock_skew_us = peer.clock_skew_us;
         launch.options = peer.options.clone();
         launch.args = peer.args.clone();
+        launch.nodes.clone_from(&self.run.scenario.nodes);
+        launch
+            .also
+            .extend(self.run.scenario.checks.converges.iter().flat_map(|it| it.also.clone()));
         self.metrics.life_began(id, self.journal.now);
         self.commands.push_back((id, Command::Start(Box::new(launch))));
     }

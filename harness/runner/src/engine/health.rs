@@ -38,7 +38,7 @@ impl Cast<'_> {
     }
 
     pub(super) fn find_error(&mut self, id: PeerId, error: &str) {
-        if self.checks_health() {
+        if self.checks_health() && !self.members[id].is_excused() {
             let message = format!("{} reported an error: {error}", self.members[id].name());
             let mut finding = self.finding(CHECK, id, message);
             finding.cause = without_numbers(&finding.message);
@@ -137,7 +137,7 @@ impl Cast<'_> {
 
     /// Fails the check for a peer that is lost to the run, which ends the steps.
     fn sicken(&mut self, id: PeerId, message: String, location: Option<&str>) {
-        if self.checks_health() {
+        if self.checks_health() && !self.members[id].is_excused() {
             let mut finding = self.finding(CHECK, id, message);
             if let Some(location) = location {
                 finding.cause = without_numbers(&finding.message);

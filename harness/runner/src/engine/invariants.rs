@@ -76,7 +76,7 @@ impl<'a> Invariant<'a> {
             }
             Err(missing @ EvalError::Missing(_)) => {
                 if let Record::Unjudged(why) = &mut self.record {
-                    *why = missing.to_string();
+                    *why = cast.why_not(self.expr, &missing);
                 }
             }
             Err(invalid) => {

@@ -1,5 +1,8 @@
 //! What the engine knows of one peer.
 
+use std::collections::BTreeMap;
+
+use botnight_probe::Action;
 use botnight_scenarios::Peer;
 use serde_json::Value;
 
@@ -18,12 +21,15 @@ pub(crate) struct Member<'a> {
     pub(crate) ending: Option<Ending>,
     /// Whether it got ready in any life, which shows that its program can start.
     pub(crate) proven: bool,
+    /// What it last said that it can do.
+    pub(crate) actions: Vec<Action>,
     pub(crate) log: Log,
 }
 
 /// A peer from its start to its exit.
 #[derive(Default)]
 pub(crate) struct Life {
+    pub(crate) began_us: u64,
     pub(crate) standing: Standing,
     pub(crate) been_ready: bool,
     /// Set once its exit is awaited.
@@ -42,6 +48,10 @@ pub(crate) struct Life {
     pub(crate) asked: Option<(u64, u64)>,
     /// The last answer, with its id.
     pub(crate) state: Option<(u64, Value)>,
+    /// Why each key that it lacked was not there.
+    pub(crate) absent: BTreeMap<String, String>,
+    /// Whether it has been asked for its offers, and has yet to answer.
+    pub(crate) owes_offers: bool,
     pub(crate) dossier: Dossier,
     /// How its referee panicked over its inputs, as it does where a server crashes.
     pub(crate) referee_panic: Option<Exit>,
@@ -77,7 +87,15 @@ pub(crate) struct Ending {
 
 impl<'a> Member<'a> {
     pub(crate) fn new(peer: &'a Peer) -> Self {
-        Self { peer, lives: 0, life: None, ending: None, proven: false, log: Log::default() }
+        Self {
+            peer,
+            lives: 0,
+            life: None,
+            ending: None,
+            proven: false,
+            actions: Vec::new(),
+            log: Log::default(),
+        }
     }
 
     pub(crate) fn name(&self) -> &'a str {
@@ -92,6 +110,11 @@ impl<'a> Member<'a> {
     /// Whether it can play, and can be expected to answer.
     pub(crate) fn is_responsive(&self) -> bool {
         self.life.as_ref().is_some_and(|life| life.is_ready() && life.paused_until.is_none())
+    }
+
+    /// Whether its own troubles are of no account: it cheats, and has shown that it can play.
+    pub(crate) fn is_excused(&self) -> bool {
+        self.peer.cheats && self.proven
     }
 
     /// Why it is not running, for a message.

@@ -15,6 +15,7 @@ mod member;
 mod news;
 mod reading;
 mod referees;
+mod repertoire;
 mod secrets;
 #[cfg(test)]
 mod tests;
@@ -154,9 +155,10 @@ impl<'a> Engine<'a> {
         }
         if let Phase::Settling { since_us } = self.phase
             && (self.interrupted_us.is_some()
-                || self.cast.views_are_judged(since_us)
+                || (self.cast.views_are_judged(since_us) && !self.cast.awaits_offers())
                 || now >= since_us + SETTLE_US)
         {
+            (0..self.cast.members.len()).for_each(|id| self.cast.take_offers(id, Vec::new()));
             self.phase = Phase::Closing;
         }
         if self.phase == Phase::Closing {
@@ -218,6 +220,9 @@ impl<'a> Engine<'a> {
         self.cast.cancel_actions();
         self.cast.metrics.cut_off(&mut self.cast.journal);
         self.cast.resume(true);
+        if self.cast.run.asks_for_offers {
+            self.cast.ask_for_offers();
+        }
         self.phase = Phase::Settling { since_us: self.cast.now() };
     }
 

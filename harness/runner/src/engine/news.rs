@@ -47,7 +47,14 @@ impl Cast<'_> {
                 self.take_view(id, &view);
                 self.journal.tell(What::View { peer: self.members[id].name().into(), view });
             }
-            Up::State { id: question, state } => life.state = Some((question, state)),
+            Up::State { id: question, state, absent, .. } => {
+                (life.state, life.absent) = (Some((question, state)), absent);
+            }
+            Up::Hello { actions, local_fields, .. } => {
+                life.dossier.local_fields = local_fields;
+                self.take_actions(id, actions);
+            }
+            Up::Offers { offers, .. } => self.take_offers(id, offers),
             Up::Unready { reason } if life.refusal().is_none() => {
                 let was = std::mem::replace(&mut life.standing, Standing::Unready(reason.clone()));
                 if was == Standing::Ready {

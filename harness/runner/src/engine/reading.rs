@@ -1,6 +1,6 @@
 //! Gathering the state that an expression reads, from those peers alone.
 
-use botnight_scenarios::Expr;
+use botnight_scenarios::{EvalError, Expr};
 use serde_json::Value;
 
 use super::cast::Cast;
@@ -49,6 +49,18 @@ impl Reading {
 }
 
 impl Cast<'_> {
+    /// Why an expression has no value, with what its peers say of the keys that it names.
+    pub(crate) fn why_not(&self, expr: &Expr, error: &EvalError) -> String {
+        let lives =
+            self.ids(expr.peers()).into_iter().filter_map(|id| self.members[id].life.as_ref());
+        let mut absent = lives.flat_map(|life| &life.absent);
+        let is_missed = |key: &str| matches!(error, EvalError::Missing(name) if name.ends_with(&format!(".{key}")));
+        match absent.find(|(key, _)| is_missed(key)) {
+            Some((_, why)) => format!("{error}: {why}"),
+            None => error.to_string(),
+        }
+    }
+
     /// A `let`, or the state that a peer last sent.
     pub(crate) fn value(&self, name: &str) -> Option<&Value> {
         self.lets.get(name).or_else(|| {

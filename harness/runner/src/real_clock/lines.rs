@@ -23,8 +23,17 @@ impl<R: AsyncRead + Unpin> Lines<R> {
 
     /// The next line, of which `limit` bytes are kept. None once the stream has ended or broken.
     pub(super) async fn next(&mut self, limit: usize) -> Option<Line> {
+        self.read(limit, |line| line.ended).await
+    }
+
+    /// The same, but it does not wait for the end of a line that is too long.
+    pub(super) async fn next_within(&mut self, limit: usize) -> Option<Line> {
+        self.read(limit, |line| line.ended || line.too_long).await
+    }
+
+    async fn read(&mut self, limit: usize, is_enough: fn(&Line) -> bool) -> Option<Line> {
         let mut line = Line { bytes: Vec::new(), too_long: false, ended: false };
-        while !line.ended {
+        while !is_enough(&line) {
             let Ok(buffer @ [_, ..]) = self.reader.fill_buf().await else {
                 return (!line.bytes.is_empty()).then_some(line);
             };

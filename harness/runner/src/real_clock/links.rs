@@ -25,6 +25,8 @@ struct Line<'a> {
     ledger: LinkLedger<'a>,
     /// The last datagrams that came out, by which the link's own copies are known.
     recent: VecDeque<(Direction, u64, usize)>,
+    /// When its client was first ready, if that is watched.
+    ready_us: Option<u64>,
 }
 
 impl<'a> Links<'a> {
@@ -33,7 +35,7 @@ impl<'a> Links<'a> {
         let open = |(id, spec): (PeerId, &LinkSpec)| {
             let port = proxy.open(Options::one_client(spec.clone(), run.seed, id as u64))?;
             let ledger = LinkLedger::new(&run.scenario.peers[id].name, Clock::Real);
-            Ok((id, Line { port, ledger, recent: VecDeque::new() }))
+            Ok((id, Line { port, ledger, recent: VecDeque::new(), ready_us: None }))
         };
         Ok(Self { lines: run.links().map(open).collect::<Result<_, _>>()?, _proxy: proxy })
     }
@@ -47,6 +49,20 @@ impl<'a> Links<'a> {
     pub(super) fn aim(&self, port: u16) -> Result<(), ProxyError> {
         let server = (Ipv4Addr::LOCALHOST, port).into();
         self.lines.values().try_for_each(|line| line.port.set_target(server))
+    }
+
+    /// Notes that a client is ready, and so should be using its link.
+    pub(super) fn expect_use(&mut self, id: PeerId, now: u64) {
+        self.lines.entry(id).and_modify(|line| _ = line.ready_us.get_or_insert(now));
+    }
+
+    /// The clients that were ready by some time and have yet to send a datagram. Each is told once.
+    pub(super) fn take_unused(&mut self, ready_by_us: u64) -> Vec<PeerId> {
+        let is_unused = |line: &mut Line| {
+            line.ready_us.take_if(|us| *us <= ready_by_us).is_some()
+                && line.port.usage().iter().all(|it| it.counts(Direction::Up).packets == 0)
+        };
+        self.lines.iter_mut().filter_map(|(id, line)| is_unused(line).then_some(*id)).collect()
     }
 
     pub(super) fn set(

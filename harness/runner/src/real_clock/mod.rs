@@ -3,6 +3,7 @@
 //! All of it runs on the calling thread, which the children are tied to. Only the proxy has a
 //! thread of its own, so that nothing here can make a datagram late.
 
+pub(crate) mod conformance;
 mod group;
 mod lines;
 mod links;
@@ -10,35 +11,37 @@ mod platform;
 mod probe;
 mod process;
 mod program;
+mod stand_in;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Duration;
 use std::{fs, io};
 
 use botnight_events::Event;
-use botnight_probe::{Down, EPOCH_VAR, Up};
+use botnight_probe::{Down, Up};
+use botnight_scenarios::Program;
 use links::Links;
-use process::{News, Process};
-use program::StandIn;
+use process::{Epoch, News, Process};
 use rustix::process::Signal;
+use stand_in::StandIn;
 use tempfile::TempDir;
 use tokio::sync::mpsc;
 
 use crate::engine::{Command, Conclusion, Engine, Input, PeerId};
-use crate::time::{MILLISECOND, micros};
+use crate::time::{MILLISECOND, SECOND};
 use crate::{Launch, Run};
 
 /// How often the links' logs and the peers' memory are read.
 const SURVEY_US: u64 = 100 * MILLISECOND;
+/// How long a client with the probe may be ready while its link has carried nothing.
+const UNUSED_LINK_US: u64 = 5 * SECOND;
 /// How many lines and messages may wait for the engine before the peers' streams have to.
 const BACKLOG: usize = 256;
 
 struct Stage<'a> {
     run: &'a Run<'a>,
-    epoch: Instant,
-    /// The same moment on the wall clock, which is the one that other processes can read.
-    unix_epoch_us: u64,
+    epoch: Epoch,
     engine: Engine<'a>,
     processes: Vec<Option<Process>>,
     /// By peer, if the game has no probe.
@@ -55,26 +58,22 @@ pub(crate) fn play<'a>(
     interrupt: &AtomicBool,
     sink: &mut dyn FnMut(&Event),
 ) -> Result<Conclusion, String> {
+    run.game.prepare()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| format!("cannot start the runner: {error}"))?;
     let folder = tempfile::Builder::new().prefix("botnight-").tempdir();
     let folder = folder.map_err(|error| format!("cannot make a folder for the peers: {error}"))?;
     let (news, inbox) = mpsc::channel(BACKLOG);
-    let (epoch, unix_epoch) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed());
+    let epoch = Epoch::now();
+    let has_probe = run.scenario.game.as_ref().is_none_or(|program| program.has_probe);
+    let peers = || run.scenario.peers.iter();
     let stage = Stage {
         run,
         epoch,
-        unix_epoch_us: micros(unix_epoch.unwrap_or_default()),
         engine: Engine::new(run),
-        processes: run.scenario.peers.iter().map(|_| None).collect(),
-        stand_ins: run
-            .scenario
-            .game
-            .iter()
-            .flat_map(|_| &run.scenario.peers)
-            .map(|_| StandIn::default())
-            .collect(),
-        links: Links::open(run, epoch).map_err(|error| error.to_string())?,
+        processes: peers().map(|_| None).collect(),
+        stand_ins: peers().filter(|_| !has_probe).map(|_| StandIn::default()).collect(),
+        links: Links::open(run, epoch.instant).map_err(|error| error.to_string())?,
         news,
         folder,
     };
@@ -90,7 +89,7 @@ impl Stage<'_> {
     ) -> Conclusion {
         let (mut received, mut surveyed) = (Vec::new(), 0);
         while !self.engine.is_over() {
-            let wake = self.epoch + Duration::from_micros(self.engine.wake_us());
+            let wake = self.epoch.instant + Duration::from_micros(self.engine.wake_us());
             _ = tokio::time::timeout_at(wake.into(), inbox.recv_many(&mut received, BACKLOG)).await;
             received.drain(..).for_each(|(id, input)| self.hear(id, input));
             if interrupt.load(Ordering::Relaxed) {
@@ -109,23 +108,13 @@ impl Stage<'_> {
             self.engine.events().for_each(|event| sink(&event));
         }
         self.survey(true);
-        for (id, _) in self.run.links() {
-            if self.stand_ins.get(id).is_some_and(StandIn::went_around) {
-                let name = &self.run.scenario.peers[id].name;
-                let advice = "it must call {address} or {port}, and not the server's own";
-                self.hear(
-                    id,
-                    Input::Trouble(format!("{name} sent nothing through its link: {advice}")),
-                );
-            }
-        }
         let conclusion = self.engine.conclude();
         self.engine.events().for_each(|event| sink(&event));
         conclusion
     }
 
     fn now(&self) -> u64 {
-        micros(self.epoch.elapsed())
+        self.epoch.elapsed_us()
     }
 
     fn hear(&mut self, id: PeerId, mut input: Input) {
@@ -134,6 +123,9 @@ impl Stage<'_> {
             stand_in.and_then(|(program, stand_in)| stand_in.overhear(program, &mut input));
         match input {
             Input::Exited(_) => self.processes[id] = None,
+            Input::Probe(Up::Ready) if self.run.scenario.game.is_some() => {
+                self.links.expect_use(id, self.now());
+            }
             Input::Probe(Up::Listening { port }) if self.run.server() == Some(id) => {
                 if let Err(error) = self.links.aim(port) {
                     self.hear(id, Input::Trouble(error.to_string()));
@@ -149,6 +141,7 @@ impl Stage<'_> {
         let (now, mut news) = (self.now(), Vec::new());
         self.links.report(last, &mut |id, input| news.push((id, input)));
         news.into_iter().for_each(|(id, input)| self.hear(id, input));
+        self.find_detours(last);
         let server = self.run.server().map_or("", |id| &self.run.scenario.peers[id].name);
         for (id, stand_in) in self.stand_ins.iter_mut().enumerate() {
             stand_in.batch(server).for_each(|it| self.engine.handle(now, id, Input::Probe(it)));
@@ -158,6 +151,23 @@ impl Stage<'_> {
             if let Some(bytes) = pid.and_then(platform::resident_bytes) {
                 self.engine.handle(now, id, Input::Memory(bytes));
             }
+        }
+    }
+
+    /// Ends the run if a client plays without its link. With no probe, only the end can tell.
+    fn find_detours(&mut self, last: bool) {
+        let overdue = self.now().checked_sub(UNUSED_LINK_US).filter(|_| self.stand_ins.is_empty());
+        let Some(ready_by_us) = last.then_some(u64::MAX).or(overdue) else { return };
+        let advice = match self.run.scenario.game.as_ref().and_then(Program::godot) {
+            Some(_) => "only an ENetMultiplayerPeer can be led through it",
+            None => "it must call {address} or {port}, and not the server's own",
+        };
+        for id in self.links.take_unused(ready_by_us) {
+            let name = &self.run.scenario.peers[id].name;
+            self.hear(
+                id,
+                Input::Trouble(format!("{name} sent nothing through its link: {advice}")),
+            );
         }
     }
 
@@ -179,7 +189,7 @@ impl Stage<'_> {
                 }
             }
             (_, None) => {}
-            (Command::Probe(message), Some(process)) => process.send(message),
+            (Command::Probe(message), Some(process)) => process.send(&message),
             (Command::Console(line), Some(process)) => process.type_line(line),
             (Command::Terminate, Some(process)) => process.group.terminate(),
             (Command::Kill, Some(process)) => process.group.signal(Signal::KILL),
@@ -210,7 +220,7 @@ impl Stage<'_> {
         if self.run.scenario.game.is_some() {
             if self.run.server() == Some(id) {
                 let address = program::free_address().map_err(|error| error.to_string())?;
-                self.hear(id, Input::Probe(Up::Listening { port: address.port() }));
+                self.links.aim(address.port()).map_err(|error| error.to_string())?;
                 launch.server = Some(address);
             }
             launch.args =
@@ -220,15 +230,9 @@ impl Stage<'_> {
             fs::create_dir_all(&folder).and_then(|()| self.run.game.command(&launch, &folder));
         let mut command = command.map_err(|error| error.to_string())?;
         command.args(&launch.args).envs(self.run.scenario.peers[id].env.iter().cloned());
-        command.env(EPOCH_VAR, self.unix_epoch_us.to_string());
-        let program = PathBuf::from(command.get_program());
-        let process = Process::spawn(
-            command,
-            self.run.scenario.game.is_none(),
-            News { peer: id, sender: self.news.clone() },
-        );
-        let process = process.map_err(|error| format!("{}: {error}", program.display()))?;
-        Ok(self.processes[id].insert(process).group.pid())
+        let probe = self.stand_ins.is_empty().then(|| (launch.peer(), self.epoch));
+        let process = Process::spawn(command, probe, News { peer: id, sender: self.news.clone() });
+        Ok(self.processes[id].insert(process?).group.pid())
     }
 
     fn touch(&self, id: PeerId, path: &str) -> io::Result<()> {

@@ -2,22 +2,28 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
 
-use botnight_probe::{Down, PROTOCOL, Up};
-use tokio::io::AsyncWriteExt;
+use botnight_probe::{PROTOCOL, TOKEN_VAR, Up};
+use serde_json::Value;
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
-use super::lines::Lines;
-use super::process::News;
+use super::lines::{Line, Lines};
+use super::process::{News, write_lines};
 use crate::engine::Input;
 
 const HELLO_BYTES: usize = 1 << 20;
 const MESSAGE_BYTES: usize = 16 << 20;
 /// How many connections may be waiting to say hello. Beyond that they are all dropped.
 const MOST_STRANGERS: usize = 16;
+/// How long after a wrong hello the right one may still come. The wrong one may be a stranger's.
+const SECOND_CHANCE: Duration = Duration::from_secs(5);
+/// How much of a line that cannot be read is quoted.
+const QUOTED_BYTES: usize = 120;
 
 /// Waits for one process to connect.
 pub(super) struct Listener {
@@ -46,79 +52,101 @@ impl Listener {
     /// Carries messages both ways until the process hangs up, or has `exited` without connecting.
     pub(super) async fn serve(
         self,
-        downs: mpsc::UnboundedReceiver<Down>,
+        downs: mpsc::UnboundedReceiver<String>,
         news: News,
         exited: oneshot::Receiver<()>,
     ) {
-        let connection = match self.accept(exited).await {
+        let Connection { hello, lines, writer } = match self.accept(exited).await {
             Ok(Some(connection)) => connection,
             Ok(None) => return,
-            Err(error) => return news.trouble(format!("cannot accept a probe: {error}")).await,
+            Err(why) => return news.trouble(why).await,
         };
-        let Connection { hello, lines, writer } = connection;
-        if let Up::Hello { protocol, .. } = hello
-            && protocol != PROTOCOL
-        {
-            let what =
-                format!("the game speaks probe protocol {protocol}, and botnight {PROTOCOL}");
-            return news.trouble(what).await;
-        }
         news.tell(Input::Probe(hello)).await;
         let mut writing = JoinSet::new();
-        writing.spawn(write(writer, downs));
+        writing.spawn(write_lines(writer, downs));
         read(lines, &news).await;
     }
 
-    async fn accept(self, mut exited: oneshot::Receiver<()>) -> io::Result<Option<Connection>> {
-        let mut strangers = JoinSet::new();
+    async fn accept(self, mut exited: oneshot::Receiver<()>) -> Result<Option<Connection>, String> {
+        let (mut strangers, mut mistake) = (JoinSet::new(), None);
         loop {
+            let last_chance = mistake.as_ref().map_or_else(Instant::now, |(until, _)| *until);
             tokio::select! {
                 biased;
-                Some(greeted) = strangers.join_next() => if let Ok(Some(connection)) = greeted {
-                    return Ok(Some(connection));
+                Some(greeted) = strangers.join_next() => match greeted {
+                    Ok(Some(Ok(connection))) => return Ok(Some(connection)),
+                    Ok(Some(Err(why))) => _ = mistake.get_or_insert((Instant::now() + SECOND_CHANCE, why)),
+                    _ => {}
                 },
                 accepted = self.socket.accept() => {
                     if strangers.len() == MOST_STRANGERS {
                         strangers = JoinSet::new();
                     }
-                    strangers.spawn(greet(accepted?.0, self.token.clone()));
+                    let (stream, _) = accepted.map_err(|error| format!("cannot accept a probe: {error}"))?;
+                    strangers.spawn(greet(stream, self.token.clone()));
                 }
-                _ = &mut exited, if strangers.is_empty() => return Ok(None),
+                () = sleep_until(last_chance), if mistake.is_some() => break,
+                _ = &mut exited, if strangers.is_empty() => break,
             }
         }
+        mistake.map_or(Ok(None), |(_, why)| Err(why))
     }
 }
 
-async fn greet(stream: TcpStream, expected: String) -> Option<Connection> {
+/// Nothing if the caller hangs up without a word.
+async fn greet(stream: TcpStream, token: String) -> Option<Result<Connection, String>> {
     stream.set_nodelay(true).ok()?;
     let (reader, writer) = stream.into_split();
     let mut lines = Lines::new(reader);
-    let hello = serde_json::from_slice(&lines.next(HELLO_BYTES).await?.bytes).ok()?;
-    let known = matches!(&hello, Up::Hello { token, .. } if *token == expected);
-    known.then_some(Connection { hello, lines, writer })
+    let hello = hello(&lines.next_within(HELLO_BYTES).await?, &token);
+    Some(hello.map(|hello| Connection { hello, lines, writer }))
+}
+
+/// The version is read first, since another may have other fields.
+fn hello(line: &Line, token: &str) -> Result<Up, String> {
+    if line.too_long {
+        return Err(too_long(HELLO_BYTES));
+    }
+    let plain: Value = serde_json::from_slice(&line.bytes).unwrap_or_default();
+    match plain["protocol"].as_u64() {
+        _ if plain["type"] != "hello" => {
+            Err(r#"the probe's first line must be JSON with "type": "hello""#.into())
+        }
+        Some(protocol) if protocol != u64::from(PROTOCOL) => {
+            let older = if protocol > PROTOCOL.into() { "botnight" } else { "the game's probe" };
+            Err(format!(
+                "the game speaks probe protocol {protocol}, and botnight {PROTOCOL}: update {older}"
+            ))
+        }
+        _ if plain["token"] != token => {
+            Err(format!("the probe's hello has the wrong token: send the value of {TOKEN_VAR}"))
+        }
+        _ => serde_json::from_value(plain)
+            .map_err(|error| format!("the probe's hello is unreadable: {error}")),
+    }
 }
 
 async fn read(mut lines: Lines<OwnedReadHalf>, news: &News) {
-    // A last line with no end was cut by the process's death, which is reported by itself.
-    while let Some(line) = lines.next(MESSAGE_BYTES).await.filter(|line| line.ended) {
+    while let Some(line) = lines.next_within(MESSAGE_BYTES).await {
         let message = match serde_json::from_slice(&line.bytes) {
+            _ if line.too_long => return news.trouble(too_long(MESSAGE_BYTES)).await,
+            // It was cut by the process's death, which is reported by itself.
+            _ if !line.ended => return,
             Ok(message) => message,
             Err(_) if line.bytes.trim_ascii().is_empty() => continue,
-            Err(_) if line.too_long => Up::Error {
-                message: format!("a probe message is over {} MiB", MESSAGE_BYTES >> 20),
-            },
-            Err(error) => Up::Error { message: format!("a probe message is unreadable: {error}") },
+            Err(error) => {
+                let start =
+                    String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(QUOTED_BYTES)]);
+                let advice = "`botnight probe-check` tests a probe";
+                return news
+                    .trouble(format!("a probe message is unreadable ({error}): {start}; {advice}"))
+                    .await;
+            }
         };
         news.tell(Input::Probe(message)).await;
     }
 }
 
-async fn write(mut writer: OwnedWriteHalf, mut downs: mpsc::UnboundedReceiver<Down>) {
-    while let Some(message) = downs.recv().await {
-        let mut line = serde_json::to_vec(&message).expect("a message is plain data");
-        line.push(b'\n');
-        if writer.write_all(&line).await.is_err() {
-            return;
-        }
-    }
+fn too_long(limit: usize) -> String {
+    format!("a probe line is over {} MiB: end each message with a newline", limit >> 20)
 }

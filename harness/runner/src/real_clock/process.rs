@@ -3,12 +3,13 @@
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
-use botnight_probe::{ADDRESS_VAR, Down, TOKEN_VAR};
+use botnight_probe::{ADDRESS_VAR, EPOCH_VAR, PEER_VAR, Peer, TOKEN_VAR};
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::io::{AsyncRead, AsyncWriteExt};
-use tokio::process::{Child, ChildStdin};
+use serde::Serialize;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::process::Child;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
@@ -16,12 +17,32 @@ use super::group::Group;
 use super::lines::Lines;
 use super::probe::Listener;
 use crate::engine::{Exit, Input, PeerId};
+use crate::time::micros;
 
 /// How much of a line of output is read.
 const LINE_BYTES: usize = 64 << 10;
 /// How long the streams of a process that has exited get to close. One that left its group may
 /// keep them open.
 const DRAIN: Duration = Duration::from_secs(2);
+
+/// The moment from which a run's times are counted.
+#[derive(Clone, Copy)]
+pub(super) struct Epoch {
+    pub(super) instant: Instant,
+    /// On the wall clock, which is the one that other processes can read.
+    unix_us: u64,
+}
+
+impl Epoch {
+    pub(super) fn now() -> Self {
+        let (instant, unix) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed());
+        Self { instant, unix_us: micros(unix.unwrap_or_default()) }
+    }
+
+    pub(super) fn elapsed_us(self) -> u64 {
+        micros(self.instant.elapsed())
+    }
+}
 
 /// The way from one peer's tasks to the stage.
 #[derive(Clone)]
@@ -44,17 +65,32 @@ impl News {
 /// A running peer. Nothing done to it blocks, and dropping it kills it.
 pub(super) struct Process {
     pub(super) group: Group,
-    downs: mpsc::UnboundedSender<Down>,
+    downs: mpsc::UnboundedSender<String>,
     typed: mpsc::UnboundedSender<String>,
     _tasks: JoinSet<()>,
 }
 
 impl Process {
-    /// Starts it. Its messages and its output go to `news`, and then its exit.
-    pub(super) fn spawn(mut command: Command, has_probe: bool, news: News) -> io::Result<Self> {
-        let listener = has_probe.then(Listener::bind).transpose()?;
-        if let Some(listener) = &listener {
-            command.env(ADDRESS_VAR, listener.address.to_string()).env(TOKEN_VAR, &listener.token);
+    /// Starts it, with a `probe` or without. Its messages and its output go to `news`, and then
+    /// its exit. The error names the program.
+    pub(super) fn spawn(
+        command: Command,
+        probe: Option<(Peer, Epoch)>,
+        news: News,
+    ) -> Result<Self, String> {
+        let program = command.get_program().display().to_string();
+        Self::start(command, probe, news).map_err(|error| format!("{program}: {error}"))
+    }
+
+    fn start(mut command: Command, probe: Option<(Peer, Epoch)>, news: News) -> io::Result<Self> {
+        let listener = probe.as_ref().map(|_| Listener::bind()).transpose()?;
+        if let Some((listener, (peer, epoch))) = listener.as_ref().zip(probe) {
+            command.envs([
+                (ADDRESS_VAR, listener.address.to_string()),
+                (TOKEN_VAR, listener.token.clone()),
+                (EPOCH_VAR, epoch.unix_us.to_string()),
+                (PEER_VAR, serde_json::to_string(&peer)?),
+            ]);
         }
         let (group, mut child) = Group::spawn(command)?;
         let (downs, to_send) = mpsc::unbounded_channel();
@@ -67,7 +103,7 @@ impl Process {
             streams.spawn(listener.serve(to_send, news.clone(), exited));
         }
         let mut tasks = JoinSet::new();
-        tasks.spawn(type_lines(child.stdin.take().expect("it is piped"), to_type));
+        tasks.spawn(write_lines(child.stdin.take().expect("it is piped"), to_type));
         tasks.spawn(async move {
             let exit = wait(child).await;
             drop(exiting);
@@ -78,8 +114,14 @@ impl Process {
     }
 
     /// Sends a probe message once it has connected. If it has hung up, the health check will tell.
-    pub(super) fn send(&self, message: Down) {
-        _ = self.downs.send(message);
+    pub(super) fn send(&self, message: &impl Serialize) {
+        let line = serde_json::to_string(message).expect("a message is plain data");
+        _ = self.downs.send(line + "\n");
+    }
+
+    /// Closes the runner's end of the probe.
+    pub(super) fn hang_up(&mut self) {
+        self.downs = mpsc::unbounded_channel().0;
     }
 
     /// Types a line, whenever it will read one.
@@ -104,9 +146,12 @@ async fn read_output(pipe: impl AsyncRead + Unpin, news: News) {
     }
 }
 
-async fn type_lines(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiver<String>) {
+pub(super) async fn write_lines(
+    mut stream: impl AsyncWrite + Unpin,
+    mut lines: mpsc::UnboundedReceiver<String>,
+) {
     while let Some(line) = lines.recv().await {
-        if stdin.write_all(line.as_bytes()).await.is_err() {
+        if stream.write_all(line.as_bytes()).await.is_err() {
             return;
         }
     }

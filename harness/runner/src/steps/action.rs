@@ -1,5 +1,6 @@
 //! The `do` step: one of the game's actions, on one peer or several.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use botnight_probe::{Args, Outcome};
@@ -33,18 +34,17 @@ struct Part {
 impl<'a> Acting<'a> {
     pub(super) fn begin(
         cast: &mut Cast,
-        peers: &[PeerId],
         action: &str,
-        args: &Args,
+        orders: &[(PeerId, Cow<Args>)],
         terms: Terms<'a>,
     ) -> Self {
         let since_us = cast.now();
-        let part = |&peer: &PeerId| Part {
-            peer,
-            life: cast.members[peer].lives,
-            action: cast.act(peer, action, args),
+        let part = |(peer, args): &(PeerId, Cow<Args>)| Part {
+            peer: *peer,
+            life: cast.members[*peer].lives,
+            action: cast.act(*peer, action, args),
         };
-        Self { terms, since_us, parts: peers.iter().map(part).collect() }
+        Self { terms, since_us, parts: orders.iter().map(part).collect() }
     }
 
     pub(super) fn poll(&mut self, cast: &mut Cast) -> Progress {

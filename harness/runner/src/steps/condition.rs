@@ -90,8 +90,9 @@ impl<'a> Watching<'a> {
     fn judge(&self, cast: &mut Cast<'a>) -> Progress {
         if let Aim::Keep(name) = self.aim {
             let value = self.expr.value(|name| cast.value(name));
-            let value =
-                value.map_err(|error| self.failure(cast, "no value", &error.to_string()))?;
+            let value = value.map_err(|error| {
+                self.failure(cast, "no value", &cast.why_not(self.expr, &error))
+            })?;
             cast.lets.insert(name, value);
             return Ok(Status::Done);
         }
@@ -99,7 +100,9 @@ impl<'a> Watching<'a> {
             (Aim::Expect, Ok(true)) => Ok(Status::Done),
             (_, Ok(true)) => Ok(Status::done_if(self.is_last())),
             (_, Ok(false) | Err(EvalError::Missing(_))) if self.may_retry() => Ok(Status::Waiting),
-            (_, Err(error)) => Err(self.failure(cast, "no value", &error.to_string())),
+            (_, Err(error)) => {
+                Err(self.failure(cast, "no value", &cast.why_not(self.expr, &error)))
+            }
             (aim, Ok(false)) => {
                 let what = if matches!(aim, Aim::Expect) { "still false" } else { "false" };
                 Err(self.failure(cast, what, &self.expr.readings(|name| cast.value(name))))

@@ -10,7 +10,7 @@ use crate::time::{MILLISECOND, spoken};
 const POLL_US: u64 = 100 * MILLISECOND;
 
 pub(super) struct Converging {
-    /// The players who have not agreed yet.
+    /// The peers that have not agreed yet.
     waiting: Vec<PeerId>,
     any_agreed: bool,
     tolerance: f64,
@@ -22,9 +22,9 @@ pub(super) struct Converging {
 impl Converging {
     pub(super) fn new(cast: &Cast, within_us: u64, tolerance: Option<f64>) -> Self {
         let usual = cast.run.scenario.checks.converges.as_ref().map(|it| it.tolerance);
-        let players = (0..cast.members.len()).filter(|&id| cast.members[id].peer.role.plays());
+        let honest = (0..cast.members.len()).filter(|&id| !cast.members[id].peer.cheats);
         let (since_us, tolerance) = (cast.now(), tolerance.or(usual).unwrap_or(0.0));
-        let (waiting, until_us) = (players.collect(), since_us + within_us);
+        let (waiting, until_us) = (honest.collect(), since_us + within_us);
         Self { waiting, any_agreed: false, tolerance, since_us, until_us, due_us: since_us }
     }
 

@@ -28,9 +28,14 @@ impl<'a> Work<'a> {
     pub(super) fn begin(kind: &'a StepKind, cast: &mut Cast<'a>) -> Result<Self, Box<Finding>> {
         let now = cast.now();
         Ok(match kind {
-            StepKind::Do { peers, action, args, refused, timeout, background } => {
+            StepKind::Do { peers, action, args, is_checked, refused, timeout, background } => {
                 let terms = action::Terms { refused, timeout: *timeout, background: *background };
-                Self::Acting(Acting::begin(cast, &running(cast, peers)?, action, args, terms))
+                let orders = running(cast, peers)?.into_iter().map(|id| {
+                    let args = cast.arguments(id, action, args, *is_checked);
+                    args.map(|args| (id, args)).map_err(|why| failure(cast, id, why))
+                });
+                let orders = orders.collect::<Result<Vec<_>, _>>()?;
+                Self::Acting(Acting::begin(cast, action, &orders, terms))
             }
             StepKind::Expect { condition, within } => {
                 Self::Watching(Watching::new(now, condition, Aim::Expect, *within))

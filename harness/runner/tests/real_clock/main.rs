@@ -134,7 +134,20 @@ fn only_a_connection_with_the_token_is_heard() {
         (trap '' PIPE; connect stale; up '{"type":"error","message":"from a stranger"}') 2>&-
         act() { up '{"type":"nonsense"}'; }
         serve"#;
-    play(script, ACT).only(Fail, "health", "a probe message is unreadable");
+    play(script, ACT).only(Unknown, "health", "a probe message is unreadable");
+}
+
+#[test]
+fn a_probe_that_is_wrong_is_told_what_to_do() {
+    let cases = [
+        ("connect stale", "send the value of BOTNIGHT_TOKEN"),
+        (r#"exec 3<>"/dev/tcp/${BOTNIGHT_PROBE/://}"; up hi"#, "first line must be JSON"),
+        ("connect; cat /dev/zero >&3; sleep 60", "end each message with a newline"),
+    ];
+    for (script, advice) in cases {
+        let told = play(script, ACT);
+        assert!(told.findings()[0].message.contains(advice), "{:?}", told.findings());
+    }
 }
 
 #[test]

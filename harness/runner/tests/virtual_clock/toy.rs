@@ -214,7 +214,7 @@ impl Peer {
                 let state =
                     json!({ "gold": gold, "ready": ready, "heard": heard, "players": clients });
                 self.say("asked");
-                self.tell(Up::State { id, state });
+                self.tell(Up::state(id, state));
             }
             Stimulus::Probe(Down::Cancel { .. }) => self.say("cancelled"),
             _ if self.flaw == "deaf" => {}

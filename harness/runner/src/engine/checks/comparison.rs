@@ -1,4 +1,4 @@
-//! How one peer's table differs from what it should hold of the truth.
+//! How one peer's table differs from what it should hold of a referee's truth.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use botnight_probe::{Change, View};
 use serde_json::Value;
 
+use super::difference::{Difference, Wrong};
 use super::truth::{History, Lifetime, Moment, Truth};
 use crate::{Audience, Fields, Referee, Sight};
 
@@ -37,29 +38,15 @@ impl Table {
     }
 }
 
-/// One way in which a table is wrong.
-pub(crate) struct Difference {
-    pub(crate) entity: u64,
-    /// None if the whole entity is missing or extra.
-    pub(crate) field: Option<String>,
-    /// The same for every entity of its kind.
-    pub(crate) cause: String,
-    /// With both values, to follow the peer's name.
-    pub(crate) detail: String,
-}
-
 /// The terms on which a table is compared.
 pub(super) struct Comparison<'a> {
     pub(super) truth: &'a Truth,
-    /// Without one, everyone should see everything.
-    pub(super) referee: Option<&'a dyn Referee>,
+    pub(super) referee: &'a dyn Referee,
     pub(super) own: Option<u64>,
     /// The moment that the table shows.
     pub(super) as_of_us: u64,
     /// Fields have rates of their own, so a value that was true at any time since this is right.
     pub(super) from_us: u64,
-    /// Whether the truth is known only now and then, so that a number between two of its own is right.
-    pub(super) is_sampled: bool,
     pub(super) tolerance: f64,
     pub(super) ignore: &'a [String],
 }
@@ -71,9 +58,9 @@ impl Comparison<'_> {
         for (&id, row) in table {
             match self.truth.entities.get(&id).filter(recent) {
                 None if self.sight(row) == Sight::May => {}
-                None => self.note(&mut found, id, row, None, "that does not exist"),
+                None => self.note(&mut found, id, row, Wrong::Extra("that does not exist")),
                 Some(it) if self.sight(&Moment(it, self.as_of_us)) == Sight::Never => {
-                    self.note(&mut found, id, row, None, "that is out of sight");
+                    self.note(&mut found, id, row, Wrong::Extra("that is out of sight"));
                 }
                 Some(it) => self.fields(&mut found, id, row, it),
             }
@@ -82,7 +69,7 @@ impl Comparison<'_> {
             let then = Moment(entity, self.as_of_us);
             let lasts = entity.came_us <= self.as_of_us && entity.went_us.is_none();
             if lasts && !table.contains_key(id) && self.sight(&then) == Sight::Must {
-                self.note(&mut found, *id, &then, None, "missing");
+                self.note(&mut found, *id, &then, Wrong::Missing);
             }
         }
         found
@@ -90,30 +77,27 @@ impl Comparison<'_> {
 
     fn fields(&self, found: &mut Vec<Difference>, id: u64, row: &Row, entity: &Lifetime) {
         let is_own = self.own == Some(id);
-        let audience = |name| self.referee.map_or(Audience::Everyone, |it| it.audience(name));
         let mut known = 0;
         for (name, history) in &entity.fields {
             // Both tables mostly list their fields in one order.
             let next = row.0.get(known).filter(|(it, _)| it == name).map(|(_, value)| value);
-            let audience = audience(name);
+            let audience = self.referee.audience(name);
             let seen = next.or_else(|| (known < row.0.len()).then(|| row.get(name)).flatten());
             known += usize::from(seen.is_some());
-            let truth = || history.at(self.as_of_us);
-            let how = match (audience, is_own, seen) {
+            let wrong = match (audience, is_own, seen) {
                 (Audience::Others, true, _) | (Audience::Owner, false, None) => continue,
                 (Audience::Owner, false, Some(seen)) => {
-                    format!("{seen}, which is its owner's only")
+                    Wrong::Field(name, format!("{seen}, which is its owner's only"))
                 }
                 (_, _, Some(seen)) if self.agrees(seen, history) => continue,
-                (_, _, Some(seen)) => format!("{seen}, and the truth is {}", truth()),
-                (_, _, None) => format!("missing, and the truth is {}", truth()),
+                (_, _, seen) => Wrong::value(name, seen, history.at(self.as_of_us)),
             };
-            self.note(found, id, row, Some(name), &how);
+            self.note(found, id, row, wrong);
         }
         if known < row.0.len() {
             for (name, seen) in row.0.iter().filter(|(name, _)| entity.field(name).is_none()) {
                 let how = format!("{seen}, and the truth has no such field");
-                self.note(found, id, row, Some(name), &how);
+                self.note(found, id, row, Wrong::Field(name, how));
             }
         }
     }
@@ -122,47 +106,16 @@ impl Comparison<'_> {
         let Some(number) = seen.as_f64() else {
             return history.since(self.from_us).any(|truth| truth == seen);
         };
-        let over = || history.since(self.from_us).filter_map(Value::as_f64).map(|it| number - it);
-        over().any(|over| over.abs() <= self.tolerance)
-            || (self.is_sampled && over().any(|over| over < 0.0) && over().any(|over| over > 0.0))
+        let mut truths = history.since(self.from_us).filter_map(Value::as_f64);
+        truths.any(|truth| (number - truth).abs() <= self.tolerance)
     }
 
     fn sight(&self, entity: &dyn Fields) -> Sight {
         let viewer = self.own.and_then(|own| self.truth.entities.get(&own));
-        let Some((referee, viewer)) = self.referee.zip(viewer) else { return Sight::Must };
-        referee.sight(&Moment(viewer, self.as_of_us), entity)
+        viewer.map_or(Sight::Must, |it| self.referee.sight(&Moment(it, self.as_of_us), entity))
     }
 
-    fn note(
-        &self,
-        found: &mut Vec<Difference>,
-        id: u64,
-        entity: &dyn Fields,
-        field: Option<&str>,
-        how: &str,
-    ) {
-        let text = |name| entity.get(name).and_then(Value::as_str);
-        let kind = text("kind").unwrap_or("entity");
-        let is_ignored = self.ignore.iter().any(|pattern| match pattern.split_once('.') {
-            _ if Some(pattern.as_str()) == field => true,
-            Some((of, name)) => of == kind && (name == "*" || Some(name) == field),
-            None => false,
-        });
-        if is_ignored {
-            return;
-        }
-        let name = text("name").map(|name| format!(" {name}")).unwrap_or_default();
-        let label = format!("{kind}{name} #{id}");
-        let (cause, detail) = match (field, how) {
-            (Some(field), _) => (
-                format!("a view has the wrong `{field}` for a {kind}"),
-                format!("has `{field}` of {label} as {how}"),
-            ),
-            (None, "missing") => {
-                (format!("a view lacks a {kind}"), format!("does not have {label}"))
-            }
-            (None, _) => (format!("a view has a {kind} {how}"), format!("has {label}")),
-        };
-        found.push(Difference { entity: id, field: field.map(String::from), cause, detail });
+    fn note(&self, found: &mut Vec<Difference>, id: u64, entity: &dyn Fields, wrong: Wrong) {
+        found.extend(Difference::of(id, entity, wrong, self.ignore));
     }
 }

@@ -1,12 +1,11 @@
 //! The `converges` check: no view differs from the truth for long while its link is healthy.
-//!
-//! It also holds the part of `valid-state` that is for any game: a view's numbers are finite.
 
 use std::collections::BTreeMap;
 
-use botnight_probe::{Change, View};
+use botnight_probe::View;
 
-use super::comparison::{Comparison, Difference, Table};
+use super::comparison::{Comparison, Table};
+use super::difference::Difference;
 use super::truth::HISTORY_US;
 use crate::engine::{Cast, PeerId};
 use crate::time::{MILLISECOND, SECOND, spoken};
@@ -18,7 +17,7 @@ const PATIENCE_US: u64 = 2 * SECOND;
 /// How often a view is compared.
 pub(super) const EVERY_US: u64 = 500 * MILLISECOND;
 /// How long before a view's tick a value may have been true last.
-const SLACK_US: u64 = 500 * MILLISECOND;
+pub(super) const SLACK_US: u64 = 500 * MILLISECOND;
 /// How far a view's tick may be behind, over and above its link's delay. An older one is no excuse.
 const BEHIND_US: u64 = SECOND;
 
@@ -28,6 +27,7 @@ pub(super) struct Screen {
     table: Table,
     at_us: u64,
     tick: Option<u64>,
+    viewer: Option<u64>,
     /// Its player, and since when. It is kept if the view loses it, which is a difference too.
     own: Option<(u64, u64)>,
     compared_us: u64,
@@ -45,6 +45,12 @@ pub(crate) enum Agreement {
     Agrees,
 }
 
+impl Agreement {
+    pub(super) fn with(differences: Vec<Difference>) -> Self {
+        if differences.is_empty() { Self::Agrees } else { Self::Differs(differences) }
+    }
+}
+
 impl Cast<'_> {
     pub(in crate::engine) fn take_truth(&mut self, id: PeerId, view: &View) {
         if let Some(dossier) = self.dossier_mut(id) {
@@ -53,23 +59,22 @@ impl Cast<'_> {
     }
 
     pub(in crate::engine) fn take_view(&mut self, id: PeerId, view: &View) {
-        self.find_non_finite(id, view);
-        if self.is_the_truth(id) {
-            return self.take_truth(id, view);
+        let is_sampled = self.referees[self.authority(id)].is_none();
+        if is_sampled {
+            self.take_truth(id, view);
+            self.note_claims(id, view);
         }
+        self.find_non_finite(id, view);
         let Some(dossier) = self.dossier_mut(id) else { return };
         dossier.screen.take_if(|_| view.reset);
         let screen = dossier.screen.get_or_insert_default();
-        screen.table.add(view);
-        (screen.at_us, screen.tick) = (view.at_us, view.tick);
+        if !is_sampled {
+            screen.table.add(view);
+        }
+        (screen.at_us, screen.tick, screen.viewer) = (view.at_us, view.tick, view.viewer);
         if let Some(own) = view.own.filter(|own| screen.own.is_none_or(|(it, _)| it != *own)) {
             screen.own = Some((own, view.at_us));
         }
-    }
-
-    /// Whether a peer's own view stands for the truth, as it does in a game with no referee.
-    pub(crate) fn is_the_truth(&self, id: PeerId) -> bool {
-        self.authority(id) == id && self.referees[id].is_none()
     }
 
     /// Compares a peer's newest view, unless the last was compared within `every_us` of it.
@@ -111,13 +116,16 @@ impl Cast<'_> {
     /// Compares a peer's view with the truth. Nothing that was last true before `since_us` is right.
     pub(crate) fn agreement(&self, id: PeerId, since_us: u64, tolerance: f64) -> Agreement {
         let Some(screen) = self.screen(id) else { return Agreement::NoView };
-        match self.comparison(id, screen, since_us, tolerance) {
-            None => Agreement::Behind,
-            Some(comparison) => match comparison.differences(&screen.table) {
-                differences if differences.is_empty() => Agreement::Agrees,
-                differences => Agreement::Differs(differences),
-            },
+        if self.referees[self.authority(id)].is_none() {
+            return self.sampled_agreement(id, screen.viewer, since_us, tolerance);
         }
+        let comparison = self.comparison(id, screen, since_us, tolerance);
+        comparison.map_or(Agreement::Behind, |it| Agreement::with(it.differences(&screen.table)))
+    }
+
+    /// The scenario's globs for what is not compared.
+    pub(super) fn ignored(&self) -> &[String] {
+        self.run.scenario.checks.converges.as_ref().map_or(&[], |it| &it.ignore)
     }
 
     fn comparison(
@@ -146,23 +154,24 @@ impl Cast<'_> {
         };
         let from_us = as_of_us.saturating_sub(SLACK_US).max(since_us);
         let is_known = as_of_us >= since_us && from_us + HISTORY_US > truth.newest_us;
-        let ignore = self.run.scenario.checks.converges.as_ref().map(|it| &it.ignore[..]);
+        let referee = self.referees[authority].as_deref()?;
         (is_in_this_world && is_known).then(|| Comparison {
             truth,
-            referee: self.referees[authority].as_deref(),
+            referee,
             own: screen.own.map(|(own, _)| own),
             as_of_us,
             from_us,
-            is_sampled: self.referees[authority].is_none(),
             tolerance,
-            ignore: ignore.unwrap_or_default(),
+            ignore: self.ignored(),
         })
     }
 
     /// Makes a finding of a difference that has lasted too long, and says whether it had.
     fn convict(&mut self, id: PeerId, difference: &Difference, since_us: u64, at_us: u64) -> bool {
         let lasted_us = at_us.saturating_sub(since_us);
-        let held_us = || self.metrics.hindrance(id, id, since_us, at_us, self.now()).total_us;
+        let held =
+            |sender| self.metrics.hindrance(id, sender, since_us, at_us, self.now()).total_us;
+        let held_us = || held(id).max(difference.authority.map_or(0, held));
         let is_guilty = lasted_us > PATIENCE_US && lasted_us > PATIENCE_US + held_us();
         if is_guilty {
             let detail = format!("{}, for {}", difference.detail, spoken(lasted_us));
@@ -174,21 +183,7 @@ impl Cast<'_> {
         is_guilty
     }
 
-    fn find_non_finite(&mut self, id: PeerId, view: &View) {
-        for Change(entity, field, value) in &view.changes {
-            if let Some(number @ ("nan" | "inf" | "-inf")) = value.as_str()
-                && !["kind", "name", "map"].contains(&&**field)
-            {
-                let cause = format!("a view's `{field}` is not finite");
-                let detail = format!("has {number} for entity #{entity}");
-                let mut finding = self.fault("valid-state", id, &cause, &detail);
-                (finding.entity, finding.field) = (Some(*entity), Some(field.to_string()));
-                self.report(finding);
-            }
-        }
-    }
-
     fn screen(&self, id: PeerId) -> Option<&Screen> {
-        self.dossier(id)?.screen.as_ref()
+        self.dossier(id)?.screen.as_ref().filter(|_| !self.members[id].peer.cheats)
     }
 }

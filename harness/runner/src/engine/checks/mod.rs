@@ -3,10 +3,15 @@
 mod bounded;
 mod comparison;
 mod converges;
+mod difference;
+mod finite;
 mod progress;
+mod sampled;
 #[cfg(test)]
 mod tests;
 mod truth;
+
+use std::collections::BTreeSet;
 
 use botnight_events::Finding;
 pub(crate) use converges::Agreement;
@@ -17,8 +22,12 @@ use super::wire::PeerId;
 /// What the checks remember of one life of one peer.
 #[derive(Default)]
 pub(crate) struct Dossier {
-    /// The world, if this peer holds one.
+    /// The world, if this peer holds one. In a game with no referee, each peer's own table.
     truth: Option<truth::Truth>,
+    /// The fields of its views that are not compared.
+    pub(super) local_fields: Vec<String>,
+    /// The entities of a server's world that a client has been the authority of.
+    lent: BTreeSet<u64>,
     /// What it sees, if it says.
     screen: Option<converges::Screen>,
     conduct: progress::Conduct,

@@ -204,3 +204,73 @@ fn a_puppet_may_leap_now_and_then_but_not_in_most_frames() {
     assert_eq!(leaping(2), NONE);
     assert_eq!(leaping(5)[0], "progress: a player moves in jerks on another's screen");
 }
+
+/// A view of one entity, with these fields.
+fn holds(id: PeerId, now: u64, fields: Value) -> (PeerId, Input) {
+    let mut view = View::default();
+    (view.at_us, view.viewer) = (now, Some(id as u64 + 1));
+    let fields = fields.as_object().unwrap().clone().into_iter();
+    view.changes = fields.map(|(name, value)| Change(7, name.into(), value)).collect();
+    says(id, Up::View(view))
+}
+
+#[test]
+fn the_truth_of_what_a_client_owns_is_that_clients() {
+    let script = |host: Value| {
+        move |now| {
+            vec![
+                holds(HOST, now, host.clone()),
+                holds(ANA, now, json!({ "authority": true, "aim": 1 })),
+            ]
+        }
+    };
+    assert_eq!(causes(TEN_SECONDS, script(json!({ "aim": 1 }))), NONE);
+    let [finding] = &play(TEN_SECONDS, script(json!({ "aim": 2 })))[..] else { panic!() };
+    assert!(finding.message.contains("host has `aim` of entity #7 as 2, and the truth is 1"));
+    assert_eq!(causes(TEN_SECONDS, script(json!({}))), ["converges: a view lacks an entity"]);
+}
+
+#[test]
+fn only_those_whom_an_entity_is_sent_to_must_have_it() {
+    let sent_to = |viewers: Value| {
+        causes(TEN_SECONDS, |now| {
+            vec![holds(HOST, now, json!({ "seen_by": viewers })), holds(ANA, now, json!({}))]
+        })
+    };
+    assert_eq!(sent_to(json!([5])), NONE);
+    assert_eq!(sent_to(json!([2, 5])).len(), 1);
+}
+
+#[test]
+fn a_value_that_jitters_may_be_off_but_not_stuck_or_far_away() {
+    let jitter = |now: u64| xxhash_rust::xxh3::xxh3_64(&now.to_le_bytes()) % 100;
+    let with = |height: &dyn Fn(u64) -> u64| {
+        let at = |y| json!({ "position": { "x": 1, "y": y } });
+        causes(A_MINUTE, |now| {
+            vec![holds(HOST, now, at(50 + jitter(now))), holds(ANA, now, at(height(now)))]
+        })
+        .len()
+    };
+    assert_eq!(with(&|now| 50 + jitter(now + 1)), 0);
+    assert_eq!(with(&|_| 0), 1);
+    assert_eq!(with(&|now| 500 + jitter(now)), 1);
+}
+
+#[test]
+fn a_cheats_own_numbers_are_excused_until_they_spread() {
+    let text = format!("peers.ana.cheats = true\n{TEN_SECONDS}");
+    let script = |owned| {
+        move |now| {
+            let aim = json!({ "x": if now > SECOND { json!("nan") } else { json!(0) } });
+            let error = says(ANA, Up::Error { message: "ouch".into() });
+            vec![
+                holds(ANA, now, json!({ "authority": owned, "aim": aim })),
+                holds(HOST, now, json!({ "aim": aim })),
+                error,
+            ]
+        }
+    };
+    assert_eq!(causes(&text, script(true)), NONE);
+    let found = play(&text, script(false));
+    assert!(!found.is_empty() && found.iter().all(|it| it.message.contains("host has {x:nan}")));
+}
