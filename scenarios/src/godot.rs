@@ -17,8 +17,8 @@ pub struct GodotProject {
     pub state: Args,
     /// The same kind of thing, which says when a peer is ready.
     pub ready: Option<Value>,
-    /// Frames a second.
-    pub fps: u32,
+    /// Frames a second, if not the game's own limit.
+    pub fps: Option<u32>,
     /// Globs for the synchronizers that count for update gaps. With none, all do.
     pub updates: Vec<String>,
     /// The user's own actions.
@@ -31,27 +31,41 @@ impl GodotProject {
 
     /// The actions that the add-on has by itself.
     pub fn actions() -> Vec<Action> {
-        use ArgKind::{Any, Duration, Text, Texts};
+        use ArgKind::{Any, Count, Duration, Number, Text, Texts};
         let text = |name| Arg::required(name, Text);
-        let call = || [text("node"), text("method"), Arg::optional("args", Any)];
+        let (held, args) = (|| Arg::optional("for", Duration), || Arg::optional("args", Any));
         vec![
             Action::new(
                 "press",
-                "holds an input action down",
-                [text("action"), Arg::optional("for", Duration)],
+                "holds an action of the project's input map",
+                [text("action"), held(), Arg::optional("strength", Number)],
             ),
-            Action::new("click", "presses a button", [text("node")]),
-            Action::new("call", "calls a node's method", call()),
+            Action::new("key", "holds a key, such as W, Space or Escape", [text("key"), held()]),
+            Action::new(
+                "monkey",
+                "presses input actions at random",
+                [Arg::optional("actions", Texts), Arg::required("for", Duration)],
+            ),
+            Action::new("click", "presses a button, once it is shown and enabled", [text("node")]),
             Action::new(
                 "set",
                 "sets a node's property",
                 [text("node"), text("property"), Arg::required("value", Any)],
             ),
-            Action::new("rpc", "sends a remote call", call()),
             Action::new(
-                "monkey",
-                "presses input actions at random",
-                [Arg::optional("actions", Texts), Arg::required("for", Duration)],
+                "call",
+                "calls a node's method, and waits if it awaits",
+                [text("node"), text("method"), args()],
+            ),
+            Action::new(
+                "rpc",
+                "calls a node's RPC on every peer, or on the one whose id is `to`",
+                [text("node"), text("method"), args(), Arg::optional("to", Count)],
+            ),
+            Action::new(
+                "wait_for",
+                "waits until a node is there",
+                [text("node"), Arg::optional("within", Duration)],
             ),
         ]
     }

@@ -1,34 +1,69 @@
 //! botnight's add-on for Godot 4, and the way to start a project with it.
+//!
+//! The add-on is the GDScript in `addon`. It is embedded here, unpacked into each peer's own folder
+//! and given to the engine as its main loop, so nothing of it is ever in the user's project.
 
-use std::path::{self, Path};
+mod engine;
+mod files;
+mod import;
+
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
+use std::{fs, io};
 
 use botnight_probe::Peer;
 use botnight_scenarios::GodotProject;
+use engine::Engine;
 use serde_json::json;
 
+/// Each script's path within this crate, and its text.
+const ADDON: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/addon.rs"));
+
 /// Makes a project ready to be started. The error says what to do.
-pub fn prepare(_project: &GodotProject) -> Result<(), String> {
-    Ok(())
+pub fn prepare(project: &GodotProject) -> Result<(), String> {
+    files::settings(&project.folder)?;
+    import::refresh(Engine::get()?, &project.folder)
 }
 
-/// The command that starts a peer, whose own folder is `dir`. It ends with `--`.
-pub fn command(project: &GodotProject, peer: &Peer, dir: &Path) -> io::Result<Command> {
+/// The command that starts a peer, whose own folder is `dir`. It ends with `--`, for the caller to
+/// add the peer's `args`.
+pub fn command(
+    project: &GodotProject,
+    peer: &Peer,
+    args: &[String],
+    dir: &Path,
+) -> io::Result<Command> {
+    let (engine, dir) = (Engine::get().map_err(io::Error::other)?, path::absolute(dir)?);
     let start = project.start(peer.role).iter();
     let start = start.map(|(action, args)| json!({ "action": action, "args": args }));
     let config = json!({
-        "start": Vec::from_iter(start), "state": project.state, "ready": project.ready,
-        "fps": project.fps, "updates": project.updates, "also": peer.also, "nodes": peer.nodes,
-        "bot": project.bot.as_ref().map(path::absolute).transpose()?,
+        "actions": GodotProject::actions(),
+        "start": Vec::from_iter(start),
+        "state": project.state,
+        "ready": project.ready,
+        "fps": project.fps,
+        "updates": project.updates,
+        "bot": project.bot.as_ref().map(fs::canonicalize).transpose()?,
     });
-    let mut command = Command::new(env::var_os("GODOT").unwrap_or("godot".into()));
-    command.args(["--headless", "--path"]).arg(path::absolute(&project.folder)?).arg("--");
+    let mut command = engine.command(&project.folder)?;
+    command.arg("--script").arg(unpack(&dir)?);
+    // Games look for their flags on either side of the `--`.
+    command.args(args.iter().filter(|_| !args.iter().any(|it| engine.takes(it)))).arg("--");
     command.env("BOTNIGHT_GODOT", config.to_string()).env("XDG_DATA_HOME", dir);
     Ok(command)
 }
 
-/// Whether a line of the engine's output reports an error that the add-on does not.
-pub fn is_error(_line: &str) -> bool {
-    false
+/// Whether a line of the engine's output reports an error that the add-on cannot.
+pub fn is_error(line: &str) -> bool {
+    line.starts_with("handle_crash:")
+}
+
+/// Gives the script to start.
+fn unpack(dir: &Path) -> io::Result<PathBuf> {
+    for (path, text) in ADDON {
+        let path = dir.join(path);
+        fs::create_dir_all(path.parent().expect("it is within `dir`"))?;
+        fs::write(path, text)?;
+    }
+    Ok(dir.join("addon/boot.gd"))
 }

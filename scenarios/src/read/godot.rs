@@ -14,8 +14,6 @@ use crate::problem::{Problem, Problems};
 
 pub(super) const KEYS: &[&str] = &["godot", "start", "state", "ready", "fps", "updates", "bot"];
 
-const USUAL_FPS: u32 = 60;
-
 /// `folder` is what its paths are relative to.
 pub(super) fn project(table: &Table, folder: &Path, problems: &mut Problems) -> GodotProject {
     let has_bot = table.get("bot").is_some();
@@ -29,7 +27,7 @@ pub(super) fn project(table: &Table, folder: &Path, problems: &mut Problems) -> 
         start: start.map(|start| starts(&start, has_bot, problems)).unwrap_or_default(),
         state: state.unwrap_or_default(),
         ready: table.read("ready", problems, source),
-        fps: table.read("fps", problems, |it| it.whole(1..=1000)).unwrap_or(USUAL_FPS),
+        fps: table.read("fps", problems, |it| it.whole(1..=1000)),
         updates: updates.unwrap_or_default(),
         bot: table.read("bot", problems, |it| script(it, folder)),
     }

@@ -23,7 +23,9 @@ impl Game for Program {
                 let words = words.iter().map(|word| fill(word, launch, dir));
                 command(words, &path::absolute(&self.folder)?)
             }
-            Launcher::Godot(project) => botnight_godot::command(project, &launch.peer(), dir)?,
+            Launcher::Godot(project) => {
+                botnight_godot::command(project, &launch.peer(), &launch.args, dir)?
+            }
         };
         command.envs(launch.password.iter().map(|password| (PASSWORD_VAR, password)));
         Ok(command)

@@ -1,0 +1,105 @@
+extends RefCounted
+## Runs actions by name, the built-in ones and the bot's, and says how each ended.
+
+signal stepped
+
+const BnBot := preload("bot.gd")
+const BnControls := preload("controls.gd")
+const BnErrors := preload("../errors.gd")
+const BnJob := preload("job.gd")
+const BnNodeActions := preload("node_actions.gd")
+const BnNodes := preload("../read/nodes.gd")
+
+## A start action may have a splash screen to wait out.
+const START_PATIENCE_S: float = 10.0
+const STEP_PATIENCE_S: float = 3.0
+const REFUSED: String = "refused: "
+
+var _nodes: BnNodes
+var _bot: BnBot
+var _errors: BnErrors
+var _controls := BnControls.new()
+var _node_actions: BnNodeActions
+var _jobs: Dictionary[int, BnJob] = {}
+var _built_in: Array
+
+
+func _init(built_in: Array, nodes: BnNodes, bot: BnBot, errors: BnErrors) -> void:
+	_nodes = nodes
+	_bot = bot
+	_errors = errors
+	_node_actions = BnNodeActions.new(nodes)
+	_built_in = built_in
+
+
+## Every action, for `hello`. One of the bot's takes the place of a built-in one of its name.
+func describe() -> Array[Dictionary]:
+	var actions: Array[Dictionary] = []
+	actions.assign(_built_in.filter(func(it: Dictionary) -> bool: return not _bot.has(it.name)))
+	return actions + _bot.describe()
+
+
+## Lets each running action go on.
+func step() -> void:
+	stepped.emit()
+
+
+## Runs a step's action, and gives the fields of `ended`.
+func run(id: int, action: String, args: Dictionary) -> Dictionary:
+	var job := BnJob.new(stepped, STEP_PATIENCE_S)
+	_jobs[id] = job
+	var trouble: String = await _perform(job, action, args, _bot.has(action))
+	_jobs.erase(id)
+	if job.is_cancelled:
+		return {"outcome": "cancelled"}
+	if trouble.begins_with(REFUSED):
+		return {"outcome": "refused", "reason": trouble.trim_prefix(REFUSED)}
+	return {"outcome": "failed", "reason": trouble} if trouble else {"outcome": "done"}
+
+
+func cancel(id: int) -> void:
+	if id in _jobs:
+		_jobs[id].is_cancelled = true
+
+
+## Runs a start action, and gives why it failed, or nothing.
+func start(action: String, args: Dictionary) -> String:
+	return await _perform(BnJob.new(stepped, START_PATIENCE_S), action, args, _bot.has(action))
+
+
+## Runs a built-in action for the bot, and gives why it failed, or nothing.
+func act(action: String, args: Dictionary = {}) -> String:
+	return await _perform(BnJob.new(stepped, STEP_PATIENCE_S), action, args, false)
+
+
+## What a player could do now, for a message.
+func hint() -> String:
+	return _node_actions.list_buttons()
+
+
+func _perform(job: BnJob, action: String, args: Dictionary, is_the_bots: bool) -> String:
+	await job.frame()
+	var filled: Dictionary = _nodes.fill(args)
+	_errors.blamed = ""
+	_errors.bot_path = _bot.path
+	var trouble: String = ""
+	if is_the_bots:
+		trouble = await _bot.perform(job, action, filled, _nodes.find)
+	else:
+		trouble = _check(action, filled)
+		if trouble.is_empty():
+			var doer: Object = _controls if _controls.has_method("do_" + action) else _node_actions
+			trouble = await doer.call("do_" + action, job, filled)
+	return trouble if trouble else _errors.blamed
+
+
+## The runner checks steps, but not what the bot asks for.
+func _check(action: String, args: Dictionary) -> String:
+	for known: Dictionary in _built_in:
+		if known.name == action:
+			for argument: Dictionary in known.args:
+				if argument.get("required", false) and argument.name not in args:
+					return "%s needs `%s`" % [action, argument.name]
+			return ""
+	var names: Array = describe().map(func(it: Dictionary) -> String: return it.name)
+	return "there is no action `%s`. There are: %s" % [action, ", ".join(names)]

@@ -1,0 +1,140 @@
+extends RefCounted
+## The actions that work on a node. Each gives why it failed, or nothing.
+
+const BnConversion := preload("conversion.gd")
+const BnJob := preload("job.gd")
+const BnNodes := preload("../read/nodes.gd")
+const BnProperty := preload("../read/property.gd")
+const BnReplication := preload("../read/replication.gd")
+const BnWording := preload("../read/wording.gd")
+
+## How long a synchronized property is held, over and above its synchronizer's interval.
+const HOLD_S: float = 0.1
+
+var _nodes: BnNodes
+
+
+func _init(nodes: BnNodes) -> void:
+	_nodes = nodes
+
+
+func do_wait_for(job: BnJob, args: Dictionary) -> String:
+	job.patience_s = args.get("within", 10.0)
+	return "" if await _find(job, args.node) else _nodes.why_not(args.node)
+
+
+func do_click(job: BnJob, args: Dictionary) -> String:
+	var button: BaseButton = await job.retry(_usable_button.bind(args.node))
+	if button == null:
+		return "%s. %s" % [_why_unusable(args.node), list_buttons()]
+	button.button_down.emit()
+	if button.toggle_mode:
+		button.button_pressed = not button.button_pressed or button.button_group != null
+	if button.get_script() and button.has_method(&"_pressed"):
+		button.call(&"_pressed")
+	button.pressed.emit()
+	if is_instance_valid(button):
+		button.button_up.emit()
+	return ""
+
+
+func do_set(job: BnJob, args: Dictionary) -> String:
+	var node: Node = await _find(job, args.node)
+	if node == null:
+		return _nodes.why_not(args.node)
+	var old := BnProperty.new(node, args.property)
+	if old.trouble:
+		return "%s %s" % [_nodes.path_of(node), old.trouble]
+	var conversion := BnConversion.new(_nodes.find)
+	var value: Variant = conversion.like(args.value, old.value)
+	if conversion.trouble:
+		return conversion.trouble
+	var write := Callable(node, &"set_indexed").bind(args.property, value)
+	write.call()
+	_announce(node, args.property)
+	# The game may write over it in each frame, before its synchronizer has sent it.
+	var interval_s: float = BnReplication.interval_of(node, args.property)
+	if interval_s >= 0.0:
+		await job.sleep(interval_s + HOLD_S, write)
+	return ""
+
+
+func do_call(job: BnJob, args: Dictionary) -> String:
+	return await _invoke(job, args, false)
+
+
+func do_rpc(job: BnJob, args: Dictionary) -> String:
+	return await _invoke(job, args, true)
+
+
+func list_buttons() -> String:
+	var paths: Array = _nodes.all("BaseButton").filter(_is_usable).map(_nodes.path_of)
+	return (
+		"The buttons on show are: %s" % BnWording.listed(paths) if paths else "No button is shown"
+	)
+
+
+func _invoke(job: BnJob, args: Dictionary, is_remote: bool) -> String:
+	var node: Node = await _find(job, args.node)
+	if node == null:
+		return _nodes.why_not(args.node)
+	var methods: Dictionary = BnReplication.rpcs(node) if is_remote else _methods(node)
+	if args.method not in methods:
+		var names: Array = methods.keys() if is_remote else _script_methods(node)
+		var what: String = "has no %s `%s`" % ["RPC" if is_remote else "method", args.method]
+		return "%s %s%s" % [_nodes.path_of(node), what, BnWording.instead(args.method, names)]
+	var given: Variant = args.get("args", [])
+	var conversion := BnConversion.new(_nodes.find)
+	var method: Dictionary = _methods(node)[args.method]
+	var values: Array = conversion.arguments(given if given is Array else [given], method)
+	if conversion.trouble:
+		return conversion.trouble
+	if is_remote:
+		var error: Error = node.callv(&"rpc_id", [int(args.get("to", 0)), args.method] + values)
+		return "" if error == OK else "the engine would not send it: %s" % error_string(error)
+	await job.finish(Callable(node, args.method).bindv(values))
+	return ""
+
+
+func _find(job: BnJob, path: String) -> Node:
+	return await job.retry(_nodes.find.bind(path))
+
+
+func _usable_button(path: String) -> BaseButton:
+	var usable: Array[Node] = _nodes.matches(path).filter(_is_usable)
+	return usable[0] if usable else null
+
+
+func _why_unusable(path: String) -> String:
+	var node: Node = _nodes.find(path)
+	if node == null:
+		return _nodes.why_not(path)
+	if node is not BaseButton:
+		return "%s is a %s, not a button" % [path, node.get_class()]
+	return "%s is %s" % [path, "disabled" if node.disabled else "hidden"]
+
+
+static func _is_usable(node: Node) -> bool:
+	return node is BaseButton and node.is_visible_in_tree() and not node.disabled
+
+
+## A control tells the game of what a player enters, but not of what a script sets.
+static func _announce(node: Node, property: String) -> void:
+	if node is LineEdit and property == "text":
+		node.text_changed.emit(node.text)
+	elif node is TextEdit and property == "text":
+		node.text_changed.emit()
+	elif node is OptionButton and property == "selected":
+		node.item_selected.emit(node.selected)
+
+
+static func _methods(node: Node) -> Dictionary:
+	var methods: Dictionary = {}
+	for method: Dictionary in node.get_method_list():
+		methods[method.name] = method
+	return methods
+
+
+static func _script_methods(node: Node) -> Array:
+	var methods: Array = node.get_script().get_script_method_list() if node.get_script() else []
+	return methods.map(func(method: Dictionary) -> String: return method.name)

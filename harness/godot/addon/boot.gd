@@ -1,0 +1,44 @@
+extends SceneTree
+## The add-on's way in: `godot --script boot.gd` makes this the game's main loop.
+##
+## The add-on is compiled among the game's own global classes and autoloads, which win any clash of
+## names. So it has no `class_name`, and the names that it gives its scripts begin with `Bn`.
+
+const WARNINGS: String = "debug/gdscript/warnings/enable"
+
+var _session: RefCounted
+
+
+func _init() -> void:
+	var script: Script = get_script()
+	# Warnings that the project treats as errors are for its own scripts.
+	var warns: bool = ProjectSettings.get_setting(WARNINGS)
+	_set_warnings(false)
+	var session: GDScript = load(script.resource_path.get_base_dir().path_join("session.gd"))
+	_set_warnings(warns)
+	_session = session.new(self)
+
+
+func _initialize() -> void:
+	_session.call(&"begin")
+
+
+func _physics_process(_delta: float) -> bool:
+	_session.call(&"between_frames")
+	return false
+
+
+func _process(_delta: float) -> bool:
+	_session.call(&"between_frames")
+	_session.call(&"before_poll")
+	return false
+
+
+func _finalize() -> void:
+	_session.call(&"end")
+	_session = null
+
+
+func _set_warnings(enabled: bool) -> void:
+	ProjectSettings.set_setting(WARNINGS, enabled)
+	ProjectSettings.settings_changed.emit()

@@ -1,0 +1,47 @@
+extends RefCounted
+## Has the game take a peer for what its role says it is.
+##
+## Many games start a server by themselves when they find no screen, and here no peer has one. The
+## engine's answer cannot be changed, so the question is, in the loaded scripts and never on disk.
+
+const BnSetup := preload("setup.gd")
+
+const ASKS_FOR_SCREEN: String = "DisplayServer.get_name()"
+const ASKS_FOR_EXPORT: String = 'OS.has_feature("dedicated_server")'
+
+
+static func put_on(tree: SceneTree, setup: BnSetup) -> void:
+	# A host with no start actions can only be counting on it.
+	if setup.role == "host" and setup.start.is_empty():
+		return
+	var is_dedicated: bool = setup.role == "dedicated"
+	if is_dedicated and not setup.start.is_empty():
+		return
+	var question: String = ASKS_FOR_EXPORT if is_dedicated else ASKS_FOR_SCREEN
+	var answer: String = "bool(true)" if is_dedicated else 'String("X11")'
+	var serving := RegEx.create_from_string("(?i)host|(?<![a-z])serv|create_server")
+	var changed: Array[GDScript] = []
+	for path: String in _scripts("res://"):
+		var source: String = FileAccess.get_file_as_string(path)
+		if question in source and serving.search(source):
+			var script: GDScript = load(path)
+			if script:
+				script.source_code = source.replace(question, answer)
+				script.reload(true)
+				changed.append(script)
+	# A script that nothing holds would be read from disk again.
+	tree.set_meta(&"botnight_disguise", changed)
+
+
+static func _scripts(folder: String) -> PackedStringArray:
+	var found := PackedStringArray()
+	var listing: DirAccess = DirAccess.open(folder)
+	if listing == null or listing.file_exists(".gdignore"):
+		return found
+	for file: String in listing.get_files():
+		if file.get_extension() == "gd":
+			found.append(folder.path_join(file))
+	for inner: String in listing.get_directories():
+		if not listing.is_link(inner):
+			found.append_array(_scripts(folder.path_join(inner)))
+	return found

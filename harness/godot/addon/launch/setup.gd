@@ -1,0 +1,51 @@
+extends RefCounted
+## What the runner says of this peer and of the scenario's `game`, through the environment.
+
+var probe: String = OS.get_environment("BOTNIGHT_PROBE")
+var token: String = OS.get_environment("BOTNIGHT_TOKEN")
+var epoch_us: int = OS.get_environment("BOTNIGHT_EPOCH_US").to_int()
+var password: String = OS.get_environment("BOTNIGHT_PASSWORD")
+
+var name: String = ""
+var role: String = "solo"
+var seed: int = 0
+var options: Dictionary = {}
+## For a client, the near end of its link. For a server, a port that was free a moment ago.
+var host: String = "127.0.0.1"
+var port: int = 0
+
+## The built-in actions, as scenarios are checked against them.
+var actions: Array = []
+var start: Array = []
+var state: Dictionary = {}
+var ready: Variant = null
+var fps: float = 0.0
+var updates: Array = []
+var bot: String = ""
+var also: Array = []
+var nodes: Array = []
+
+
+func _init() -> void:
+	var peer: Dictionary = _table("BOTNIGHT_PEER")
+	_adopt(peer, ["name", "role", "seed", "options", "also", "nodes"])
+	_adopt(
+		_table("BOTNIGHT_GODOT"), ["actions", "start", "state", "ready", "fps", "updates", "bot"]
+	)
+	if peer.get("address") is String:
+		host = peer.address.get_slice(":", 0)
+		port = peer.address.get_slice(":", 1).to_int()
+
+
+func serves() -> bool:
+	return role in ["host", "dedicated"]
+
+
+func _adopt(table: Dictionary, keys: Array[String]) -> void:
+	for key: String in keys:
+		if table.get(key) != null:
+			set(key, table[key])
+
+
+static func _table(variable: String) -> Dictionary:
+	return JSON.parse_string(OS.get_environment(variable)) if OS.has_environment(variable) else {}

@@ -1,0 +1,98 @@
+extends RefCounted
+## Gets the peer from launch to ready, and tells the runner where it stands from then on.
+
+## It will never be ready.
+signal failed(why: String)
+## Its server turned it away.
+signal refused
+
+const BnActions := preload("../act/actions.gd")
+const BnNetwork := preload("../net/network.gd")
+const BnSetup := preload("setup.gd")
+const BnState := preload("../read/state.gd")
+const BnWire := preload("../wire.gd")
+
+## How long a game may take to host or to call, once its start actions are done.
+const PATIENCE_MS: int = 10_000
+## How often it looks. Saying why a peer is not ready can take a walk of the whole tree.
+const EVERY_MS: int = 100
+
+var is_ready: bool = false
+var has_been_ready: bool = false
+
+var _setup: BnSetup
+var _network: BnNetwork
+var _state: BnState
+var _actions: BnActions
+var _wire: BnWire
+var _doing: String = "it is starting"
+var _started_ms: int = 0
+var _due_ms: int = 0
+var _told: String = ""
+
+
+func _init(
+	setup: BnSetup, network: BnNetwork, state: BnState, actions: BnActions, wire: BnWire
+) -> void:
+	_setup = setup
+	_network = network
+	_state = state
+	_actions = actions
+	_wire = wire
+
+
+## Runs the role's start actions, one after another.
+func start() -> void:
+	for at: int in _setup.start.size():
+		var step: Dictionary = _setup.start[at]
+		var label: String = "action %d of game.start.%s (%s)" % [at + 1, _setup.role, step.action]
+		_doing = "it is at %s" % label
+		var trouble: String = await _actions.start(step.action, step.get("args", {}))
+		if trouble:
+			failed.emit("%s failed: %s" % [label, trouble])
+			return
+	_doing = ""
+	_started_ms = Time.get_ticks_msec()
+
+
+func watch() -> void:
+	if Time.get_ticks_msec() < _due_ms:
+		return
+	_due_ms = Time.get_ticks_msec() + EVERY_MS
+	if _network.refusal and not has_been_ready:
+		_wire.send({"type": "refused", "reason": _network.refusal})
+		refused.emit()
+		return
+	var obstacle: String = _obstacle()
+	if obstacle.is_empty() and not is_ready:
+		_network.assume_listening()
+		_wire.send({"type": "ready"})
+	elif obstacle and obstacle != _told:
+		_wire.send({"type": "unready", "reason": obstacle})
+	_told = obstacle
+	is_ready = obstacle.is_empty()
+	has_been_ready = has_been_ready or is_ready
+	if _is_idle() and Time.get_ticks_msec() > _started_ms + PATIENCE_MS:
+		failed.emit(_advice())
+
+
+## What keeps the peer from being ready, or nothing.
+func _obstacle() -> String:
+	if _doing:
+		return _doing
+	var needs_network: bool = _network.has_tried or (_setup.ready == null and _setup.role != "solo")
+	if needs_network and not _network.is_online():
+		return _network.obstacle()
+	var unmet: String = "" if _setup.ready == null else _state.unmet(_setup.ready)
+	return "game.ready does not hold: %s" % unmet if unmet else ""
+
+
+func _is_idle() -> bool:
+	return not (_doing or has_been_ready or _network.has_tried or _setup.role == "solo")
+
+
+func _advice() -> String:
+	var deed: String = "started no server" if _setup.serves() else "called no server"
+	var key: String = "game.start.%s" % _setup.role
+	var cure: String = "Check" if _setup.start else "Say how it does so in"
+	return "the game %s within 10 s. %s %s. %s" % [deed, cure, key, _actions.hint()]

@@ -1,0 +1,49 @@
+extends RefCounted
+## Opens the game's own ENet peer again at another address, with the settings that it had.
+##
+## Each function gives what went wrong, or nothing.
+
+const BnEnetSettings := preload("enet_settings.gd")
+
+## The channels that ENetMultiplayerPeer adds to those that it is asked for.
+const OWN_CHANNELS: int = 2
+const UNMOVABLE: String = (
+	"the game's connection cannot be moved to the run's own port, as with DTLS. "
+	+ "Give the game {address} and {port} in its start actions"
+)
+
+
+## Moves a server to `port`, or to any port if that one has been taken.
+static func server(peer: ENetMultiplayerPeer, host: String, port: int) -> String:
+	if peer.host.get_local_port() == port:
+		return ""
+	var compression: int = BnEnetSettings.compression(peer.host)
+	if compression == BnEnetSettings.UNKNOWN:
+		return UNMOVABLE
+	var seats: int = BnEnetSettings.seats(peer.host, compression)
+	var is_refusing: bool = peer.refuse_new_connections
+	peer.close()
+	peer.set_bind_ip(host)
+	if peer.create_server(port, seats) != OK and peer.create_server(0, seats) != OK:
+		return "the game's server could not be opened again on loopback"
+	peer.host.compress(compression)
+	peer.refuse_new_connections = is_refusing
+	return ""
+
+
+## Has a client that has sent nothing yet call `host` and `port` instead. It gets a new id.
+static func client(peer: ENetMultiplayerPeer, host: String, port: int) -> String:
+	var callee: ENetPacketPeer = peer.get_peer(1)
+	if callee.get_remote_port() == port and callee.get_remote_address() == host:
+		return ""
+	var channels: int = callee.get_channels() - OWN_CHANNELS
+	# Closing would otherwise send the call that is waiting.
+	callee.reset()
+	var compression: int = BnEnetSettings.compression(peer.host)
+	peer.close()
+	if compression == BnEnetSettings.UNKNOWN:
+		return UNMOVABLE
+	if peer.create_client(host, port, channels) != OK:
+		return "the game's client could not be opened again"
+	peer.host.compress(compression)
+	return ""

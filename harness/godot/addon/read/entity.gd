@@ -1,0 +1,139 @@
+extends RefCounted
+## One row of the view: some properties of some nodes, and what was last told of them.
+##
+## Hundreds are read several times a second, so the usual values are written as JSON directly.
+
+const BnValues := preload("../values.gd")
+const BnWire := preload("../wire.gd")
+
+## These mean something else in a view, so a property of such a name is written `.:name`.
+const RESERVED: Array[String] = ["name", "kind", "map", "x", "y", "z", "authority", "seen_by"]
+const MOST_ITEMS: int = 64
+## A client's id is 31 random bits, and so nearly always more than this.
+const LEAST_ID: int = 99_999
+
+var id: int
+var path: String
+## The node whose authority is the entity's.
+var node: Node
+## The node that it is about.
+var root: Node
+## The node's own path, by which a new name or place is noticed.
+var local_path: NodePath
+var is_authority: bool = false
+## The peers that should have it, or null for all.
+var seen_by: Variant = null
+
+## Whether the runner has it.
+var _is_told: bool = false
+var _fields: Array[Field] = []
+var _place := Vector3.INF
+var _x: String
+var _y: String
+var _z: String
+
+
+class Field:
+	## Its change, up to the value.
+	var opening: String
+	var holder: Object
+	var property: NodePath
+	## Of the value that was last told. A collection may be changed in place, and NaN equals nothing.
+	var digest: int
+
+
+func _init(shared_path: String, authority_node: Node, root_node: Node) -> void:
+	path = shared_path
+	# 52 bits, which a JSON number holds exactly.
+	id = path.md5_text().left(13).hex_to_int()
+	node = authority_node
+	root = root_node
+	local_path = node.get_path()
+	_x = _opening("x")
+	_y = "]," + _opening("y")
+	_z = "]," + _opening("z")
+
+
+func add_field(name: String, holder: Object, property: NodePath) -> void:
+	var field := Field.new()
+	field.opening = _opening(".:" + name if name in RESERVED else name)
+	field.holder = holder
+	field.property = property
+	_fields.append(field)
+
+
+## The multiplayer id that its root is named after, as players usually are, or 0.
+func player_id() -> int:
+	var number: int = absi(root.name.to_int())
+	var is_the_hosts: bool = number == 1 and (root.name == "1" or root.name.containsn("player"))
+	return number if is_the_hosts or number > LEAST_ID else 0
+
+
+func mark(changes: PackedStringArray, authority: bool, audience: Variant) -> void:
+	if authority != is_authority:
+		changes.append(_opening("authority") + _json(authority) + "]")
+	if audience != seen_by:
+		changes.append(_opening("seen_by") + JSON.stringify(audience) + "]")
+	is_authority = authority
+	seen_by = audience
+
+
+## Adds what has changed to `changes`, or all of it if the runner does not have it.
+func read_into(changes: PackedStringArray) -> void:
+	if not _is_told:
+		_introduce(changes)
+	for field: Field in _fields:
+		var holder: Object = field.holder if is_instance_valid(field.holder) else null
+		var value: Variant = holder.get_indexed(field.property) if holder else null
+		var digest: int = hash(value)
+		if digest != field.digest or not _is_told:
+			field.digest = digest
+			changes.append(field.opening + _json(value) + "]")
+	_is_told = true
+	if root is Node3D:
+		_locate(changes, (root as Node3D).global_position)
+	elif root is Node2D:
+		var point: Vector2 = (root as Node2D).global_position
+		_locate(changes, Vector3(point.x, 0.0, point.y))
+
+
+func _introduce(changes: PackedStringArray) -> void:
+	var scene: String = root.scene_file_path if root.scene_file_path else root.get_class()
+	var kind: String = scene.get_file().get_basename().to_snake_case()
+	changes.append(_opening("name") + BnWire.stringify(path) + "]")
+	changes.append(_opening("kind") + _json("player" if player_id() else kind) + "]")
+
+
+## The place is only for the viewer's dots, so millimetres will do.
+func _locate(changes: PackedStringArray, place: Vector3) -> void:
+	if not (place.length_squared() < 1e12):
+		changes.append(str(_x, _json(place.x), _y, _json(place.y), _z, _json(place.z), "]"))
+	elif place != _place:
+		var mm := Vector3i(place * 1000.0)
+		changes.append(str(_x, mm.x, "e-3", _y, mm.y, "e-3", _z, mm.z, "e-3]"))
+	_place = place
+
+
+func _opening(name: String) -> String:
+	return "[%d,%s," % [id, BnWire.stringify(name)]
+
+
+static func _json(value: Variant) -> String:
+	match typeof(value):
+		TYPE_VECTOR3:
+			var vector: Vector3 = value
+			if vector.is_finite():
+				var x: String = String.num_scientific(vector.x)
+				var y: String = String.num_scientific(vector.y)
+				return str('{"x":', x, ',"y":', y, ',"z":', String.num_scientific(vector.z), "}")
+		TYPE_VECTOR2:
+			var vector: Vector2 = value
+			if vector.is_finite():
+				var x: String = String.num_scientific(vector.x)
+				return str('{"x":', x, ',"y":', String.num_scientific(vector.y), "}")
+		TYPE_FLOAT:
+			if is_finite(value):
+				return String.num_scientific(value)
+		TYPE_INT, TYPE_BOOL:
+			return str(value)
+	return BnWire.stringify(BnValues.encode(value, MOST_ITEMS))

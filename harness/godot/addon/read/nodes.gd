@@ -1,0 +1,150 @@
+extends RefCounted
+## Node paths as scenarios write them: below the tree's root, with placeholders and wildcards.
+
+const BnNetwork := preload("../net/network.gd")
+const BnSetup := preload("../launch/setup.gd")
+const BnWording := preload("wording.gd")
+
+var _root: Node
+var _setup: BnSetup
+var _network: BnNetwork
+var _placeholder := RegEx.create_from_string("\\{(id|name|password|address|port)\\}")
+var _number := RegEx.create_from_string("\\d+")
+
+
+func _init(root: Node, setup: BnSetup, network: BnNetwork) -> void:
+	_root = root
+	_setup = setup
+	_network = network
+
+
+## Fills in the placeholders in every text within a value. A text that is only `{id}` or `{port}`
+## becomes a number.
+func fill(value: Variant) -> Variant:
+	if value is Array:
+		return value.map(fill)
+	if value is Dictionary:
+		var table: Dictionary = {}
+		for key: Variant in value:
+			table[key] = fill(value[key])
+		return table
+	if value is not String:
+		return value
+	return _fill_text(value).to_int() if value in ["{id}", "{port}"] else _fill_text(value)
+
+
+## The nodes at a path, in the tree's order. `*` is any part of a name, and `**` any names.
+func matches(path: String) -> Array[Node]:
+	var found: Array[Node] = [_root]
+	for name: String in _names(path):
+		found = _children(found, name)
+	return found
+
+
+func find(path: String) -> Node:
+	var found: Array[Node] = matches(path)
+	return found[0] if found else null
+
+
+## Every node of a class.
+func all(type: String) -> Array[Node]:
+	return _root.find_children("*", type, true, false)
+
+
+## Where a path that matches nothing goes astray, and what is there instead.
+func why_not(path: String) -> String:
+	var found: Array[Node] = [_root]
+	for name: String in _names(path):
+		var next: Array[Node] = _children(found, name)
+		if next.is_empty():
+			var parent: String = "the root" if found[0] == _root else path_of(found[0])
+			var names: Array = found[0].get_children().map(func(it: Node) -> String: return it.name)
+			var why: String = "there is no node %s: %s has no `%s`" % [path, parent, name]
+			var namesake: Node = _root.find_child(_names(path)[-1], true, false)
+			if namesake and "*" not in path:
+				return "%s. Did you mean %s?" % [why, path_of(namesake)]
+			return why + BnWording.instead(name, names)
+		found = next
+	return "%s came too late" % path
+
+
+func path_of(node: Node) -> String:
+	return str(node.get_path()).trim_prefix("/root/")
+
+
+## A node's path as it will be in another run, where ids and generated names differ.
+func portable_path_of(node: Node) -> String:
+	var names := PackedStringArray()
+	for name: String in path_of(node).split("/"):
+		var number: RegExMatch = _number.search(name)
+		var digits: String = number.get_string() if number else ""
+		if name.begins_with("@"):
+			names.append(name.rstrip("0123456789") + "*")
+		elif name == _setup.name:
+			names.append("{name}")
+		elif digits == str(_network.id()) and (digits != "1" or name == "1"):
+			names.append(name.replace(digits, "{id}"))
+		else:
+			names.append(name.replace(digits, "*") if digits.length() > 3 else name)
+	return "/".join(names)
+
+
+## A node's path as it is on every peer: within its multiplayer branch, and with no serial numbers.
+func shared_path_of(node: Node) -> String:
+	var scene_api := _network.api as SceneMultiplayer
+	var top: Node = _root.get_node_or_null(scene_api.root_path) if scene_api else _root
+	var names := PackedStringArray()
+	while node != top and node != _root:
+		names.append(shared_name_of(node))
+		node = node.get_parent()
+	names.reverse()
+	return "/".join(names)
+
+
+## The engine calls a node with no name `@Class@N`, where N counts all such nodes in the process.
+static func shared_name_of(node: Node) -> String:
+	if not node.name.begins_with("@"):
+		return node.name
+	var stem: String = node.name.rstrip("0123456789")
+	var elders: int = 0
+	for sibling: Node in node.get_parent().get_children():
+		if sibling == node:
+			break
+		elders += int(sibling.name.begins_with(stem))
+	return "%s%d" % [stem, elders + 1]
+
+
+## In one pass, so that what one placeholder stands for is never read as another.
+func _fill_text(text: String) -> String:
+	if "{" not in text:
+		return text
+	var values: Dictionary[String, String] = {
+		"id": str(_network.id()),
+		"name": _setup.name,
+		"password": _setup.password,
+		"address": _setup.host,
+		"port": str(_setup.port),
+	}
+	var filled: String = ""
+	var end: int = 0
+	for found: RegExMatch in _placeholder.search_all(text):
+		filled += text.substr(end, found.get_start() - end) + values[found.get_string(1)]
+		end = found.get_end()
+	return filled + text.substr(end)
+
+
+func _names(path: String) -> PackedStringArray:
+	return _fill_text(path).trim_prefix("/root").split("/", false)
+
+
+static func _children(parents: Array[Node], name: String) -> Array[Node]:
+	var found: Array[Node] = []
+	for parent: Node in parents:
+		if name == "**":
+			found.append(parent)
+			found.append_array(parent.find_children("*", "", true, false))
+		elif "*" in name or "?" in name:
+			found.append_array(parent.find_children(name, "", false, false))
+		elif parent.has_node(name):
+			found.append(parent.get_node(name))
+	return found

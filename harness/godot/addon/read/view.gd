@@ -1,0 +1,174 @@
+extends RefCounted
+## What this peer holds of the replicated world: an entity for each synchronizer, and for each entry
+## of `checks.converges.also`. A round of readings is spread over the frames between two views.
+
+const BnAudience := preload("audience.gd")
+const BnBot := preload("../act/bot.gd")
+const BnEntity := preload("entity.gd")
+const BnNetwork := preload("../net/network.gd")
+const BnNodes := preload("nodes.gd")
+const BnProperty := preload("property.gd")
+const BnReplication := preload("replication.gd")
+
+## These are shown, but not compared: a game may draw a node away from where it is told that it is.
+const LOCAL_FIELDS: Array[String] = ["x", "y", "z"]
+const ROUND_US: int = 240_000
+## The share of time that reading may take. Past it a round is drawn out, but only so far.
+const BUDGET: float = 0.012
+const LONGEST_ROUND_US: int = 480_000
+
+var _also: Array
+var _nodes: BnNodes
+var _network: BnNetwork
+var _audience: BnAudience
+## Synchronizers in the tree, and sources of `also`, with the entities that they have so far.
+var _sources: Dictionary = {}
+var _is_reset: bool = true
+var _viewer: int = 0
+
+var _began_us: int = -1
+var _last_us: int = 0
+var _round: Array = []
+var _read: int = 0
+var _gone: Array[int] = []
+## The round's changes so far, as pieces of a JSON array.
+var _changes := PackedStringArray()
+var _own: BnEntity
+
+
+## Gives an entry of `also` the form of a plain property.
+class Reader:
+	var value: Variant:
+		get:
+			return BnProperty.new(_node, _property).value
+
+	var _node: Node
+	var _property: String
+
+	func _init(node: Node, property: String) -> void:
+		_node = node
+		_property = property
+
+
+func _init(also: Array, nodes: BnNodes, network: BnNetwork, bot: BnBot) -> void:
+	_also = also
+	_nodes = nodes
+	_network = network
+	_audience = BnAudience.new(bot)
+
+
+func follow(synchronizer: MultiplayerSynchronizer) -> void:
+	_sources[synchronizer.get_instance_id()] = null
+
+
+## Has the next view start from nothing.
+func forget() -> void:
+	if _began_us >= 0 or not _is_reset:
+		for source: Variant in _sources:
+			_sources[source] = null
+		_is_reset = true
+		_began_us = -1
+		_own = null
+
+
+## Reads the entities that are due. At the end of a round it gives the view, as JSON.
+func read_some(now_us: int) -> String:
+	if _began_us < 0:
+		_begin(now_us)
+	var elapsed_us: float = now_us - _began_us
+	var due: int = ceili(_round.size() * minf(elapsed_us / ROUND_US, 1.0))
+	var overdue: int = ceili(_round.size() * minf(elapsed_us / LONGEST_ROUND_US, 1.0))
+	var until_us: float = Time.get_ticks_usec() + (now_us - _last_us) * BUDGET
+	_last_us = now_us
+	while _read < overdue or (_read < due and Time.get_ticks_usec() < until_us):
+		_read_source(_round[_read])
+		_read += 1
+	if _read < _round.size() or elapsed_us < ROUND_US:
+		return ""
+	var view: String = _finish()
+	_begin(now_us)
+	return view
+
+
+func _begin(now_us: int) -> void:
+	for entry: String in _also:
+		var path: String = entry.get_slice(":", 0)
+		for node: Node in _nodes.matches(path):
+			_sources.get_or_add([node.get_instance_id(), entry.substr(path.length() + 1)])
+	_began_us = now_us
+	_viewer = _network.id()
+	_audience.begin(_viewer, _network.peers())
+	_round = _sources.keys()
+	_read = 0
+	_gone = []
+	_changes = PackedStringArray()
+
+
+func _finish() -> String:
+	var view: Dictionary = {
+		"type": "view",
+		"at_us": _began_us,
+		"viewer": _viewer,
+		"own": _own.id if _own else null,
+		"reset": _is_reset,
+		"gone": _gone,
+	}
+	_is_reset = false
+	return '%s,"changes":[%s]}' % [JSON.stringify(view).left(-1), ",".join(_changes)]
+
+
+func _read_source(source: Variant) -> void:
+	var node: Node = instance_from_id(source if source is int else source[0])
+	var entity: BnEntity = _sources[source]
+	if node == null or not node.is_inside_tree():
+		_drop(entity)
+		_sources.erase(source)
+		return
+	if entity == null or node.get_path() != entity.local_path or not is_instance_valid(entity.root):
+		_drop(entity)
+		entity = null
+		if node.multiplayer == _network.api:
+			entity = _of_synchronizer(node) if source is int else _of_property(node, source[1])
+		_sources[source] = entity
+		if entity == null:
+			return
+		_consider_as_own(entity)
+	var is_authority: bool = node.get_multiplayer_authority() == _viewer
+	var seen_by: Variant = _audience.of(node, entity.root, is_authority)
+	if is_authority != entity.is_authority or seen_by != entity.seen_by:
+		entity.mark(_changes, is_authority, seen_by)
+	entity.read_into(_changes)
+
+
+func _drop(entity: BnEntity) -> void:
+	if entity:
+		_gone.append(entity.id)
+		_own = null if entity == _own else _own
+
+
+func _of_synchronizer(synchronizer: MultiplayerSynchronizer) -> BnEntity:
+	var root: Node = BnReplication.root_of(synchronizer)
+	if root == null:
+		return null
+	var entity := BnEntity.new(_nodes.shared_path_of(synchronizer), synchronizer, root)
+	for property: NodePath in BnReplication.properties(synchronizer):
+		var holder: Node = BnReplication.holder_of(synchronizer, property)
+		if holder:
+			var inner := NodePath(property.get_concatenated_subnames())
+			var name: String = str(property).trim_prefix(".").trim_prefix(":")
+			entity.add_field(name, holder, inner)
+	return entity
+
+
+func _of_property(node: Node, property: String) -> BnEntity:
+	var entity := BnEntity.new("%s:%s" % [_nodes.shared_path_of(node), property], node, node)
+	entity.add_field(property, Reader.new(node, property), ^"value")
+	return entity
+
+
+## A player is named after its peer's id, or else belongs to it. Of its parts, the outermost counts.
+func _consider_as_own(entity: BnEntity) -> void:
+	var is_named: bool = entity.player_id() == _viewer
+	var is_owned: bool = _viewer != 1 and entity.node.get_multiplayer_authority() == _viewer
+	if (is_named or is_owned) and (_own == null or entity.path.count("/") < _own.path.count("/")):
+		_own = entity
