@@ -190,9 +190,30 @@ impl From<&events::WorstFrame> for record::Frame {
 impl From<&events::Finding> for record::Finding {
     fn from(finding: &events::Finding) -> Self {
         let events::Finding {
-            check, verdict, peer, when_us, message, cause, line, log_tail, ..
+            check,
+            verdict,
+            peer,
+            when_us,
+            message,
+            cause,
+            line,
+            entity,
+            field,
+            log_tail,
+            ..
         } = finding.clone();
-        Self { check, verdict, peer, at_s: to_seconds(when_us), message, cause, line, log_tail }
+        Self {
+            check,
+            verdict,
+            peer,
+            at_s: to_seconds(when_us),
+            message,
+            cause,
+            line,
+            entity,
+            field,
+            log_tail,
+        }
     }
 }
 

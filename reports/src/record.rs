@@ -100,6 +100,10 @@ pub(crate) struct Finding {
     pub message: String,
     pub cause: String,
     pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entity: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
     pub log_tail: Vec<String>,
 }
 

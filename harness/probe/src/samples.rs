@@ -89,6 +89,11 @@ impl Updates {
     pub fn new(of: &str) -> Self {
         Self { of: of.into(), ..Self::default() }
     }
+
+    /// One arrival of news of the player `of`.
+    pub fn at(of: &str, at_us: u64) -> Self {
+        Self { at_us: vec![at_us], ..Self::new(of) }
+    }
 }
 
 /// A wait, reported once when it begins and again when it ends.

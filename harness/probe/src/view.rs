@@ -14,7 +14,7 @@ use serde_json::Value;
 /// that is not finite is written `"nan"`, `"inf"` or `"-inf"`.
 ///
 /// The server's table is the truth, but for an entity that a client gives `authority` as `true`.
-/// Its authority may give it `seen_by`, the `viewer` of each peer that it is sent to.
+/// That peer and the server may give it `seen_by`, the `viewer` of each peer that it is sent to.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -41,6 +41,19 @@ pub struct View {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Change(pub u64, pub Cow<'static, str>, pub Value);
+
+/// A number as the probe writes it, whether it is finite or not.
+pub fn number(number: f64) -> Value {
+    if number.is_finite() { number.into() } else { number.to_string().to_lowercase().into() }
+}
+
+/// Reads what [`number`] writes.
+pub fn as_number(value: &Value) -> Option<f64> {
+    match value.as_str() {
+        Some(text @ ("nan" | "inf" | "-inf")) => text.parse().ok(),
+        _ => value.as_f64(),
+    }
+}
 
 /// Bytes that only the game understands. In JSON they are Base64.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -159,10 +159,7 @@ pub(super) fn any(node: Node) -> Result<Value, Problem> {
         DeValue::Datetime(date) => date.to_string().into(),
         DeValue::Integer(_) => (node.whole(0..=u64::MAX).map(Value::from))
             .or_else(|_| node.whole(i64::MIN..=i64::MAX).map(Value::from))?,
-        DeValue::Float(_) => match node.number()? {
-            number if number.is_finite() => number.into(),
-            number => number.to_string().to_lowercase().into(),
-        },
+        DeValue::Float(_) => botnight_probe::number(node.number()?),
         DeValue::Array(_) => node.each(any)?.into(),
         DeValue::Table(_) => {
             let entries = node.table()?.entries.into_iter();

@@ -1,5 +1,8 @@
 //! The part of MCAP that recordings use: channels, zstd chunks of messages, and a summary.
 //!
+//! It is written here, and not by the `mcap` crate, so that each column of a message can have a zstd
+//! block of its own, which the size of a recording depends on.
+//!
 //! Times are microseconds here and nanoseconds in the file.
 
 pub(crate) mod read;

@@ -1,6 +1,6 @@
 //! The part of `valid-state` that is for any game: a view's numbers are finite.
 
-use botnight_probe::{Change, View};
+use botnight_probe::{Change, View, as_number};
 use serde_json::Value;
 
 use super::difference::label;
@@ -40,9 +40,8 @@ impl Cast<'_> {
 
 fn is_finite(value: &Value) -> bool {
     match value {
-        Value::String(text) => !["nan", "inf", "-inf"].contains(&text.as_str()),
         Value::Array(items) => items.iter().all(is_finite),
         Value::Object(keys) => keys.values().all(is_finite),
-        _ => true,
+        _ => as_number(value).is_none_or(f64::is_finite),
     }
 }

@@ -124,14 +124,14 @@ impl Sampled<'_> {
     fn differences(&self, id: PeerId, own: &Truth, ignore: &[String]) -> Vec<Difference> {
         let (server, world) = self.tables[0];
         let is_here = |it: &&Lifetime| it.came_us <= self.at_us && it.went_us.is_none();
-        // Then a client may never have been sent the spawn of what another client owns.
-        let hides = world.entities.values().filter(is_here).any(|it| !self.is_addressed(it));
         let all = self.tables.iter().flat_map(|(_, table)| table.entities.keys().copied());
         let mut found = Vec::new();
         for entity in BTreeSet::from_iter(all) {
             let authority = self.claimant(entity);
             let (peer, table) = authority.unwrap_or((server, world));
-            if peer == id {
+            // The server passes on what clients own, and may keep it from some.
+            let is_withheld = world.entities.get(&entity).is_some_and(|it| !self.is_addressed(it));
+            if peer == id || (is_withheld && id != server) {
                 continue;
             }
             let is_recent =
@@ -141,7 +141,6 @@ impl Sampled<'_> {
             let (known, wrongs) = match (own.entities.get(&entity).filter(is_here), truth) {
                 (Some(seen), None) => (seen, vec![Wrong::Extra("that does not exist")]),
                 (_, Some(truth)) if !self.is_addressed(truth) || !is_here(&truth) => continue,
-                (None, Some(_)) if is_lent && hides && id != server => continue,
                 (None, Some(truth)) => (truth, vec![Wrong::Missing]),
                 // Its authority has gone, and each peer keeps the last that it heard.
                 (Some(_), Some(_)) if is_lent && peer == server => continue,

@@ -1,4 +1,6 @@
-//! `game.command`: a program with no probe. The sim, started by hand, plays that part.
+//! `game.command`. The sim, started by hand, plays the part of a program with no probe.
+
+mod probe;
 
 use std::fs;
 
