@@ -211,6 +211,8 @@ impl Run {
             cause: message.clone(),
             message,
             line: None,
+            entity: None,
+            field: None,
             log_tail: Vec::new(),
         }
     }

@@ -154,7 +154,8 @@ fn find(argument: &Path) -> Result<Vec<Origin>, LoadError> {
     }
     match fs::metadata(argument) {
         Ok(found) if found.is_dir() => {
-            let files = files_in(argument).map_err(|error| unreadable(argument, &error))?;
+            let mut files = files_in(argument).map_err(|error| unreadable(argument, &error))?;
+            files.retain(|file| !read::is_only_a_game(file));
             if files.is_empty() {
                 let folder = argument.display();
                 return Err(LoadError::new(format!("the folder {folder} holds no .toml file")));

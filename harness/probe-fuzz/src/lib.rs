@@ -151,7 +151,9 @@ impl<'a> Fuzzer<'a> {
         let (aims, calls): (Vec<_>, Vec<_>) = (0..calls.min(ROUND)).map(|_| self.call()).unzip();
         let round = self.play(&calls)?;
         let mut made = &aims[..round.calls_us.len().min(aims.len())];
-        if let Some((obstacle, last)) = round.obstacle.clone().zip(made.split_off_last()) {
+        if let Some(obstacle) = round.obstacle.clone()
+            && let Some(last) = made.split_off_last()
+        {
             self.targets[*last].failed += 1;
             self.targets[*last].obstacle = Some(obstacle);
         }

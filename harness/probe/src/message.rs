@@ -85,7 +85,7 @@ pub enum Up {
         #[serde(flatten)]
         outcome: Outcome,
     },
-    /// The answer to [`Down::State`]. [`Up::state`] makes one.
+    /// The answer to [`Down::State`].
     #[non_exhaustive]
     State {
         /// As in the question.

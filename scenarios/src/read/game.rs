@@ -38,12 +38,23 @@ pub(crate) fn game_file(path: &Path) -> Result<Program, LoadError> {
     table_file(path, true)
 }
 
+/// Whether a file holds a game's table for the scenarios beside it to share, and nothing else.
+pub(crate) fn is_only_a_game(path: &Path) -> bool {
+    let text = text_of(path).unwrap_or_default();
+    DeTable::parse(&text).is_ok_and(|top| {
+        let has = |keys: &[&str]| keys.iter().any(|key| top.get_ref().contains_key(*key));
+        has(&["game", "command", "godot"]) && !has(&["peers", "steps"])
+    })
+}
+
+fn text_of(path: &Path) -> Result<String, LoadError> {
+    let bytes = read_up_to(path, limits::FILE_BYTES as u64).map_err(|it| unreadable(path, &it))?;
+    botnight_text::decode(&bytes).map_err(|it| LoadError::new(format!("{}: {it}", path.display())))
+}
+
 /// The keys may stand at the top of the file, or under `game` as in a scenario.
 fn table_file(path: &Path, may_refer: bool) -> Result<Program, LoadError> {
-    let file = path.to_string_lossy();
-    let bytes = read_up_to(path, limits::FILE_BYTES as u64).map_err(|it| unreadable(path, &it))?;
-    let text =
-        botnight_text::decode(&bytes).map_err(|it| LoadError::new(format!("{file}: {it}")))?;
+    let (file, text) = (path.to_string_lossy(), text_of(path)?);
     let document = DeTable::parse(&text)
         .map_err(|error| LoadError::within(&file, &text, vec![syntax(&text, &error)], false))?;
     let (top, folder) = (Table::new(document.get_ref(), 0..0), path.parent().unwrap_or(path));

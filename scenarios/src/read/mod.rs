@@ -25,7 +25,7 @@ use toml::de::DeTable;
 
 pub use self::args::conform;
 use self::expressions::Lets;
-pub(crate) use self::game::game_file;
+pub(crate) use self::game::{game_file, is_only_a_game};
 use self::node::{Node, Table};
 use self::roster::Roster;
 use crate::problem::{Problem, Problems};

@@ -27,7 +27,7 @@ fn run(game: &str, scenario: &str, code: i32) -> (String, Value) {
     fs::write(folder.path().join("net/story.toml"), format!("game = 'game.toml'\n{scenario}"))
         .unwrap();
     let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_botnight"));
-    let output = command.current_dir(&folder).args(["run", "net/story.toml"]).output().unwrap();
+    let output = command.current_dir(&folder).args(["run", "net"]).output().unwrap();
     let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert_eq!(output.status.code(), Some(code), "{said}");
     let report = fs::read(folder.path().join("botnight-out/report.json")).unwrap_or_default();
