@@ -8,6 +8,7 @@ mod checks;
 mod flags;
 mod fuzz;
 mod game;
+mod kept;
 mod onlooker;
 mod picture;
 mod pilot;

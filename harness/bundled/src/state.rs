@@ -15,6 +15,8 @@ use sim_shared::sheet::Item;
 use sim_shell::{Machine, Node, Standing};
 use strum::VariantArray;
 
+use crate::kept::Kept;
+
 /// Stands for any player's name in an example.
 const ANYONE: &str = "*";
 
@@ -40,6 +42,8 @@ struct Player {
     nearby: BTreeMap<String, usize>,
     announcement: String,
     reconnections: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kept: Option<Kept>,
 }
 
 #[derive(Serialize, Default)]
@@ -132,6 +136,7 @@ pub(crate) fn of(node: &Node<impl Machine>, announcement: &str) -> Value {
     let player = |client| Player {
         announcement: announcement.into(),
         reconnections: node.partings(),
+        kept: node.kept_character().map(Kept::of),
         ..Player::of(client, atlas)
     };
     to_json(&Peer {
@@ -156,6 +161,7 @@ pub(crate) fn example(role: Role) -> Value {
         character: Some(character()),
         sees: [(ANYONE.into(), Seen { figure: figure(), top_speed: 0.0 })].into(),
         nearby: census([].into_iter()),
+        kept: Some(Kept::default()),
         ..Player::default()
     };
     let truth = Truth {

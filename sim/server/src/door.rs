@@ -8,7 +8,7 @@ use sim_shared::content::MapId;
 use sim_shared::message::{Parting, ToClient, ToServer};
 use sim_shared::sheet::Kit;
 
-use crate::Save;
+use crate::{Character, CharacterFile, Save};
 
 /// What a server is started with.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub struct Settings {
     pub autosave: Option<Duration>,
     /// Whether a new character gets the [`Kit`] that it asks for.
     pub starter_kits: bool,
+    /// Whether players keep their own characters, and the world only copies.
+    pub carried_characters: bool,
     /// Decides loot, and where monsters stroll.
     pub seed: u64,
     /// The wall clock when the server's own time was 0, since the Unix epoch.
@@ -45,6 +47,8 @@ pub struct Applicant {
     pub identity: u64,
     /// What the character should start with, if it is new.
     pub kit: Kit,
+    /// The character as its player has kept it, if they have.
+    pub brought: Option<Box<Character>>,
 }
 
 /// Something that happened outside.
@@ -77,6 +81,8 @@ pub enum Effect {
     Send(Connection, ToClient),
     /// End a connection. The server has forgotten it already.
     Dismiss(Connection, Parting),
+    /// Give a player their character to keep. The last comes just after their connection is forgotten.
+    HandBack(Connection, Box<CharacterFile>),
     /// Build a map, then say [`Input::Built`].
     Build(MapId),
     /// Write a save, then say [`Input::Saved`]. No other is asked for until then.

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::{Input, Save, Server, Settings, console};
 
 /// Rises whenever the bytes of a [`Page`] change their meaning.
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 
 /// What one frame gave a server. It is written before it is applied, so it survives a crash.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,8 @@
 //! nothing of sockets, passwords, files or threads.
 
 mod bag;
+mod carried;
+mod character_file;
 mod combat;
 mod console;
 mod door;
@@ -25,6 +27,8 @@ mod travel;
 mod world;
 mod zones;
 
+pub use carried::Carried;
+pub use character_file::CharacterFile;
 pub use door::{Applicant, Connection, Effect, Input, Settings};
 pub use journal::{Page, PageError};
 pub use load::Load;

@@ -8,15 +8,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use glam::Vec2;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Kind, Private, Role, Spawn, Zone};
 use sim_shared::map::Map;
 use sim_shared::sheet::{Kit, MAX_BAG_SLOTS, MAX_GOLD, Sheet, is_valid_name};
 
-use crate::Effect;
 use crate::combat::{restore, show_sheet, town_spot};
 use crate::world::World;
+use crate::{Carried, Effect};
 
 const FORMAT: u32 = 1;
 
@@ -30,9 +31,12 @@ pub struct Save {
     pub(crate) items_made: u32,
     /// Shared, so that a capture does not copy those who are away.
     characters: BTreeMap<String, Arc<Character>>,
+    /// Those of them that are only copies of what their players keep.
+    #[serde(default)]
+    pub(crate) carried: BTreeMap<String, Carried>,
 }
 
-/// Why a save cannot be opened.
+/// Why a save or a character file cannot be opened.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SaveError {
@@ -40,8 +44,8 @@ pub enum SaveError {
     #[error("it is damaged: {0}")]
     Damaged(#[from] serde_json::Error),
     /// A later release wrote it.
-    #[error("it has format {0}, and this build reads up to format {FORMAT}")]
-    Newer(u32),
+    #[error("it has format {0}, and this build reads up to format {1}")]
+    Newer(u32, u32),
     /// It holds a character that no play could lead to.
     #[error("the character {0:?} is impossible: {1}")]
     Impossible(String, &'static str),
@@ -49,35 +53,26 @@ pub enum SaveError {
 
 impl Default for Save {
     fn default() -> Self {
-        Self { format: FORMAT, items_made: 0, characters: BTreeMap::new() }
+        Self {
+            format: FORMAT,
+            items_made: 0,
+            characters: BTreeMap::new(),
+            carried: BTreeMap::new(),
+        }
     }
 }
 
 impl Save {
     /// Reads the text of a save file.
     pub fn from_json(json: &str) -> Result<Self, SaveError> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
-        let Header { format } = serde_json::from_str(json)?;
-        if format > FORMAT {
-            return Err(SaveError::Newer(format));
-        }
-        let save: Self = serde_json::from_str(json)?;
+        let save: Self = read_json(json, FORMAT)?;
         let mut item_ids = BTreeSet::new();
-        for (name, Character { sheet, .. }) in
-            save.characters.iter().map(|(name, it)| (name, &**it))
-        {
-            let mut items = sheet.bag.iter().chain(&sheet.weapon);
+        for (name, character) in &save.characters {
+            let mut items = character.sheet.items();
             let flaw = if !is_valid_name(name) {
                 "its name is not allowed"
-            } else if sheet.gold > MAX_GOLD {
-                "it has too much gold"
-            } else if sheet.bag.len() > sheet.bag_slots || sheet.bag_slots > MAX_BAG_SLOTS {
-                "its bag is too large or too full"
-            } else if sheet.spent.len() >= sheet.level() as usize {
-                "it has spent points that it never had"
+            } else if let Some(flaw) = character.flaw() {
+                flaw
             } else if !items
                 .all(|item| (1..=save.items_made).contains(&item.id.0) && item_ids.insert(item.id))
             {
@@ -95,10 +90,28 @@ impl Save {
         self.characters.iter().map(|(name, character)| (name.as_str(), &**character))
     }
 
+    /// Those of them that their players keep, in order of name.
+    pub fn carried(&self) -> impl Iterator<Item = (&str, &Carried)> {
+        self.carried.iter().map(|(name, carried)| (name.as_str(), carried))
+    }
+
     /// The text of a save file.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a save has only text keys") + "\n"
     }
+}
+
+/// Reads the format's number first, since nothing else of a newer file can be judged.
+pub(crate) fn read_json<T: DeserializeOwned>(json: &str, newest: u32) -> Result<T, SaveError> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+    let Header { format } = serde_json::from_str(json)?;
+    if format > newest {
+        return Err(SaveError::Newer(format, newest));
+    }
+    Ok(serde_json::from_str(json)?)
 }
 
 /// A character while it is not in the world.
@@ -124,6 +137,20 @@ impl Character {
         sheet.bag_slots = kit.bag_slots;
         sheet.bag = kit.items.iter().map(|kind| world.new_item(*kind)).collect();
         Self { map: MapId::START, at: None, hp: sheet.max_hp(), mana: sheet.max_mana(), sheet }
+    }
+
+    /// Why no play could lead to it, if none could.
+    pub(crate) fn flaw(&self) -> Option<&'static str> {
+        let sheet = &self.sheet;
+        if sheet.gold > MAX_GOLD {
+            Some("it has too much gold")
+        } else if sheet.bag.len() > sheet.bag_slots || sheet.bag_slots > MAX_BAG_SLOTS {
+            Some("its bag is too large or too full")
+        } else if sheet.spent.len() >= sheet.level() as usize {
+            Some("it has spent points that it never had")
+        } else {
+            None
+        }
     }
 
     /// A dungeon will not be there when its visitor comes back, so they come back to town.
@@ -156,7 +183,7 @@ impl Character {
 /// Keeps the characters, and has at most one save on its way to the disk.
 #[derive(Clone)]
 pub(crate) struct Saves {
-    save: Save,
+    pub(crate) save: Save,
     wanted: bool,
     writing: bool,
     began_at: Duration,
@@ -178,6 +205,10 @@ impl Saves {
 
     pub(crate) fn keep(&mut self, name: &str, character: Character) {
         self.save.characters.insert(name.into(), Arc::new(character));
+    }
+
+    pub(crate) fn forget(&mut self, name: &str) {
+        self.save.characters.remove(name);
     }
 
     /// Has a save begin as soon as none is being written.

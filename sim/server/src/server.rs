@@ -149,6 +149,7 @@ impl Server {
         mark("replication");
         self.replication.send(&mut self.world);
         mark("save");
+        self.hand_back_changes();
         self.saves.tick(&mut self.world, self.settings.autosave);
     }
 

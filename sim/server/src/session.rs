@@ -23,6 +23,8 @@ pub(crate) struct Session {
     pub(crate) player: EntityId,
     pub(crate) loaded: MapSet,
     pub(crate) swings: Bucket,
+    /// The character as it was last handed back, if its player keeps it.
+    pub(crate) handed_back: Option<Character>,
     identity: u64,
     requests: Bucket,
     stride: Stride,
@@ -36,7 +38,8 @@ impl Server {
             self.world.effects.push(Effect::Dismiss(connection, why));
             return;
         }
-        let Applicant { name, identity, kit } = applicant;
+        let Applicant { name, identity, kit, brought } = applicant;
+        self.take_in(&name, identity, brought);
         if self.saves.character(&name).is_none() {
             let kit = if self.settings.starter_kits { kit } else { Kit::default() };
             self.saves.keep(&name, Character::new(&mut self.world, &kit));
@@ -51,21 +54,29 @@ impl Server {
         self.world.log(format!("{name} joined"));
         self.replication.add_viewer(connection, player);
         let (loaded, stride) = (MapSet::default(), Stride::default());
-        let session =
-            Session { name, player, loaded, swings: SWINGS, identity, requests: REQUESTS, stride };
+        let session = Session {
+            name: name.clone(),
+            player,
+            loaded,
+            swings: SWINGS,
+            handed_back: None,
+            identity,
+            requests: REQUESTS,
+            stride,
+        };
         self.sessions.insert(connection, session);
+        self.hand_back(connection, &name);
     }
 
-    fn make_room_for(
-        &mut self,
-        Applicant { name, identity, kit }: &Applicant,
-    ) -> Result<(), Parting> {
+    fn make_room_for(&mut self, applicant: &Applicant) -> Result<(), Parting> {
+        let Applicant { name, identity, kit, .. } = applicant;
         if self.stopping {
             return Err(Parting::ServerStopped);
         }
         if !is_valid_name(name) || kit.check().is_err() {
             return Err(Parting::BadCharacter);
         }
+        self.vet_brought(applicant)?;
         if let Some(old) = self.connection_of(name) {
             if self.sessions[&old].identity != *identity {
                 return Err(Parting::CharacterInUse);
@@ -141,6 +152,7 @@ impl Server {
             }
             self.world.despawn(player);
         }
+        self.hand_back(connection, &name);
         self.saves.want();
         self.world.log(format!("{name} is gone: {why}"));
     }

@@ -14,7 +14,7 @@ use crate::entity::{EntityId, Kind, Pose, Private, Status};
 use crate::request::{Answer, Request};
 
 /// The version of the wire format. Peers of different versions do not play together.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The most bytes in a snapshot. With ENet's headers it stays within IPv6's least MTU, 1280.
 pub const MAX_SNAPSHOT: usize = 1180;
@@ -246,7 +246,7 @@ pub enum Parting {
     WrongVersion = 4,
     /// Someone with another key is playing that character.
     CharacterInUse = 5,
-    /// The character's name or kit is impossible.
+    /// The character's name, its kit or what was brought is impossible.
     BadCharacter = 6,
     /// By the console.
     Kicked = 7,

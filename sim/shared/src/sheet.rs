@@ -133,6 +133,16 @@ impl Sheet {
         self.bag_slots.saturating_sub(self.bag.len())
     }
 
+    /// Every item that the character owns.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.bag.iter().chain(&self.weapon)
+    }
+
+    /// The same, in the same order.
+    pub fn items_mut(&mut self) -> impl Iterator<Item = &mut Item> {
+        self.bag.iter_mut().chain(&mut self.weapon)
+    }
+
     /// The item `id`, if it is in the bag.
     pub fn find(&self, id: ItemId) -> Option<Item> {
         self.bag.iter().find(|item| item.id == id).copied()

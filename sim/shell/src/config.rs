@@ -45,6 +45,8 @@ pub struct Config {
     pub(crate) max_players: usize,
     pub(crate) autosave: Option<Duration>,
     pub(crate) motd: String,
+    /// Whether players keep their characters. None leaves it to the role.
+    pub(crate) carried_characters: Option<bool>,
     pub(crate) starter_kits: bool,
 }
 
@@ -60,6 +62,7 @@ impl Default for Config {
             max_players: 16,
             autosave: Some(Duration::from_secs(60)),
             motd: String::new(),
+            carried_characters: None,
             starter_kits: false,
         }
     }
@@ -135,8 +138,14 @@ impl Config {
                 self.autosave =
                     period(&word).ok_or_else(|| must_be("a time such as 90s, or off"))?
             }
-            "characters" if word == "server" => {}
-            "characters" => return Err(must_be("server")),
+            "characters" => {
+                self.carried_characters = match word.as_str() {
+                    "auto" => None,
+                    "client" => Some(true),
+                    "server" => Some(false),
+                    _ => return Err(must_be("client, server or auto")),
+                }
+            }
             "starter_kits" => {
                 self.starter_kits = switch(&word).ok_or_else(|| must_be("true or false"))?
             }

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
-use sim_server::{Connection, Input};
+use sim_server::{Character, Connection, Input};
 use sim_shared::Bucket;
-use sim_shared::message::{Parting, ToClient, VERSION, decode, encode};
+use sim_shared::message::{Parting, ToClient, VERSION};
 
+use crate::formality::{FromGate, ToGate};
 use crate::password::{Exchange, Response};
 use crate::transport::{Arrival, Channel, Endpoint, Slot};
 use crate::{Level, Machine, Traffic};
@@ -30,6 +31,10 @@ pub(crate) struct Gate {
     /// The host's own player has connection 0.
     connections_made: u32,
     guesses: BTreeMap<IpAddr, Bucket>,
+    /// Whether it has handed back any character. If so, none is cut off in mid-air by a dismissal.
+    pub(crate) hands_back: bool,
+    /// Those who said farewell in this frame.
+    leavers: Vec<Connection>,
 }
 
 /// Connected, and not yet authenticated.
@@ -58,6 +63,8 @@ impl Gate {
             slots: BTreeMap::new(),
             connections_made: 0,
             guesses: BTreeMap::new(),
+            hands_back: false,
+            leavers: Vec::new(),
         }
     }
 
@@ -103,14 +110,28 @@ impl Gate {
         }
     }
 
+    pub(crate) fn hand_back(&mut self, to: Connection, character: Character) {
+        self.hands_back = true;
+        if let Some(&slot) = self.slots.get(&to) {
+            self.say(slot, &FromGate::Character(Box::new(character)));
+        }
+    }
+
     pub(crate) fn dismiss(&mut self, connection: Connection, why: Parting) {
         if let Some(slot) = self.slots.remove(&connection) {
             self.admitted.remove(&slot);
-            self.endpoint.close(slot, why);
+            if self.hands_back {
+                self.endpoint.close_when_heard(slot, why);
+            } else {
+                self.endpoint.close(slot, why);
+            }
         }
     }
 
     pub(crate) fn flush(&mut self, machine: &mut impl Machine) {
+        while let Some(leaver) = self.leavers.pop() {
+            self.dismiss(leaver, Parting::Left);
+        }
         self.endpoint.flush(machine);
     }
 
@@ -134,8 +155,13 @@ impl Gate {
             return self.refuse(machine, slot, from, Parting::WrongVersion);
         }
         let (exchange, challenge) = Exchange::begin(&self.password, &mut self.rng);
-        self.endpoint.send(slot, Channel::Handshake, encode(&challenge), true);
+        self.say(slot, &FromGate::Challenge(challenge));
         self.callers.insert(slot, Caller { from, since: now, exchange, response: None });
+    }
+
+    fn say(&mut self, slot: Slot, message: &FromGate) {
+        let bytes = self.endpoint.traffic.sent(message);
+        self.endpoint.send(slot, Channel::Formal, bytes, true);
     }
 
     /// Gives nothing if the message makes no sense here.
@@ -151,11 +177,17 @@ impl Gate {
                 *self.admitted.get(&slot)?,
                 self.endpoint.traffic.received(bytes)?,
             )),
-            Channel::Handshake => {
-                let caller =
-                    self.callers.get_mut(&slot).filter(|caller| caller.response.is_none())?;
-                caller.response = Some(decode(bytes)?);
-            }
+            Channel::Formal => match self.endpoint.traffic.received(bytes)? {
+                ToGate::Response(response) => {
+                    let caller = self.callers.get_mut(&slot).filter(|it| it.response.is_none())?;
+                    caller.response = Some(*response);
+                }
+                ToGate::Farewell => {
+                    let leaver = *self.admitted.get(&slot)?;
+                    inputs.push(Input::Parted(leaver, Parting::Left));
+                    self.leavers.push(leaver);
+                }
+            },
         }
         Some(())
     }

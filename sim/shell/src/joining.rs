@@ -6,9 +6,11 @@ use std::time::Duration;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 use sim_client::Client;
-use sim_shared::message::{Parting, ToServer, decode, encode};
+use sim_shared::message::{Parting, ToServer};
 
-use crate::password::{Challenge, Key};
+use crate::formality::{FromGate, ToGate};
+use crate::keeping::Keeping;
+use crate::password::Key;
 use crate::transport::{Arrival, Channel, Endpoint, Slot};
 use crate::{Exit, Level, Machine, Options, Standing, StartError, Traffic};
 
@@ -19,6 +21,9 @@ const AFTER_PARTING: Duration = Duration::from_secs(1);
 /// How long a leaver waits for the server to confirm that it has heard.
 const FAREWELL: Duration = Duration::from_secs(2);
 
+/// How long a leaver waits to be handed their character.
+const LONG_FAREWELL: Duration = Duration::from_secs(8);
+
 pub(crate) struct Joining {
     /// How many connections have ended. The client was new after each.
     pub(crate) partings: u32,
@@ -28,6 +33,8 @@ pub(crate) struct Joining {
     rng: ChaCha20Rng,
     line: Line,
     has_played: bool,
+    /// Whether this connection's server hands the character back.
+    is_carrying: bool,
     now: Duration,
 }
 
@@ -38,6 +45,8 @@ enum Line {
     Up(Slot),
     /// It has been told not to come back.
     Out(Parting),
+    /// It has said farewell, and waits for its character until this time.
+    Packing(Slot, Duration),
     /// It exits at this time, if not before.
     Leaving(Duration),
 }
@@ -67,6 +76,7 @@ impl Joining {
             rng,
             line: Line::Down(now),
             has_played: false,
+            is_carrying: false,
             now,
         })
     }
@@ -76,7 +86,7 @@ impl Joining {
             Line::Down(_) => Standing::Calling,
             Line::Up(_) => Standing::of(client),
             Line::Out(why) => Standing::Out(why),
-            Line::Leaving(_) => Standing::Stopping,
+            Line::Packing(..) | Line::Leaving(_) => Standing::Stopping,
         }
     }
 
@@ -86,11 +96,15 @@ impl Joining {
 
     pub(crate) fn leave(&mut self) {
         self.line = match self.line {
+            Line::Up(slot) if self.is_carrying => {
+                self.say(slot, &ToGate::Farewell);
+                Line::Packing(slot, self.now + LONG_FAREWELL)
+            }
             Line::Up(slot) => {
                 self.endpoint.close(slot, Parting::Left);
                 Line::Leaving(self.now + FAREWELL)
             }
-            Line::Leaving(until) => Line::Leaving(until),
+            Line::Packing(..) | Line::Leaving(_) => self.line,
             Line::Down(_) | Line::Out(_) => Line::Leaving(self.now),
         };
     }
@@ -100,6 +114,7 @@ impl Joining {
         machine: &mut impl Machine,
         now: Duration,
         client: &mut Client,
+        keeping: &mut Keeping,
     ) -> Option<Exit> {
         self.now = now;
         machine.mark("network");
@@ -108,13 +123,20 @@ impl Joining {
             match (arrival, self.line) {
                 (Arrival::Connected(slot, ..), Line::Down(_)) => self.line = Line::Up(slot),
                 (Arrival::Message(slot, channel, packet), Line::Up(_)) => {
-                    let understood = self.hear(slot, channel, packet.data(), client).is_some();
-                    if !understood {
+                    let understood = match channel {
+                        Channel::Game => self.hear(packet.data(), client),
+                        Channel::Formal => self.hear_gate(machine, slot, packet.data(), keeping),
+                    };
+                    if understood.is_none() {
                         self.endpoint.close(slot, Parting::WrongVersion);
                         refusal = self.part(machine, Parting::WrongVersion, client);
                     }
                 }
                 (Arrival::Parted(_, why), Line::Up(_)) => refusal = self.part(machine, why, client),
+                (Arrival::Message(slot, Channel::Formal, packet), Line::Packing(..)) => {
+                    self.hear_gate(machine, slot, packet.data(), keeping);
+                }
+                (Arrival::Parted(..), Line::Packing(..)) => self.line = Line::Leaving(now),
                 _ => {}
             }
         }
@@ -123,7 +145,8 @@ impl Joining {
         machine.mark("network");
         self.has_played |= client.is_ready();
         for message in client.outbox() {
-            if let Line::Up(slot) = self.line {
+            // A leaver goes on pulsing: a burst of losses would otherwise fall on its farewell alone.
+            if let Line::Up(slot) | Line::Packing(slot, _) = self.line {
                 let reliable = matches!(message, ToServer::Request { .. });
                 let bytes = self.endpoint.traffic.sent(&message);
                 self.endpoint.send(slot, Channel::Game, bytes, reliable);
@@ -138,29 +161,39 @@ impl Joining {
     }
 
     /// Gives nothing if the message makes no sense.
-    fn hear(
+    fn hear(&mut self, bytes: &[u8], client: &mut Client) -> Option<()> {
+        client.hear(self.endpoint.traffic.received(bytes)?, self.now);
+        Some(())
+    }
+
+    /// Likewise.
+    fn hear_gate(
         &mut self,
+        machine: &mut impl Machine,
         slot: Slot,
-        channel: Channel,
         bytes: &[u8],
-        client: &mut Client,
+        keeping: &mut Keeping,
     ) -> Option<()> {
-        match channel {
-            Channel::Game => client.hear(self.endpoint.traffic.received(bytes)?, self.now),
-            Channel::Handshake => {
+        match self.endpoint.traffic.received(bytes)? {
+            FromGate::Challenge(challenge) => {
                 let Options { password, character, kit, .. } = &self.options;
                 let password = password.as_deref().unwrap_or_default();
-                let response = decode::<Challenge>(bytes)?.answer(
-                    password,
-                    character,
-                    kit,
-                    self.key,
-                    &mut self.rng,
-                )?;
-                self.endpoint.send(slot, Channel::Handshake, encode(&response), true);
+                let mut response =
+                    challenge.answer(password, character, kit, self.key, &mut self.rng)?;
+                response.brought = keeping.newest.clone().map(Box::new);
+                self.say(slot, &ToGate::Response(Box::new(response)));
+            }
+            FromGate::Character(character) => {
+                self.is_carrying = true;
+                keeping.take(machine, *character);
             }
         }
         Some(())
+    }
+
+    fn say(&mut self, slot: Slot, message: &ToGate) {
+        let bytes = self.endpoint.traffic.sent(message);
+        self.endpoint.send(slot, Channel::Formal, bytes, true);
     }
 
     /// A player who has been in tries again, unless that would be no use or unwelcome.
@@ -172,6 +205,7 @@ impl Joining {
     ) -> Option<Exit> {
         *client = Client::new(self.options.client_defect());
         self.partings += 1;
+        self.is_carrying = false;
         let is_passing = matches!(why, Parting::TimedOut | Parting::ServerStopped);
         let may_pass = matches!(why, Parting::ServerFull | Parting::CharacterInUse);
         if is_passing || (may_pass && self.has_played) {
@@ -188,6 +222,17 @@ impl Joining {
     }
 
     fn exit(&mut self, machine: &mut impl Machine, client: &Client) -> Option<Exit> {
+        if let Line::Packing(slot, until) = self.line {
+            if self.now >= until {
+                machine.log(
+                    Level::Info,
+                    "no answer: what has not been handed back stays with the world",
+                );
+                self.endpoint.close(slot, Parting::Left);
+                self.line = Line::Leaving(self.now);
+            }
+            return None;
+        }
         if let Line::Leaving(until) = self.line {
             return (self.now >= until || self.endpoint.is_idle()).then_some(Exit::Stopped);
         }

@@ -5,8 +5,10 @@
 //! handshake included, runs on both.
 
 mod config;
+mod formality;
 mod gate;
 mod joining;
+mod keeping;
 mod machine;
 pub mod model;
 mod node;
@@ -19,7 +21,7 @@ mod traffic;
 mod transport;
 
 pub use config::{Config, ConfigError, Role};
-pub use machine::{Level, Machine, Pace};
+pub use machine::{Document, Level, Machine, Pace, Shelf};
 pub use node::Node;
 pub use standing::{Exit, Standing};
 pub use start::{Options, StartError};

@@ -4,7 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use sim_server::Save;
+use sim_server::{CharacterFile, Save};
 use sim_shared::Defect;
 use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
@@ -47,11 +47,11 @@ pub trait Machine {
     /// Whether the watched file has appeared. It is removed when it does.
     fn has_appeared(&mut self) -> bool;
 
-    /// Begins to replace a file with a save, atomically and off the frame.
-    fn save(&mut self, path: &str, save: Save);
+    /// Begins to replace a file, atomically and off the frame. Each shelf takes one at a time.
+    fn save(&mut self, path: &str, document: Document);
 
-    /// How the save went, once it has finished.
-    fn saved(&mut self) -> Option<io::Result<()>>;
+    /// How a shelf's save went, once it has finished.
+    fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>>;
 
     /// Where finished maps are.
     fn atlas(&self) -> &Atlas;
@@ -64,6 +64,42 @@ pub trait Machine {
 
     /// Writes a line to the log.
     fn log(&mut self, level: Level, line: &str);
+}
+
+/// What is saved while the game runs. It is turned into text off the frame too.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Document {
+    /// A server's world.
+    World(Save),
+    /// A player's own character.
+    Character(Box<CharacterFile>),
+}
+
+/// A kind of [`Document`]. A host writes both, and neither waits for the other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shelf {
+    /// For [`Document::World`].
+    World,
+    /// For [`Document::Character`].
+    Character,
+}
+
+impl Document {
+    pub(crate) fn shelf(&self) -> Shelf {
+        match self {
+            Self::World(_) => Shelf::World,
+            Self::Character(_) => Shelf::Character,
+        }
+    }
+
+    pub(crate) fn to_json(&self) -> String {
+        match self {
+            Self::World(save) => save.to_json(),
+            Self::Character(file) => file.to_json(),
+        }
+    }
 }
 
 /// How maps are built.

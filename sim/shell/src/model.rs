@@ -9,13 +9,12 @@ use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use sim_server::Save;
 use sim_shared::Defect;
 use sim_shared::content::MapId;
 use sim_shared::map::{Atlas, Build};
 use sim_shared::message::MapSet;
 
-use crate::{Level, Machine, Pace};
+use crate::{Document, Level, Machine, Pace, Shelf};
 
 /// About what the real work costs in a release build.
 const TERRAIN_PER_CELL: Duration = Duration::from_nanos(110);
@@ -64,7 +63,8 @@ pub struct ModelMachine {
     defect: Option<Defect>,
     disk: Disk,
     watched: String,
-    writing: Option<Write>,
+    /// By shelf.
+    writing: [Option<Write>; 2],
     /// Holds maps that other machines built too, so `built` says what this one has.
     atlas: Atlas,
     built: MapSet,
@@ -101,7 +101,7 @@ impl ModelMachine {
             defect: None,
             disk,
             watched: String::new(),
-            writing: None,
+            writing: [None, None],
             atlas,
             built: MapSet::default(),
             queue: VecDeque::new(),
@@ -173,14 +173,14 @@ impl Machine for ModelMachine {
         self.disk.remove(&self.watched)
     }
 
-    fn save(&mut self, path: &str, save: Save) {
-        self.writing =
-            Some(Write { path: path.into(), contents: save.to_json().into(), since: self.now });
+    fn save(&mut self, path: &str, document: Document) {
+        self.writing[document.shelf() as usize] =
+            Some(Write { path: path.into(), contents: document.to_json().into(), since: self.now });
     }
 
     /// The bytes reach a file beside the save bit by bit, and it then takes the save's place.
-    fn saved(&mut self) -> Option<io::Result<()>> {
-        let Write { path, contents, since } = self.writing.as_ref()?;
+    fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>> {
+        let Write { path, contents, since } = self.writing[shelf as usize].as_ref()?;
         let beside = if self.defect == Some(Defect::TornSave) {
             path.clone()
         } else {
@@ -194,7 +194,7 @@ impl Machine for ModelMachine {
         }
         self.disk.remove(&beside);
         self.disk.write(path, contents);
-        self.writing = None;
+        self.writing[shelf as usize] = None;
         Some(Ok(()))
     }
 

@@ -4,10 +4,11 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use sim_client::{Client, Notice, Property};
-use sim_server::{Applicant, Input, Page, Server};
+use sim_server::{Applicant, Character, Input, Page, Server};
 use sim_shared::Defect;
 
 use crate::joining::Joining;
+use crate::keeping::Keeping;
 use crate::password::identity;
 use crate::serving::Serving;
 use crate::start::{configure, load_key};
@@ -21,6 +22,10 @@ pub struct Node<M> {
     /// Under [`Defect::StdinBlocksExit`]: the console has not been typed at since the stop began.
     awaits_console: bool,
     client: Option<Client>,
+    /// There is one if there is a client.
+    keeping: Option<Keeping>,
+    /// How it will end, once the character is on disk.
+    ending: Option<Exit>,
     notices: Vec<Notice>,
 }
 
@@ -46,17 +51,19 @@ impl<M: Machine> Node<M> {
             Role::Solo => Pace::AtOnce,
         };
         let key = (role != Role::Server).then(|| load_key(&mut machine)).transpose()?;
+        let keeping = key.map(|_| Keeping::open(&mut machine, &options.character)).transpose()?;
         let defect = if role == Role::Client { options.client_defect() } else { options.defect };
         let awaits_console = role != Role::Client && defect == Some(Defect::StdinBlocksExit);
         let authority = if let (Role::Client, Some(key)) = (role, key) {
             Authority::Remote(Box::new(Joining::start(&mut machine, options, key)?))
         } else {
             let mut serving = Serving::start(&mut machine, role, config, &options)?;
-            if let Some(key) = key {
+            if let Some((key, keeping)) = key.zip(keeping.as_ref()) {
                 serving.join_locally(Applicant {
                     name: options.character,
                     identity: identity(&key),
                     kit: options.kit,
+                    brought: keeping.newest.clone().map(Box::new),
                 });
             }
             Authority::Here(Box::new(serving))
@@ -67,6 +74,8 @@ impl<M: Machine> Node<M> {
             authority,
             awaits_console,
             client: key.map(|_| Client::new(defect)),
+            keeping,
+            ending: None,
             notices: Vec::new(),
         })
     }
@@ -74,16 +83,23 @@ impl<M: Machine> Node<M> {
     /// Runs one frame, at this time since it started. A server's inputs go to `journal` before they are applied.
     pub fn frame(&mut self, now: Duration, journal: impl FnOnce(&Page)) -> Option<Exit> {
         let (was_ready, machine) = (self.standing() == Standing::Ready, &mut self.machine);
-        let exit = match (&mut self.authority, &mut self.client) {
-            (Authority::Remote(joining), Some(client)) => joining.frame(machine, now, client),
+        let player = self.client.as_mut().zip(self.keeping.as_mut());
+        let exit = match (&mut self.authority, player) {
+            (Authority::Remote(_), _) if self.ending.is_some() => self.ending,
+            (Authority::Remote(joining), Some((client, keeping))) => {
+                joining.frame(machine, now, client, keeping)
+            }
             (Authority::Remote(_), None) => unreachable!("a client has a player"),
-            (Authority::Here(serving), client) => {
-                let exit = serving.frame(machine, now, client.as_mut(), journal);
+            (Authority::Here(serving), None) => serving.frame(machine, now, None, journal),
+            (Authority::Here(serving), Some((client, keeping))) => {
+                let exit = serving.frame(machine, now, Some(client), journal);
+                serving.handed_back.take().into_iter().for_each(|it| keeping.take(machine, it));
                 machine.mark("view");
-                client.iter_mut().for_each(|client| client.frame(now));
+                client.frame(now);
                 exit
             }
         };
+        self.ending = exit;
         if let Some(client) = &mut self.client {
             if let Some(map) = client.missing_map().filter(|map| machine.need(*map)) {
                 client.add_map(machine.atlas().whole(map).clone());
@@ -92,6 +108,11 @@ impl<M: Machine> Node<M> {
             self.notices.extend(client.notices());
             narrate(machine, client, &self.notices);
         }
+        let exit = self.keeping.as_mut().map_or(exit, |keeping| {
+            machine.mark("save");
+            keeping.frame(machine);
+            keeping.settle(exit?)
+        });
         // Last, so that nothing that is sent waits for it.
         machine.mark("map build");
         machine.build(self.pace);
@@ -159,6 +180,11 @@ impl<M: Machine> Node<M> {
     /// The player's controls, if there is a player.
     pub fn client_mut(&mut self) -> Option<&mut Client> {
         self.client.as_mut()
+    }
+
+    /// What the player's character file holds, if they have one.
+    pub fn kept_character(&self) -> Option<&Character> {
+        self.keeping.as_ref()?.written.as_ref()
     }
 
     /// How often the player has lost their server. The view starts from nothing each time.

@@ -9,7 +9,7 @@ use rand::Rng;
 use rand_chacha::ChaCha20Rng;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
-use sim_server::Applicant;
+use sim_server::{Applicant, Character};
 use sim_shared::sheet::Kit;
 use spake2::{Ed25519Group, Identity, Password, Spake2};
 
@@ -25,6 +25,8 @@ pub(crate) struct Challenge(Option<Vec<u8>>);
 pub(crate) struct Response {
     name: String,
     kit: Kit,
+    /// Filled in by a player who keeps a character.
+    pub(crate) brought: Option<Box<Character>>,
     masked_key: Key,
     share: Vec<u8>,
     proof: [u8; 32],
@@ -44,7 +46,12 @@ impl Exchange {
         let secret = self.0.map_or(Ok(Vec::new()), |state| state.finish(&response.share)).ok()?;
         proof(&secret, &response.name, &response.masked_key).verify_slice(&response.proof).ok()?;
         let identity = identity(&mask(&secret, response.masked_key));
-        Some(Applicant { name: response.name, identity, kit: response.kit })
+        Some(Applicant {
+            name: response.name,
+            identity,
+            kit: response.kit,
+            brought: response.brought,
+        })
     }
 }
 
@@ -65,7 +72,14 @@ impl Challenge {
         }
         let masked_key = mask(&secret, key);
         let proof = proof(&secret, name, &masked_key).finalize().into_bytes().into();
-        Some(Response { name: name.into(), kit: kit.clone(), masked_key, share, proof })
+        Some(Response {
+            name: name.into(),
+            kit: kit.clone(),
+            brought: None,
+            masked_key,
+            share,
+            proof,
+        })
     }
 }
 

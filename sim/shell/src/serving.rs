@@ -6,13 +6,13 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use sim_client::Client;
-use sim_server::{Applicant, Connection, Effect, Input, Page, Save, Server, Settings};
+use sim_server::{Applicant, Character, Connection, Effect, Input, Page, Save, Server, Settings};
 use sim_shared::content::MapId;
 use sim_shared::message::Parting;
 use sim_shared::millis;
 
 use crate::gate::Gate;
-use crate::{Config, Exit, Level, Machine, Options, Role, StartError, Traffic};
+use crate::{Config, Document, Exit, Level, Machine, Options, Role, Shelf, StartError, Traffic};
 
 /// The connection of a host's own player, who joins like any other but has no socket.
 const LOCAL: Connection = Connection(0);
@@ -22,8 +22,10 @@ const STOP_FILE: &str = "saves/STOP";
 /// In ticks.
 const CHECKSUM_EVERY: u64 = 60;
 
-/// How long a stopped server waits for its clients to confirm that they have heard.
+/// How long a stopped server waits for its clients to confirm that they have heard, and how long
+/// if they have characters to hear of first.
 const FAREWELL: Duration = Duration::from_secs(2);
+const LONG_FAREWELL: Duration = Duration::from_secs(6);
 
 pub(crate) struct Serving {
     pub(crate) server: Server,
@@ -31,6 +33,8 @@ pub(crate) struct Serving {
     pub(crate) address: Option<SocketAddr>,
     /// Why the host's own player is out, if they are.
     pub(crate) local_parting: Option<Parting>,
+    /// The character of the host's own player, for the node to take.
+    pub(crate) handed_back: Option<Character>,
     gate: Option<Gate>,
     save_path: String,
     /// For the next frame.
@@ -70,6 +74,7 @@ impl Serving {
         settings.max_players = config.max_players;
         settings.autosave = config.autosave;
         settings.starter_kits = config.starter_kits || role == Role::Solo;
+        settings.carried_characters = config.carried_characters.unwrap_or(role != Role::Server);
         settings.seed = options.seed;
         settings.epoch_ms = millis(machine.wall_clock());
         settings.defect = options.defect;
@@ -77,6 +82,7 @@ impl Serving {
             server: Server::new(settings.clone(), save.clone(), machine.atlas().clone()),
             address,
             local_parting: None,
+            handed_back: None,
             gate,
             save_path,
             page: Page { opening: Some(Box::new((settings, save))), ..Page::default() },
@@ -123,8 +129,10 @@ impl Serving {
                 (Effect::Send(to, message), _, Some(gate)) => gate.send(to, &message),
                 (Effect::Dismiss(LOCAL, why), ..) => self.local_parting = Some(why),
                 (Effect::Dismiss(connection, why), _, Some(gate)) => gate.dismiss(connection, why),
+                (Effect::HandBack(LOCAL, file), ..) => self.handed_back = Some(file.character),
+                (Effect::HandBack(to, file), _, Some(gate)) => gate.hand_back(to, file.character),
                 (Effect::Build(map), ..) => self.awaited.push(map),
-                (Effect::Save(save), ..) => machine.save(&self.save_path, save),
+                (Effect::Save(save), ..) => machine.save(&self.save_path, Document::World(save)),
                 (Effect::Info(line), ..) => machine.log(Level::Info, &line),
                 (Effect::Error(line), ..) => machine.log(Level::Error, &line),
                 (Effect::Stopped { saved }, ..) => {
@@ -143,7 +151,9 @@ impl Serving {
             gate.flush(machine);
         }
         let (exit, since) = self.stopped?;
-        (self.gate.as_mut().is_none_or(Gate::is_idle) || now >= since + FAREWELL).then_some(exit)
+        let Some(gate) = &mut self.gate else { return Some(exit) };
+        let patience = if gate.hands_back { LONG_FAREWELL } else { FAREWELL };
+        (gate.is_idle() || now >= since + patience).then_some(exit)
     }
 
     fn gather(&mut self, machine: &mut impl Machine, now: Duration, local: Option<&mut Client>) {
@@ -153,7 +163,7 @@ impl Serving {
         if let Some(client) = local {
             self.page.inputs.extend(client.outbox().map(|message| Input::Message(LOCAL, message)));
         }
-        if let Some(result) = machine.saved() {
+        if let Some(result) = machine.saved(Shelf::World) {
             self.tell(Input::Saved(result.map_err(|cause| format!("{}: {cause}", self.save_path))));
         }
         if machine.has_appeared() {

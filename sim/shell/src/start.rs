@@ -80,6 +80,9 @@ pub enum StartError {
     /// The save at this path will not open, for this reason.
     #[error("{0}: {1}. It is left as it is")]
     Save(String, String),
+    /// The character file at this path will not open, for this reason.
+    #[error("{0}: {1}. It is left as it is")]
+    Character(String, String),
     /// The socket would not open.
     #[error("cannot open UDP port {} on {}: {}", .0.port(), .0.ip(), .1)]
     Bind(SocketAddr, io::Error),

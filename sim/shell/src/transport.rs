@@ -29,7 +29,8 @@ pub(crate) type Slot = enet::PeerID;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Channel {
-    Handshake,
+    /// For [`crate::formality`].
+    Formal,
     Game,
 }
 
@@ -125,6 +126,12 @@ impl Endpoint {
         self.active_at[slot.0] = None;
     }
 
+    /// Closes once all that was sent reliably has arrived, and hears nothing more meanwhile.
+    pub(crate) fn close_when_heard(&mut self, slot: Slot, why: Parting) {
+        self.host.peer_mut(slot).disconnect_later(why as u32);
+        self.active_at[slot.0] = None;
+    }
+
     /// Whether every connection has ended, and each other end has said that it knows.
     pub(crate) fn is_idle(&mut self) -> bool {
         self.host.peers().all(|peer| peer.state() == enet::PeerState::Disconnected)
@@ -155,9 +162,11 @@ impl Endpoint {
                         peer.address().map(|from| Arrival::Connected(peer.id(), from, data)),
                     );
                 }
+                enet::Event::Receive { peer, .. }
+                    if peer.state() == enet::PeerState::DisconnectLater => {}
                 enet::Event::Receive { peer, channel_id, packet } => {
                     self.active_at[peer.id().0] = Some(now);
-                    let channel = if channel_id == 0 { Channel::Handshake } else { Channel::Game };
+                    let channel = if channel_id == 0 { Channel::Formal } else { Channel::Game };
                     self.arrivals.push(Arrival::Message(peer.id(), channel, packet));
                 }
                 enet::Event::Disconnect { peer, data } => {

@@ -10,6 +10,7 @@ use sim_shared::entity::Entity;
 use sim_shared::map::Map;
 use sim_shared::sheet::Sheet;
 
+use super::carried::Entry;
 use super::docket::{Docket, Subject};
 use super::ledger::listed;
 use super::rules::{BEAT_HP, BEAT_MANA, FOOTING, comeback, sheet};
@@ -99,6 +100,14 @@ impl Durable {
                         docket.note("two saves are being written", "the older may finish last");
                     }
                 }
+                Effect::HandBack(_, file) if !matches!(scene.input, Input::Applied(..)) => {
+                    self.note_players(scene);
+                    if let Some(had) = self.last_seen.get(&file.name) {
+                        let cause = "a character was handed back in part";
+                        let who = Subject::Character(&file.name);
+                        Record::saved(&file.character).keeps(had, who, cause, docket);
+                    }
+                }
                 Effect::Stopped { saved: true } => {
                     self.note_players(scene);
                     let cause = "a clean stop loses part of a character";
@@ -107,6 +116,12 @@ impl Durable {
                 _ => {}
             }
         }
+    }
+
+    /// A character from outside owes nothing to the one that had its name.
+    pub(super) fn enter(&mut self, &Entry { applicant, brought }: &Entry) {
+        self.last_seen.remove(&applicant.name);
+        self.last_seen.extend(brought.map(|it| (applicant.name.clone(), Record::saved(it))));
     }
 
     /// Judges the save that the next life finds.

@@ -2,7 +2,7 @@
 //!
 //! | sources | moves | sinks |
 //! |---|---|---|
-//! | a starter kit, a monster's drop | a pickup, a trade | a potion, a discard, expiry, a closed dungeon |
+//! | a starter kit, a brought character, a monster's drop | a pickup, a trade | a potion, a discard, expiry, a closed dungeon |
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,6 +13,7 @@ use sim_shared::message::ToClient;
 use sim_shared::request::Request;
 use sim_shared::sheet::{Item, ItemId, Kit, Sheet};
 
+use super::carried::Entry;
 use super::docket::{Docket, Subject};
 use super::rules::{DROP_LASTS, is_drop, sheet};
 use super::scene::{Asked, Cause, Change, Scene};
@@ -116,6 +117,19 @@ impl Ledger {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// Writes off the copy that the world had, and takes what was brought, or a kit, as a source.
+    pub(super) fn enter(&mut self, &Entry { applicant, brought }: &Entry) {
+        let name = applicant.name.clone();
+        if let Some(character) = brought {
+            self.kits.remove(&name);
+            self.away.insert(name, Goods::of(&character.sheet));
+        } else {
+            self.away.remove(&name);
+            let kit = if self.grants_kits { applicant.kit.clone() } else { Kit::default() };
+            self.kits.insert(name, kit);
         }
     }
 

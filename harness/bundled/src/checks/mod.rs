@@ -3,6 +3,7 @@
 //! Each is written from the rules of the game, and sees only what goes into the server, what comes
 //! out, and how its entities changed. None calls the code that it judges or knows of any defect.
 
+mod carried;
 mod docket;
 mod durable;
 mod gauges;
@@ -15,6 +16,7 @@ mod wire;
 
 use botnight_events::Finding;
 use botnight_probe::Gauge;
+use carried::Customs;
 use docket::Docket;
 use durable::Durable;
 use ledger::Ledger;
@@ -38,6 +40,7 @@ struct Life {
     server: Server,
     effects: Vec<Effect>,
     past: Past,
+    customs: Customs,
     durable: Durable,
     ledger: Ledger,
     legal_action: LegalAction,
@@ -49,6 +52,7 @@ impl Life {
         Self {
             effects: Vec::new(),
             past: Past::default(),
+            customs: Customs::new(&save, settings.carried_characters),
             durable: Durable::new(&save),
             ledger: Ledger::new(&save, settings.starter_kits),
             legal_action: LegalAction::default(),
@@ -78,7 +82,8 @@ impl Checked {
 
     /// Gives the server an input, and judges what it does.
     pub fn apply(&mut self, input: Input) {
-        let Life { server, effects, past, durable, ledger, legal_action, wire } = &mut self.life;
+        let Life { server, effects, past, customs, durable, ledger, legal_action, wire } =
+            &mut self.life;
         let (docket, earlier) = (&mut self.docket, effects.len());
         server.apply(input.clone());
         effects.extend(server.effects());
@@ -87,6 +92,10 @@ impl Checked {
             valid_state::judge(scene, docket.under(valid_state::CHECK));
             durable.judge(scene, docket.under(durable::CHECK));
             ledger.judge(scene, docket.under(ledger::CHECK));
+            if let Some(entry) = customs.judge(scene, docket.under(durable::CHECK)) {
+                durable.enter(&entry);
+                ledger.enter(&entry);
+            }
             legal_action.judge(scene, docket.under(legal_action::CHECK));
             wire.judge(scene, docket.under(wire::CHECK));
         });

@@ -1,5 +1,6 @@
 //! The server with real clients, joined by hand-carried messages in place of a network.
 
+mod carried;
 mod replication;
 mod saves;
 mod steps;

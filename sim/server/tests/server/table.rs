@@ -55,8 +55,10 @@ impl Table {
     pub(crate) fn join(&mut self, name: &str, kit: Kit) {
         let connection = Connection(self.clients.len() as u32);
         self.clients.push(Client::default());
-        self.server
-            .apply(Input::Applied(connection, Applicant { name: name.into(), identity: 0, kit }));
+        self.server.apply(Input::Applied(
+            connection,
+            Applicant { name: name.into(), identity: 0, kit, brought: None },
+        ));
     }
 
     pub(crate) fn frame(&mut self) {

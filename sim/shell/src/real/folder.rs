@@ -1,6 +1,5 @@
 //! A node's files. Each is replaced whole or not at all.
 
-use sim_shared::Defect;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -11,28 +10,31 @@ use std::thread;
 use std::time::Duration;
 
 use atomic_write_file::AtomicWriteFile;
-use sim_server::Save;
+use sim_shared::Defect;
 
 use super::worker::Worker;
+use crate::{Document, Shelf};
 
 const WATCH_EVERY: Duration = Duration::from_millis(200);
 
-type Job = (PathBuf, Save, Option<Defect>);
+type Job = (PathBuf, Document, Option<Defect>);
 
 pub(super) struct Folder {
     root: PathBuf,
-    writer: Worker<Job, io::Result<()>>,
+    /// By shelf.
+    writers: [Worker<Job, io::Result<()>>; 2],
     locks: Vec<File>,
     appeared: Arc<AtomicBool>,
 }
 
 impl Folder {
     pub(super) fn new(root: PathBuf) -> Self {
-        let writer = Worker::new(|(path, save, defect): Job| match defect {
-            Some(Defect::TornSave) => fs::write(path, save.to_json()),
-            _ => replace(&path, save.to_json().as_bytes()),
-        });
-        Self { root, writer, locks: Vec::new(), appeared: Arc::default() }
+        let write = |(path, document, defect): Job| match defect {
+            Some(Defect::TornSave) => fs::write(path, document.to_json()),
+            _ => replace(&path, document.to_json().as_bytes()),
+        };
+        let writers = [Worker::new(write), Worker::new(write)];
+        Self { root, writers, locks: Vec::new(), appeared: Arc::default() }
     }
 
     pub(super) fn read(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
@@ -71,12 +73,12 @@ impl Folder {
         self.appeared.swap(false, Ordering::Relaxed)
     }
 
-    pub(super) fn save(&self, path: &str, save: Save, defect: Option<Defect>) {
-        self.writer.give((self.root.join(path), save, defect));
+    pub(super) fn save(&self, path: &str, document: Document, defect: Option<Defect>) {
+        self.writers[document.shelf() as usize].give((self.root.join(path), document, defect));
     }
 
-    pub(super) fn saved(&self) -> Option<io::Result<()>> {
-        self.writer.take()
+    pub(super) fn saved(&self, shelf: Shelf) -> Option<io::Result<()>> {
+        self.writers[shelf as usize].take()
     }
 }
 

@@ -11,12 +11,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use sim_server::Save;
 use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
 use sim_shared::{Defect, FRAME};
 
-use crate::{Level, Machine, Pace};
+use crate::{Document, Level, Machine, Pace, Shelf};
 use builder::Builder;
 use folder::Folder;
 pub use operator::{Operator, Order};
@@ -137,12 +136,12 @@ impl Machine for RealMachine {
         self.folder.has_appeared()
     }
 
-    fn save(&mut self, path: &str, save: Save) {
-        self.folder.save(path, save, self.defect);
+    fn save(&mut self, path: &str, document: Document) {
+        self.folder.save(path, document, self.defect);
     }
 
-    fn saved(&mut self) -> Option<io::Result<()>> {
-        self.folder.saved()
+    fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>> {
+        self.folder.saved(shelf)
     }
 
     fn atlas(&self) -> &Atlas {

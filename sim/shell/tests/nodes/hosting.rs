@@ -1,102 +1,12 @@
-//! Whole nodes on modelled machines: ENet, the handshake, the files and the ways out.
+//! ENet, the handshake, a server's files and the ways out.
 
-use std::net::SocketAddr;
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use botnight_sim_shell::model::{Disk, ModelMachine};
-use botnight_sim_shell::{Config, Exit, Node, Options, Role, Standing, StartError};
-use sim_shared::FRAME;
-use sim_shared::map::Atlas;
+use botnight_sim_shell::model::Disk;
+use botnight_sim_shell::{Config, Exit, Options, Role, Standing};
 use sim_shared::message::Parting;
 
-const PASSWORD: &str = "open sesame";
-const SAVE: &str = "saves/world.json";
-
-/// The first node is the server, and all that the others send goes to it.
-#[derive(Default)]
-struct Lan {
-    nodes: Vec<Member>,
-    now: Duration,
-    datagrams: Vec<Vec<u8>>,
-}
-
-struct Member {
-    node: Node<ModelMachine>,
-    started: Duration,
-    exit: Option<(Exit, Duration)>,
-    frozen: bool,
-}
-
-fn address(node: usize) -> SocketAddr {
-    ([127, 0, 0, 1], 7777 + node as u16).into()
-}
-
-fn options(role: Role, character: &str, password: &str) -> Options {
-    let mut options = Options::default();
-    (options.role, options.character, options.password) =
-        (Some(role), character.into(), Some(password.into()));
-    options
-}
-
-impl Lan {
-    fn with_server() -> Self {
-        let mut lan = Self::default();
-        lan.start(&Disk::default(), options(Role::Server, "", PASSWORD)).unwrap();
-        lan
-    }
-
-    fn start(&mut self, disk: &Disk, options: Options) -> Result<usize, StartError> {
-        static ATLAS: LazyLock<Atlas> = LazyLock::new(Atlas::default);
-        let machine =
-            ModelMachine::new(disk.clone(), ATLAS.clone(), self.now, self.nodes.len() as u64);
-        self.nodes.push(Member {
-            node: Node::start(machine, options)?,
-            started: self.now,
-            exit: None,
-            frozen: false,
-        });
-        Ok(self.nodes.len() - 1)
-    }
-
-    fn join(&mut self, character: &str, password: &str) -> usize {
-        self.start(&Disk::default(), options(Role::Client, character, password)).unwrap()
-    }
-
-    #[track_caller]
-    fn until(&mut self, done: impl Fn(&Self) -> bool) {
-        let deadline = self.now + Duration::from_secs(90);
-        while !done(self) {
-            assert!(self.now < deadline, "it never happened");
-            (0..self.nodes.len()).for_each(|node| self.frame(node));
-            self.now += FRAME;
-        }
-    }
-
-    fn frame(&mut self, from: usize) {
-        let Member { node, started, exit: exit @ None, frozen: false } = &mut self.nodes[from]
-        else {
-            return;
-        };
-        node.machine_mut().advance(self.now - *started);
-        *exit = node.frame(self.now - *started, |_| {}).map(|how| (how, self.now));
-        for (to, datagram) in std::mem::take(&mut node.machine_mut().outbox) {
-            self.datagrams.push(datagram.clone());
-            let to = if from == 0 { usize::from(to.port() - address(0).port()) } else { 0 };
-            if let Some(member) = self.nodes.get_mut(to) {
-                member.node.machine_mut().inbox.push_back((address(from), datagram));
-            }
-        }
-    }
-
-    fn is_ready(&self, node: usize) -> bool {
-        self.nodes[node].node.standing() == Standing::Ready
-    }
-
-    fn logged(&self, node: usize, text: &str) -> bool {
-        self.nodes[node].node.machine().lines.iter().any(|line| line.contains(text))
-    }
-}
+use crate::lan::{Lan, PASSWORD, SAVE, address, options};
 
 #[test]
 fn the_password_is_on_no_wire_and_in_no_log() {
@@ -168,7 +78,7 @@ fn a_missing_config_becomes_the_annotated_one_and_a_flag_beats_its_role() {
 #[test]
 fn a_format_1_config_is_obeyed_however_it_was_saved() {
     // Written by the first release. It is never changed.
-    let text = include_str!("../../../fixtures/server-cfg/format-1.cfg").replace('\n', "\r\n");
+    let text = include_str!("../../../../fixtures/server-cfg/format-1.cfg").replace('\n', "\r\n");
     let (mut lan, disk) = (Lan::default(), Disk::default());
     disk.write(
         "server.cfg",

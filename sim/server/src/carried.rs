@@ -1,0 +1,144 @@
+//! Characters that their players keep, and carry from world to world.
+//!
+//! The world takes in what is brought, plays a copy of it, and hands that back as it changes. A
+//! player who crashed or lost their link comes back with an older version than the world's, so the
+//! world remembers the versions that it handed back. To bring one of those is to get the world's
+//! copy. Any other has been played elsewhere since, or is newer than the world's save.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+use sim_shared::message::{Parting, encode};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Applicant, Character, CharacterFile, Connection, Effect, Server};
+
+/// In ticks: how soon a changed sheet is handed back, and how soon a mere change of place or health.
+const SHEET_EVERY: u64 = 60;
+const WHOLE_EVERY: u64 = 30 * SHEET_EVERY;
+
+/// Twice as many as can be handed back to a silent player before they time out.
+const VERSIONS_REMEMBERED: usize = 32;
+
+/// What a world knows of a character of which it has only a copy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Carried {
+    /// The [`Applicant::identity`] of its player.
+    pub holder: u64,
+    /// The fingerprint of each version that the world's copy grew from, oldest first.
+    pub versions: VecDeque<u64>,
+}
+
+impl Carried {
+    fn remember(&mut self, character: &Character) {
+        let version = character.fingerprint();
+        if self.versions.back() != Some(&version) {
+            self.versions.push_back(version);
+        }
+        self.versions.drain(..self.versions.len().saturating_sub(VERSIONS_REMEMBERED));
+    }
+}
+
+impl Character {
+    /// A hash of all of it.
+    pub fn fingerprint(&self) -> u64 {
+        xxh3_64(&encode(self))
+    }
+
+    /// Why no world could have handed it back, if none could. It cannot tell whether one did.
+    pub fn flaw_if_brought(&self) -> Option<&'static str> {
+        let (sheet, mut ids) = (&self.sheet, BTreeSet::new());
+        self.flaw().or(if self.hp > sheet.max_hp() || self.mana > sheet.max_mana() {
+            Some("it has more health or mana than it can hold")
+        } else if sheet.weapon.is_some_and(|item| item.kind.stats().damage.is_none()) {
+            Some("it wields what is no weapon")
+        } else if !sheet.items().all(|item| ids.insert(item.id)) {
+            Some("it has one item twice")
+        } else if self.map.plan().instanced || self.at.is_some_and(|at| !at.is_finite()) {
+            Some("it stands where nobody can come back to")
+        } else {
+            None
+        })
+    }
+}
+
+impl Server {
+    /// Refuses a brought character that is impossible, or that would replace one of the world's own.
+    pub(crate) fn vet_brought(
+        &mut self,
+        Applicant { name, brought, .. }: &Applicant,
+    ) -> Result<(), Parting> {
+        let Some(brought) = brought.as_ref().filter(|_| self.settings.carried_characters) else {
+            return Ok(());
+        };
+        if let Some(flaw) = brought.flaw_if_brought() {
+            self.world.log(format!("the character that {name} brought is impossible: {flaw}"));
+            return Err(Parting::BadCharacter);
+        }
+        if self.saves.character(name).is_some() && !self.saves.save.carried.contains_key(name) {
+            self.world.log(format!(
+                "this world has the only copy of another {name}: join without a character file to \
+                 take it, or use another name"
+            ));
+            return Err(Parting::CharacterInUse);
+        }
+        Ok(())
+    }
+
+    /// Settles which character an admitted player gets. Leaving none under the name means a new one.
+    pub(crate) fn take_in(&mut self, name: &str, holder: u64, brought: Option<Box<Character>>) {
+        if !self.settings.carried_characters {
+            return;
+        }
+        let known = self.saves.save.carried.get(name);
+        let is_behind = |known: &Carried| {
+            brought.as_ref().is_none_or(|it| known.versions.contains(&it.fingerprint()))
+        };
+        if known.is_some_and(|known| known.holder == holder && is_behind(known)) {
+            return;
+        }
+        let mut carried = Carried { holder, versions: VecDeque::new() };
+        if let Some(mut character) = brought {
+            carried.remember(&character);
+            // Its ids are another world's, and may be in use in this one.
+            character.sheet.items_mut().for_each(|item| *item = self.world.new_item(item.kind));
+            self.saves.keep(name, *character);
+        } else if known.is_some() {
+            self.saves.forget(name);
+        }
+        self.saves.save.carried.insert(name.into(), carried);
+    }
+
+    /// Gives a player the world's copy of their character, if it is theirs to keep.
+    pub(crate) fn hand_back(&mut self, connection: Connection, name: &str) {
+        if !self.settings.carried_characters {
+            return;
+        }
+        let character = self.saves.character(name).expect("admission keeps a character").clone();
+        let carried = self.saves.save.carried.get_mut(name).expect("admission took it in");
+        carried.remember(&character);
+        if let Some(session) = self.sessions.get_mut(&connection) {
+            session.handed_back = Some(character.clone());
+        }
+        let file = Box::new(CharacterFile::new(name, character));
+        self.world.effects.push(Effect::HandBack(connection, file));
+    }
+
+    pub(crate) fn hand_back_changes(&mut self) {
+        if !self.settings.carried_characters || !self.world.tick.is_multiple_of(SHEET_EVERY) {
+            return;
+        }
+        let any_change_counts = self.world.tick.is_multiple_of(WHOLE_EVERY);
+        let changed = self.sessions.iter().filter_map(|(&connection, session)| {
+            let now = Character::capture(self.world.get(session.player)?);
+            let last = session.handed_back.as_ref()?;
+            let is_due = now.sheet != last.sheet || (any_change_counts && now != *last);
+            is_due.then(|| (connection, session.name.clone(), now))
+        });
+        for (connection, name, character) in changed.collect::<Vec<_>>() {
+            self.saves.keep(&name, character);
+            self.hand_back(connection, &name);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Whole nodes on modelled machines.
+
+mod characters;
+mod hosting;
+mod lan;
