@@ -57,6 +57,7 @@ export async function load(base64) {
   );
   const views = tracks(stored.views, peers);
   const truths = tracks(stored.truths, peers);
+  if (truths.size === 0) nameAfterOwners(views);
   return {
     ...stored,
     peers,
@@ -87,6 +88,19 @@ function tracks(stored, order) {
       return [peer, { own, stays }];
     }),
   );
+}
+
+/**
+ * A user's game may name its players by ids or node paths. Each is shown by its peer's name instead.
+ * @param {Map<string, Track>} views
+ */
+function nameAfterOwners(views) {
+  const owners = new Map([...views].flatMap(([peer, { own }]) => own[1].map((id) => [id, peer])));
+  for (const { id, from, fields } of [...views.values()].flatMap((track) => track.stays)) {
+    if (!owners.has(id)) continue;
+    if (fields.name) fields["known as"] = fields.name;
+    fields.name = [[from], [owners.get(id)]];
+  }
 }
 
 /** @param {number[]} steps */

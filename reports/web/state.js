@@ -113,7 +113,8 @@ export class State {
     Object.assign(this, { zone, following: false });
     const { map = "", visited = [] } = this.zones.get(zone) ?? {};
     const picture = this.film.maps.get(map);
-    if (!picture || (!whole && visited.length > 0)) return this.camera.frame(visited, 2 * CLOSE_M);
+    if (!picture) return this.camera.frame(visited, CLOSE_M / 2);
+    if (!whole && visited.length > 0) return this.camera.frame(visited, 2 * CLOSE_M);
     const [[x, z], [width, depth]] = [picture.corner, picture.size];
     this.camera.frame(
       [

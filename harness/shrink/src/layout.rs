@@ -11,10 +11,9 @@ pub(crate) fn file(seed: u64, top: &Table) -> String {
     let is_setting =
         |key: &str| !matches!(key, "game" | "peers" | "steps") && !ASSERTIONS.contains(&key);
     let settings: String = top.iter().filter(|(key, _)| is_setting(key)).map(line).collect();
-    let [game, peers] = ["game", "peers"].map(|key| {
-        let entries = top.get(key).and_then(Value::as_table).into_iter().flatten();
-        entries.map(|entry| format!("{key}.{}", line(entry))).collect()
-    });
+    let game = top.get("game").map(|game| dotted("game", game)).unwrap_or_default();
+    let peers = top.get("peers").and_then(Value::as_table).into_iter().flatten();
+    let peers: String = peers.map(|peer| format!("peers.{}", line(peer))).collect();
     let story = top.get("steps").map(|all| format!("steps = {}\n", steps(all, 0)));
     let assertions = top.iter().filter(|(key, _)| ASSERTIONS.contains(&key.as_str())).map(line);
     let parts = [
@@ -25,6 +24,19 @@ pub(crate) fn file(seed: u64, top: &Table) -> String {
         assertions.collect(),
     ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// A value under `path`, with each key of a table and each action of a list on a line of its own.
+fn dotted(path: &str, value: &Value) -> String {
+    match value {
+        Value::Table(table) if !table.is_empty() => {
+            table.iter().map(|(key, it)| dotted(&format!("{path}.{}", spelled(key)), it)).collect()
+        }
+        Value::Array(list) if list.first().is_some_and(Value::is_table) => {
+            format!("{path} = {}\n", steps(value, 0))
+        }
+        _ => format!("{path} = {}\n", inline(value)),
+    }
 }
 
 /// Text as comment lines. Nothing in it can end the comment.
@@ -58,11 +70,15 @@ pub(crate) fn inline(value: &Value) -> String {
 }
 
 fn pair(key: &str, value: &Value) -> String {
+    format!("{} = {}", spelled(key), inline(value))
+}
+
+fn spelled(key: &str) -> String {
     let is_bare = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
     if !key.is_empty() && key.chars().all(is_bare) {
-        format!("{key} = {}", inline(value))
+        key.into()
     } else {
-        format!("{} = {}", Value::from(key), inline(value))
+        Value::from(key).to_string()
     }
 }
 
@@ -80,6 +96,11 @@ mod tests {
     #[test]
     fn a_tidy_file_is_written_as_it_was_read() {
         let body = r#"timeout = "1m"
+
+game.godot = "."
+game.start.host = [
+  { do = "click", node = "Host" },
+]
 
 peers.ana = { role = "client", env = { "a b" = 'say "hi"' }, options = {} }
 

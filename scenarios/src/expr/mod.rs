@@ -229,7 +229,15 @@ fn describe(Reading { name, value, outline }: &Reading) -> String {
             format!("{name}.keys() = {}", Value::from_iter(keys.keys().cloned()))
         }
         Some(Value::Array(items)) if *outline => format!("{name}.len() = {}", items.len()),
+        // Engines keep positions in 32 bits, and the further digits are noise.
+        Some(Value::Number(it)) if it.is_f64() && it.as_f64().is_some_and(is_single) => {
+            format!("{name} = {:?}", it.as_f64().unwrap_or_default() as f32)
+        }
         Some(value) => format!("{name} = {value}"),
     };
     shorten(&text, 300)
+}
+
+fn is_single(number: f64) -> bool {
+    f64::from(number as f32) == number
 }

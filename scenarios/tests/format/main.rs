@@ -2,6 +2,7 @@
 
 mod budgets;
 mod expressions;
+mod own_games;
 mod reading;
 mod refusals;
 mod selection;

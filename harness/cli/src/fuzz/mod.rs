@@ -32,7 +32,7 @@ Examples:
 const USUAL_TIME: Duration = Duration::from_secs(30);
 
 /// How long a failing scenario is shrunk for, at most.
-const SHRINK_TIME: Duration = Duration::from_secs(60);
+const SHRINK_TIME: Duration = Duration::from_secs(120);
 
 /// Send the server generated requests, faults and bytes, and shrink what breaks it
 #[derive(clap::Args)]

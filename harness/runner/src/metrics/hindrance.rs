@@ -43,6 +43,11 @@ impl Metrics<'_> {
         self.peers[id].meter.oldest_wait(kind)
     }
 
+    /// Notes that news of the entity with this name begins at a client, as its player's does.
+    pub(crate) fn add_source(&mut self, name: &str, id: PeerId) {
+        self.players.insert(name.into(), id);
+    }
+
     /// The peer whose player others know by this name.
     pub(crate) fn player(&self, name: &str) -> Option<PeerId> {
         self.players.get(name).copied()

@@ -46,14 +46,14 @@ impl Cast<'_> {
         let server = self.authority(id);
         let Some(dossier) = self.dossier_mut(server) else { return };
         if id == server {
-            view.gone.iter().for_each(|entity| _ = dossier.lent.remove(entity));
-        } else {
-            let claims = view
-                .changes
-                .iter()
-                .filter(|Change(_, field, is)| field == AUTHORITY && *is == true);
-            dossier.lent.extend(claims.map(|change| change.0));
+            return view.gone.iter().for_each(|entity| _ = dossier.lent.remove(entity));
         }
+        let claims =
+            view.changes.iter().filter(|Change(_, field, is)| field == AUTHORITY && *is == true);
+        let claimed = BTreeSet::from_iter(claims.map(|change| change.0));
+        dossier.lent.extend(&claimed);
+        let names = view.changes.iter().filter(|it| it.1 == "name" && claimed.contains(&it.0));
+        names.filter_map(|it| it.2.as_str()).for_each(|name| self.metrics.add_source(name, id));
     }
 
     /// Whether a peer's view has nothing to be compared with, being all of the truth itself.
