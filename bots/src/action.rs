@@ -1,131 +1,70 @@
-//! What a bot can be told to do, and the skill that does each.
+//! What a bot can be told to do. Each file declares its own [`Skill`]s, and the harness takes its
+//! vocabulary from them, so an action is written once.
 
-use std::time::Duration;
+use std::pin::Pin;
 
-use glam::Vec2;
-use serde::Deserialize;
-use sim_shared::content::{Attribute, ItemKind, MapId};
-use sim_shared::request::Request;
+use serde_json::{Map, Value};
 
+use crate::argument::Parameter;
 use crate::hands::{Hands, Outcome};
-use crate::{fight, party, play, raw, trade, travel, walk};
+use crate::{fight, party, play, raw, systems, trade, travel, walk};
 
-/// An action with its arguments, named as in a scenario. `docs/sim.md` describes each.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "`botnight list actions` and the manual say what each means")]
-pub enum Action {
-    Goto {
-        to: Place,
-    },
-    Dash {
-        toward: Place,
-    },
-    Travel {
-        to: MapId,
-    },
-    Fight {
-        kills: Option<u32>,
-    },
-    Loot {},
-    SpendPoint {
-        attribute: Option<Attribute>,
-    },
-    UseItem {
-        item: ItemKind,
-    },
-    Die {},
-    Respawn {},
-    Invite {
-        player: String,
-    },
-    AcceptParty {},
-    LeaveParty {},
-    Trade {
-        with: String,
-        #[serde(default)]
-        items: Vec<ItemKind>,
-        #[serde(default)]
-        gold: i64,
-    },
-    TradeOpen {
-        with: String,
-    },
-    TradeOffer {
-        #[serde(default)]
-        items: Vec<ItemKind>,
-        #[serde(default)]
-        gold: i64,
-    },
-    TradeLock {},
-    TradeAccept {},
-    TradeCancel {},
-    Play {
-        #[serde(rename = "for")]
-        seconds: f64,
-    },
-    Request(raw::Raw),
+pub(crate) type Args = Map<String, Value>;
+pub(crate) type Task = Pin<Box<dyn Future<Output = Outcome>>>;
+pub(crate) type Start = Box<dyn FnOnce(Hands) -> Task>;
+
+/// Declares a file's `SKILLS`: for each a line of help, its name and arguments as a scenario writes
+/// them, and the future that does it.
+macro_rules! skills {
+    ($(#[doc = $about:literal] $name:ident($hands:ident $(, $arg:ident: $form:ty)*) => $body:expr;)*) => {
+        pub(crate) const SKILLS: &[$crate::Skill] = &[$($crate::Skill {
+            name: stringify!($name),
+            about: $about.trim_ascii_start(),
+            parameters: || vec![$($crate::argument::parameter::<$form>(stringify!($arg))),*],
+            prepare: |_args| {
+                $(let $arg: $form = $crate::argument::take(_args, stringify!($arg))?;)*
+                Ok(Box::new(move |hands| Box::pin(async move {
+                    // Whatever another peer did in an earlier step is in view before this begins.
+                    hands.catch_up().await;
+                    let $hands = &hands;
+                    $body.await
+                })))
+            },
+        }),*];
+    };
 }
 
-/// Somewhere to go.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(untagged)]
-pub enum Place {
-    /// A landmark, or else a player.
-    Named(String),
-    /// `[x, z]` on the bot's present map.
-    At(Vec2),
+/// A kind of action. `docs/sim.md` describes each.
+#[derive(Debug)]
+pub struct Skill {
+    /// As a scenario's `do` has it.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub about: &'static str,
+    /// What it takes.
+    pub parameters: fn() -> Vec<Parameter>,
+    /// Takes the arguments that it knows.
+    pub(crate) prepare: fn(&mut Args) -> Result<Start, String>,
 }
+
+/// Every skill.
+pub fn skills() -> impl Iterator<Item = &'static Skill> {
+    let core = [walk::SKILLS, travel::SKILLS, fight::SKILLS, party::SKILLS, trade::SKILLS];
+    core.into_iter().chain(systems::skills()).chain([play::SKILLS, raw::SKILLS]).flatten()
+}
+
+/// A skill with its arguments.
+pub struct Action(Start);
 
 impl Action {
-    pub(crate) async fn perform(self, hands: Hands) -> Outcome {
-        let hands = &hands;
-        if let Self::Play { seconds } = self {
-            return play::play(hands, Duration::try_from_secs_f64(seconds).unwrap_or_default())
-                .await;
-        }
-        if let Self::Request(raw) = &self {
-            return raw::request(hands, raw).await;
-        }
-        // Whatever another peer did in an earlier step is in view before this one begins.
-        hands.catch_up().await;
-        match self {
-            Self::Goto { to } => walk::goto(hands, &to).await,
-            Self::Dash { toward } => {
-                walk::dash(hands, hands.see(|view| view.locate(&toward))?).await
-            }
-            Self::Travel { to } => travel::travel(hands, to).await,
-            Self::Fight { kills } => fight::fight(hands, kills.unwrap_or(1)).await,
-            Self::Loot {} => fight::loot(hands).await,
-            Self::SpendPoint { attribute } => {
-                hands
-                    .ask(Request::SpendPoint {
-                        attribute: attribute.unwrap_or(Attribute::Strength),
-                    })
-                    .await
-            }
-            Self::UseItem { item } => {
-                hands.ask(Request::UseItem { item: hands.see(|view| view.pick(&[item]))[0] }).await
-            }
-            Self::Die {} => fight::die(hands).await,
-            Self::Respawn {} => hands.ask(Request::Respawn).await,
-            Self::Invite { player } => {
-                hands.ask(Request::Invite { player: hands.player(&player)? }).await
-            }
-            Self::AcceptParty {} => party::accept(hands).await,
-            Self::LeaveParty {} => hands.ask(Request::LeaveParty).await,
-            Self::Trade { with, items, gold } => {
-                trade::trade(hands, hands.player(&with)?, &items, gold).await
-            }
-            Self::TradeOpen { with } => {
-                hands.ask(Request::TradeOpen { with: hands.player(&with)? }).await
-            }
-            Self::TradeOffer { items, gold } => trade::offer(hands, &items, gold).await,
-            Self::TradeLock {} => hands.ask(Request::TradeLock).await,
-            Self::TradeAccept {} => trade::accept(hands).await,
-            Self::TradeCancel {} => hands.ask(Request::TradeCancel).await,
-            Self::Play { .. } | Self::Request(_) => unreachable!("it was handled above"),
-        }
+    /// An error says what is wrong with the name or the arguments.
+    pub fn new(name: &str, mut args: Map<String, Value>) -> Result<Self, String> {
+        let skill = skills().find(|skill| skill.name == name).ok_or("there is no such action")?;
+        let start = (skill.prepare)(&mut args)?;
+        args.keys().next().map_or(Ok(Self(start)), |key| Err(format!("it takes no `{key}`")))
+    }
+
+    pub(crate) fn perform(self, hands: Hands) -> Task {
+        self.0(hands)
     }
 }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use rand::RngExt;
-use sim_shared::entity::{Entity, EntityId, Kind};
+use sim_shared::content::{Attribute, ItemKind};
+use sim_shared::entity::{Entity, EntityId};
 use sim_shared::movement::Lunge;
 use sim_shared::request::{HEAVY_MANA, MELEE_RANGE, Refusal, Request, SWING_S};
 
@@ -14,16 +15,37 @@ use crate::walk::{approach, walk};
 const LOOT_RANGE: f32 = 30.0;
 
 /// Inside the true range, since the view is a little old.
-const STRIKING_RANGE: f32 = MELEE_RANGE - 0.8;
+pub(crate) const STRIKING_RANGE: f32 = MELEE_RANGE - 0.8;
+
+skills! {
+    /// kills the nearest monsters, by default one
+    fight(hands, kills: Option<u32>) => fight(hands, kills.unwrap_or(1));
+    /// picks up what is near, as far as it fits
+    loot(hands) => loot(hands);
+    /// spends an attribute point, by default on strength
+    spend_point(hands, attribute: Option<Attribute>) =>
+        hands.ask(Request::SpendPoint { attribute: attribute.unwrap_or(Attribute::Strength) });
+    /// wields a weapon or drinks a potion
+    use_item(hands, item: ItemKind) =>
+        hands.ask(Request::UseItem { item: hands.see(|view| view.pick(&[item]))[0] });
+    /// lets monsters win
+    die(hands) => die(hands);
+    /// comes back to life in town
+    respawn(hands) => hands.ask(Request::Respawn);
+}
 
 pub(crate) async fn fight(hands: &Hands, kills: u32) -> Outcome {
     let before = hands.see(|view| view.own.sheet.kills);
     while hands.see(|view| view.own.sheet.kills).saturating_sub(before) < kills {
-        let monster = find_monster(hands).await?;
-        close_in(hands, monster).await?;
-        swing(hands, monster).await?;
+        engage(hands, find_monster(hands).await?).await?;
     }
     Ok(())
+}
+
+/// Closes in on a foe, and strikes once.
+pub(crate) async fn engage(hands: &Hands, foe: EntityId) -> Outcome {
+    close_in(hands, foe).await?;
+    swing(hands, foe).await
 }
 
 /// Stands among monsters until they have won.
@@ -67,7 +89,7 @@ pub(crate) async fn loot(hands: &Hands) -> Outcome {
 
 /// The nearest living monster. With none in view, it goes to the camp and waits for one.
 async fn find_monster(hands: &Hands) -> Outcome<EntityId> {
-    let nearest = |view: View| view.nearest(is_living_monster).map(|monster| monster.id);
+    let nearest = |view: View| view.nearest(Entity::is_living_monster).map(|monster| monster.id);
     loop {
         if let Some(monster) = hands.see(|view| view.alive().map(|()| nearest(view)))? {
             return Ok(monster);
@@ -76,10 +98,6 @@ async fn find_monster(hands: &Hands) -> Outcome<EntityId> {
         walk(hands, camp, |view| nearest(view).is_some()).await?;
         hands.frame().await?;
     }
-}
-
-fn is_living_monster(entity: &Entity) -> bool {
-    matches!(entity.kind, Kind::Monster(_)) && !entity.status.dead
 }
 
 /// Walks up to a monster, and charges the last stretch if it can.

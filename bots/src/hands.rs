@@ -12,14 +12,14 @@ use std::{fmt, mem};
 use glam::Vec2;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use sim_client::Client;
+use sim_client::{Client, Ticket};
 use sim_shared::content::ItemKind;
 use sim_shared::entity::{Entity, EntityId, Private};
 use sim_shared::map::Map;
 use sim_shared::request::{Refusal, Request};
-use sim_shared::sheet::ItemId;
+use sim_shared::sheet::{Item, ItemId};
 
-use crate::Place;
+use crate::argument::Place;
 use crate::play::Memory;
 
 /// How an action ended.
@@ -153,6 +153,11 @@ impl Hands {
     pub(crate) async fn ask_through(&self, actor: EntityId, request: Request) -> Outcome {
         let name = (&request).into();
         let ticket = self.press(|client| client.request(actor, request));
+        self.hear_back(name, ticket).await
+    }
+
+    /// Waits until the outcome of a request of this kind is in view.
+    pub(crate) async fn hear_back(&self, name: &'static str, ticket: Ticket) -> Outcome {
         loop {
             self.frame().await?;
             if let Some(answer) = self.see(|view| view.client.answer(ticket)) {
@@ -204,23 +209,28 @@ impl<'a> View<'a> {
         }
     }
 
-    /// An item from the bag for each kind. For one that is not there it names an item that does
-    /// not exist, so that it is the server that says no.
+    /// An item from the bag for each kind.
     pub(crate) fn pick(self, kinds: &[ItemKind]) -> Vec<ItemId> {
-        let mut picked = Vec::new();
-        for kind in kinds {
-            let found = self
-                .own
-                .sheet
-                .bag
-                .iter()
-                .find(|item| item.kind == *kind && !picked.contains(&item.id));
-            picked.push(found.map_or(ItemId(0), |item| item.id));
-        }
-        picked
+        pick(&self.own.sheet.bag, kinds)
+    }
+
+    /// The server's wall clock.
+    pub(crate) fn world_time(self) -> Duration {
+        self.client.world_time().unwrap_or_default()
     }
 
     pub(crate) fn alive(self) -> Outcome {
         if self.me.status.dead { Err(failed("is dead")) } else { Ok(()) }
     }
+}
+
+/// One of `items` for each kind. For one that is not there it names an item that does not exist, so
+/// that it is the server that says no.
+pub(crate) fn pick(items: &[Item], kinds: &[ItemKind]) -> Vec<ItemId> {
+    let mut picked = Vec::new();
+    for kind in kinds {
+        let found = items.iter().find(|item| item.kind == *kind && !picked.contains(&item.id));
+        picked.push(found.map_or(ItemId(0), |item| item.id));
+    }
+    picked
 }

@@ -4,19 +4,23 @@
 //! the server. Each skill is an `async fn` that reads like the advice one would give a friend, and
 //! is polled once between frames. There is no runtime, no clock and no thread behind it.
 
+#[macro_use]
 mod action;
+mod argument;
 mod bot;
 mod fight;
 mod hands;
 mod party;
 mod play;
 mod raw;
+mod systems;
 mod trade;
 mod travel;
 mod walk;
 mod way;
 
-pub use action::{Action, Place};
+pub use action::{Action, Skill, skills};
+pub use argument::{Form, Parameter};
 pub use bot::Bot;
 pub use hands::{Outcome, Setback};
 pub use raw::{Forged, Raw, Sight};

@@ -4,7 +4,7 @@ mod dare;
 mod memory;
 mod roam;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::future::poll_fn;
 use std::pin::pin;
 use std::time::Duration;
@@ -19,8 +19,9 @@ use sim_shared::map::Underfoot;
 use sim_shared::request::Request;
 use strum::VariantArray;
 
+use crate::argument::Seconds;
 use crate::hands::{Hands, Outcome, View};
-use crate::{fight, trade, travel};
+use crate::{Action, fight, systems, trade, travel};
 
 /// The longest that a bot keeps at one thing.
 const ATTENTION: Duration = Duration::from_secs(45);
@@ -33,6 +34,14 @@ const GLANCE: Duration = Duration::from_millis(80);
 
 /// Long enough for a friend to finish what they are doing, and no longer.
 const TRADE_ATTENTION: Duration = Duration::from_secs(15);
+
+/// Of each whim. There are many, and the core's pastimes must still get their turn.
+const WHIM_APPEAL: f32 = 0.6;
+
+skills! {
+    /// seeded free play over every skill
+    play(hands, r#for: Seconds) => play(hands, r#for.0);
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Pastime {
@@ -47,6 +56,8 @@ enum Pastime {
     Invite,
     LeaveParty,
     Trade,
+    /// An action that a system suggests, by name.
+    Whim(&'static str),
 }
 
 impl Pastime {
@@ -71,14 +82,17 @@ impl Pastime {
             (Self::Trade, unless_granted(&["trade_accept"], 2.0), has_company),
         ];
         let unreached = Underfoot::VARIANTS.iter().filter(|kind| !memory.ground.contains(kind));
-        let quests = unreached.map(|kind| (Self::Seek(map, *kind), 3.0));
+        let searches = unreached.map(|kind| (Self::Seek(map, *kind), 3.0));
         // Home appeals most, so that players keep meeting.
         let trips = map.plan().portals().map(|(to, _)| match to {
             MapId::START => (Self::Travel(to), 12.0),
             _ => (Self::Travel(to), if memory.knows_map(to) { 0.2 } else { 0.4 }),
         });
         let here = here.into_iter().filter(|(.., is_sensible)| *is_sensible);
-        here.map(|(pastime, appeal, _)| (pastime, appeal)).chain(quests).chain(trips).collect()
+        let whims = BTreeSet::from_iter(systems::whims(view).map(|(name, _)| name));
+        let whims = whims.into_iter().map(|name| (Self::Whim(name), WHIM_APPEAL));
+        let here = here.map(|(pastime, appeal, _)| (pastime, appeal));
+        here.chain(searches).chain(trips).chain(whims).collect()
     }
 
     /// What its appeal is multiplied by, after it has been tried so many times.
@@ -115,13 +129,13 @@ impl Pastime {
             Self::Invite => hands.ask(Request::Invite { player: neighbour(hands) }).await,
             Self::LeaveParty => hands.ask(Request::LeaveParty).await,
             Self::Trade => barter(hands, neighbour(hands)).await,
+            Self::Whim(name) => indulge(hands, name).await,
         }
     }
 }
 
 /// Setbacks are part of play, and so is losing the server: it carries on once it is back in.
-pub(crate) async fn play(hands: &Hands, length: Duration) -> Outcome {
-    hands.catch_up().await;
+async fn play(hands: &Hands, length: Duration) -> Outcome {
     let (mut playing, mut watching) = (pin!(pass_time(hands)), pin!(keep_watch(hands)));
     let both = poll_fn(|context| {
         let _ = watching.as_mut().poll(context);
@@ -195,7 +209,16 @@ async fn respond(hands: &Hands) -> Outcome {
     if hands.see(|view| view.own.invited_by.is_some()) {
         hands.ask(Request::AcceptParty).await?;
     }
-    Ok(())
+    systems::respond(hands).await
+}
+
+/// Does one of the actions of this name that the systems suggest.
+async fn indulge(hands: &Hands, name: &str) -> Outcome {
+    let whims = hands.see(|view| Vec::from_iter(systems::whims(view).filter(|it| it.0 == name)));
+    let Some((_, args)) = hands.roll(|dice| whims.into_iter().choose(dice)) else { return Ok(()) };
+    let args = args.as_object().cloned().unwrap_or_default();
+    let action = Action::new(name, args).expect("a whim is a valid action");
+    action.perform(hands.clone()).await
 }
 
 /// The nearest other player, or else the bot's own, which the server will refuse.

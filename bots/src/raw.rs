@@ -14,7 +14,10 @@ use sim_client::Client;
 use sim_shared::entity::{Entity, EntityId, Kind, Private};
 use sim_shared::request::Request;
 use sim_shared::sheet::Item;
+use strum::VariantNames;
 
+use crate::action::{Skill, Start};
+use crate::argument::{Form, Parameter};
 use crate::hands::{Hands, Outcome, failed};
 
 /// How long one that takes any answer waits for it. It outlasts a reconnection.
@@ -22,6 +25,33 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 /// No entity and no item has this id.
 const NOTHING: u32 = 0;
+
+/// It alone does not wait for its player to be ready.
+pub(crate) const SKILLS: &[Skill] = &[Skill {
+    name: "request",
+    about: "sends a raw request or step, as a cheat might",
+    parameters: || {
+        let kinds = Request::VARIANTS.iter().chain([&Raw::STEP]).map(ToString::to_string);
+        let rest = [
+            ("args", Form::Any),
+            ("times", Form::Count),
+            ("early", Form::Bool),
+            ("any_answer", Form::Bool),
+        ];
+        let rest =
+            rest.map(|(name, form)| Parameter { is_required: false, ..Parameter::new(name, form) });
+        [Parameter { choices: kinds.collect(), ..Parameter::new("name", Form::Text) }]
+            .into_iter()
+            .chain(rest)
+            .collect()
+    },
+    prepare: |args| {
+        let raw: Raw =
+            serde_json::from_value(std::mem::take(args).into()).map_err(|it| it.to_string())?;
+        let start: Start = Box::new(|hands| Box::pin(async move { request(&hands, &raw).await }));
+        Ok(start)
+    },
+}];
 
 /// The arguments of the `request` action. `docs/fuzzing.md` describes each.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -105,6 +135,7 @@ impl Raw {
         for (key, value) in &mut args {
             match sight.resolve(key, value) {
                 Some(()) => {}
+                None if self.any_answer && key == "aim" => *value = Value::Null,
                 None if self.any_answer => *value = NOTHING.into(),
                 None => return Err(format!("sees nothing called {value}")),
             }
@@ -147,6 +178,7 @@ impl<'a> Sight<'a> {
             ("actor" | "target" | "player" | "with" | "portal" | "toward", Some(name)) => {
                 *value = self.entity(name)?.0.into();
             }
+            ("aim", Some(name)) => *value = json!(self.get(self.entity(name)?)?.at()),
             ("item", _) => self.name_items(std::slice::from_mut(value)),
             ("items", _) => value.as_array_mut().into_iter().for_each(|it| self.name_items(it)),
             ("gold", Some("all")) => *value = gold().into(),
@@ -176,6 +208,9 @@ impl<'a> Sight<'a> {
             Kind::Monster(it) => name == "monster" || species == Some(it),
             Kind::Portal(to) => name == "portal" || map == Some(to),
             Kind::Gold(_) | Kind::Item(_) => name == "loot",
+            Kind::Ally(..) => name == "ally",
+            Kind::Dummy => name == "dummy",
+            Kind::Shrine => name == "shrine",
             _ => false,
         };
         let distance = |entity: &Entity| entity.at().distance_squared(me.at());
@@ -194,6 +229,9 @@ impl<'a> Sight<'a> {
             let item = match (name, name.parse()) {
                 ("any", _) => unpicked.next(),
                 ("again", _) => picked.last(),
+                ("banked", _) => {
+                    own.and_then(|own| own.sheet.bank.items.iter().find(|it| !picked.contains(it)))
+                }
                 ("weapon", _) => own.and_then(|own| own.sheet.weapon.as_ref()),
                 ("theirs", _) => own.and_then(|own| own.trade.as_ref()?.theirs.items.first()),
                 (_, Ok(kind)) => unpicked.find(|item| item.kind == kind),
@@ -218,7 +256,7 @@ impl<'a> Sight<'a> {
 
 /// Sends it, and waits until the outcome is in view. Only a slip in its arguments fails one that
 /// takes any answer.
-pub(crate) async fn request(hands: &Hands, raw: &Raw) -> Outcome {
+async fn request(hands: &Hands, raw: &Raw) -> Outcome {
     if !raw.any_answer {
         return send(hands, forge(hands, raw).await?, raw).await;
     }

@@ -6,11 +6,28 @@ use sim_shared::content::ItemKind;
 use sim_shared::entity::{EntityId, TradeView};
 use sim_shared::request::{Refusal, Request, TRADE_RANGE};
 
+use crate::argument::Player;
 use crate::hands::{Hands, Outcome, Setback, failed};
 use crate::walk::approach;
 
 /// How long the other side may take over the whole of it.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+skills! {
+    /// one side's whole trade; run both sides together
+    trade(hands, with: Player, items: Vec<ItemKind>, gold: Option<i64>) =>
+        trade(hands, with.id(hands)?, &items, gold.unwrap_or(0));
+    /// asks to trade; it opens once both have asked
+    trade_open(hands, with: Player) => hands.ask(Request::TradeOpen { with: with.id(hands)? });
+    /// replaces this side's offer, which clears both locks
+    trade_offer(hands, items: Vec<ItemKind>, gold: Option<i64>) => offer(hands, &items, gold.unwrap_or(0));
+    /// locks this side
+    trade_lock(hands) => hands.ask(Request::TradeLock);
+    /// accepts the terms in view
+    trade_accept(hands) => accept(hands);
+    /// ends the trade
+    trade_cancel(hands) => hands.ask(Request::TradeCancel);
+}
 
 /// Walks over if need be, then opens, offers, locks and accepts. It leaves no trade open.
 pub(crate) async fn trade(hands: &Hands, with: EntityId, items: &[ItemKind], gold: i64) -> Outcome {
@@ -30,12 +47,12 @@ pub(crate) async fn trade(hands: &Hands, with: EntityId, items: &[ItemKind], gol
     }
 }
 
-pub(crate) async fn offer(hands: &Hands, items: &[ItemKind], gold: i64) -> Outcome {
+async fn offer(hands: &Hands, items: &[ItemKind], gold: i64) -> Outcome {
     hands.ask(Request::TradeOffer { items: hands.see(|view| view.pick(items)), gold }).await
 }
 
 /// Accepts the terms that are in view.
-pub(crate) async fn accept(hands: &Hands) -> Outcome {
+async fn accept(hands: &Hands) -> Outcome {
     let terms = hands.see(|view| view.own.trade.as_ref().map_or(0, |trade| trade.terms));
     hands.ask(Request::TradeAccept { terms }).await
 }

@@ -8,6 +8,11 @@ use sim_shared::request::{PORTAL_RANGE, Refusal, Request};
 use crate::hands::{Hands, Outcome, Setback, failed};
 use crate::walk::approach;
 
+skills! {
+    /// walks through portals to a map
+    travel(hands, to: MapId) => travel(hands, to);
+}
+
 /// Ends once the player is there and the packs nearby have appeared.
 pub(crate) async fn travel(hands: &Hands, to: MapId) -> Outcome {
     loop {

@@ -8,7 +8,7 @@ use sim_shared::entity::EntityId;
 use sim_shared::map::Map;
 use sim_shared::movement::Lunge;
 
-use crate::Place;
+use crate::argument::Place;
 use crate::hands::{Hands, Outcome, View, failed};
 use crate::travel::travel;
 use crate::way::{Search, is_straight, next_leg};
@@ -18,6 +18,15 @@ const BESIDE: f32 = 2.0;
 
 /// Frames without moving, while free to, after which a bot admits that it is stuck.
 const STUCK_FRAMES: u32 = 120;
+
+skills! {
+    /// finds its way to a landmark, a player or [x, z]
+    goto(hands, to: Place) => goto(hands, &to);
+    /// dashes 6 m, or up to an obstacle
+    dash(hands, toward: Place) => dash(hands, hands.see(|view| view.locate(&toward))?);
+    /// charges to a place within 8 m, or up to an obstacle
+    charge(hands, toward: Place) => lunge(hands, Lunge::Charge, hands.see(|view| view.locate(&toward))?);
+}
 
 /// Ends once the server knows that the player is there.
 pub(crate) async fn goto(hands: &Hands, place: &Place) -> Outcome {
@@ -82,9 +91,26 @@ pub(crate) async fn approach(hands: &Hands, id: EntityId, range: f32) -> Outcome
     Ok(())
 }
 
-/// Ends once the server knows where it ended.
+/// Comes within `range` of a place on a map, travelling there if need be, and lets the server know.
+pub(crate) async fn visit(hands: &Hands, map: MapId, place: Vec2, range: f32) -> Outcome {
+    let is_there = |view: View| view.map.id() == map && view.me.at().distance(place) <= range;
+    if hands.see(is_there) {
+        return Ok(());
+    }
+    if hands.see(|view| view.map.id() != map) {
+        travel(hands, map).await?;
+    }
+    walk(hands, place, is_there).await?;
+    hands.sync().await
+}
+
 pub(crate) async fn dash(hands: &Hands, toward: Vec2) -> Outcome {
-    while !hands.press(|client| client.lunge(Lunge::Dash, toward)) {
+    lunge(hands, Lunge::Dash, toward).await
+}
+
+/// Ends once the server knows where it ended.
+async fn lunge(hands: &Hands, kind: Lunge, toward: Vec2) -> Outcome {
+    while !hands.press(|client| client.lunge(kind, toward)) {
         hands.see(|view| view.alive())?;
         hands.frame().await?;
     }

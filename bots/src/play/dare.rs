@@ -5,9 +5,14 @@
 
 use std::collections::BTreeMap;
 
-use sim_shared::content::Attribute;
-use sim_shared::entity::{Entity, Kind};
+use sim_shared::content::{Attribute, ItemKind, MapId};
+use sim_shared::entity::Entity;
 use sim_shared::request::{HEAVY_MANA, MAX_PARTY, MELEE_RANGE, Refusal, Request};
+use sim_shared::systems::abilities::Ability;
+use sim_shared::systems::chat::Channel;
+use sim_shared::systems::merchant::Vendor;
+use sim_shared::systems::quests::Quest;
+use sim_shared::systems::town::{SERVICE_RANGE, Service};
 
 use crate::hands::{Hands, View};
 
@@ -49,8 +54,10 @@ fn chances(view: View) -> impl Iterator<Item = (Refusal, Request)> {
         (Refusal::Travelling, view.own.travelling.map(|_| Request::Respawn)),
     ];
     let is_able = idle.iter().all(|(_, request)| request.is_none());
-    let able =
-        || trading(view).into_iter().chain(fighting(view)).chain(party(view)).chain(bag(view));
+    let able = || {
+        let core = trading(view).into_iter().chain(fighting(view)).chain(party(view));
+        core.chain(bag(view)).chain(beyond_the_core(view))
+    };
     let all = idle.into_iter().chain(is_able.then(able).into_iter().flatten());
     all.filter_map(|(refusal, request)| Some((refusal, request?)))
 }
@@ -80,8 +87,7 @@ fn trading(view: View) -> [Chance; 6] {
 }
 
 fn fighting(view: View) -> [Chance; 6] {
-    let monsters =
-        view.around().filter(|it| matches!(it.kind, Kind::Monster(_)) && !it.status.dead);
+    let monsters = view.around().filter(|it| it.is_living_monster());
     let (mut far, mut clear, mut blocked) = (None, None, None);
     for monster in monsters {
         let sort = match view.me.is_within(MELEE_RANGE, monster) {
@@ -130,6 +136,29 @@ fn bag(view: View) -> [Chance; 4] {
         (Refusal::NoRoom, sheet.weapon.filter(|_| sheet.bag_free() == 0).map(|_| Request::Unequip)),
         (Refusal::NotOwned, sheet.weapon.is_none().then_some(Request::Unequip)),
         (Refusal::NoPoints, (sheet.points() == 0).then_some(spend)),
+    ]
+}
+
+fn beyond_the_core(view: View) -> [Chance; 10] {
+    let (story, is_by) =
+        (&view.own.sheet.story, |it: Service| view.me.at().distance(it.at()) < SERVICE_RANGE);
+    let at =
+        |service, request| (view.map.id() == MapId::START && is_by(service)).then_some(request);
+    let cast = |ability| Some(Request::Cast { ability, aim: None, key: 0 });
+    let (quest, taken) = (Quest::Wolves, story.quests.get(&Quest::Wolves));
+    let turn_in = |now: bool| at(Service::Elder, Request::TurnIn { quest }).filter(|_| now);
+    let pelt = Request::Buy { vendor: Vendor::Merchant, kind: ItemKind::Pelt, quantity: 1 };
+    [
+        (Refusal::NoQuest, turn_in(taken.is_none())),
+        (Refusal::Unfinished, turn_in(taken.is_some_and(|it| it.kills == 0))),
+        (Refusal::AlreadyDone, taken.and(at(Service::Elder, Request::AcceptQuest { quest }))),
+        (Refusal::NotForSale, at(Service::Merchant, pelt)),
+        (Refusal::BadAim, cast(Ability::Firebolt)),
+        (Refusal::NotLearned, cast(Ability::Summon).filter(|_| story.learned.is_empty())),
+        (Refusal::NotCastable, cast(Ability::SecondWind)),
+        (Refusal::NoCompanion, (!story.companion).then_some(Request::Dismiss)),
+        (Refusal::NoDuel, view.own.duel.with.is_none().then_some(Request::Concede)),
+        (Refusal::BadText, Some(Request::Say { channel: Channel::Near, text: String::new() })),
     ]
 }
 

@@ -83,7 +83,7 @@ impl Pilot {
         if self.projection.1 != node.partings() {
             self.projection = (Projection::default(), node.partings());
         }
-        let mut view = self.projection.0.next(client.entities(), client.maps());
+        let mut view = self.projection.0.of_client(client);
         view.at_us = self.sampler.run_us(now);
         view.tick = Some(client.tick()).filter(|tick| *tick > 0);
         view.own = client.me().map(|me| me.id.0.into());
@@ -137,9 +137,8 @@ impl Pilot {
     }
 }
 
-pub(crate) fn action(name: &str, mut args: Args) -> Result<Action, String> {
-    args.insert("do".into(), name.into());
-    serde_json::from_value(args.into()).map_err(|error| format!("cannot {name}: {error}"))
+pub(crate) fn action(name: &str, args: Args) -> Result<Action, String> {
+    Action::new(name, args).map_err(|error| format!("cannot {name}: {error}"))
 }
 
 /// The message that carries what a server was given at `at` in the run's time.

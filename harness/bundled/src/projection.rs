@@ -1,33 +1,51 @@
 //! The sim's entities as the probe's views: a table of fields, told as what has changed.
 
+mod scenery;
+
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use botnight_probe::{Change, View};
+use scenery::Scenery;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use sim_client::Client;
+use sim_server::Server;
 use sim_shared::entity::{Entity, EntityId, Kind, Pose, Private, Status};
-use sim_shared::map::Map;
-use sim_shared::message::{MapSet, centimetres};
-
-/// Each built map is an entity too, with an id from here up, so that builds can be compared.
-const FIRST_MAP: u64 = 1 << 32;
+use sim_shared::message::centimetres;
 
 /// Follows one table: a server's truth in one life, or a client's view on one connection.
 #[derive(Default)]
 pub(crate) struct Projection {
     told: BTreeMap<EntityId, Entity>,
-    maps_told: MapSet,
+    scenery: Scenery,
     has_begun: bool,
 }
 
 impl Projection {
-    /// What differs from the last call. `entities` come in order of id.
-    pub(crate) fn next<'a>(
-        &mut self,
-        entities: impl Iterator<Item = &'a Entity>,
-        maps: impl Iterator<Item = &'a Map>,
-    ) -> View {
+    /// What differs in the truth from the last call.
+    pub(crate) fn of_server(&mut self, server: &Server) -> View {
+        let mut view = self.entities(server.entities());
+        self.scenery.maps(server.maps(), &mut view);
+        self.scenery.dungeons(server.mechanisms(), &mut view);
+        self.scenery.ambient(server.world_time(), &mut view);
+        view
+    }
+
+    /// What differs in a player's view from the last call.
+    pub(crate) fn of_client(&mut self, client: &Client) -> View {
+        let mut view = self.entities(client.entities());
+        self.scenery.maps(client.maps(), &mut view);
+        self.scenery.dungeons(client.mechanisms().into_iter(), &mut view);
+        if let Some(world_time) = client.world_time_at_tick() {
+            self.scenery.ambient(world_time, &mut view);
+        }
+        view
+    }
+
+    /// They come in order of id.
+    fn entities<'a>(&mut self, entities: impl Iterator<Item = &'a Entity>) -> View {
         let mut view = View::default();
         view.changes.reserve(self.told.len());
         view.reset = !std::mem::replace(&mut self.has_begun, true);
@@ -48,12 +66,6 @@ impl Projection {
         for entity in new.into_iter().chain(entities) {
             Fields::of(entity.id, &mut view).changes(None, entity);
             self.told.insert(entity.id, entity.clone());
-        }
-        for map in maps.filter(|map| self.maps_told.insert(map.id())) {
-            let mut fields = Fields { id: FIRST_MAP + map.id() as u64, changes: &mut view.changes };
-            fields.set("kind", "map");
-            fields.set("name", map.id());
-            fields.set("fingerprint", format!("{:016x}", map.fingerprint()));
         }
         view
     }
@@ -81,17 +93,16 @@ impl<'a> Fields<'a> {
         let (status_differs, private_differs) =
             old.map_or((true, true), |old| (old.status != new.status, old.private != new.private));
         if status_differs {
-            let is_actor = matches!(new.kind, Kind::Player(_) | Kind::Monster(_));
-            let all = |status| {
-                status_fields(status).into_iter().take(if is_actor { usize::MAX } else { 2 })
-            };
-            self.differences(old.map(|old| all(old.status)), all(new.status));
+            let has_body = !matches!(new.kind, Kind::Gold(_) | Kind::Item(_) | Kind::Portal(_));
+            self.status(old.map(|old| &old.status), &new.status, has_body);
         }
         if let Some(private) = new.private.as_deref().filter(|_| private_differs) {
-            self.differences(
-                old.and_then(|old| old.private.as_deref()).map(private_fields),
-                private_fields(private),
-            );
+            let old = old.and_then(|old| old.private.as_deref()).map(private_fields);
+            for (name, value) in private_fields(private) {
+                if old.as_ref().is_none_or(|old| old.get(&name) != Some(&value)) {
+                    self.changes.push(Change(self.id, Cow::Owned(name), value));
+                }
+            }
         }
         status_differs || private_differs
     }
@@ -103,7 +114,9 @@ impl<'a> Fields<'a> {
             Kind::Gold(gold) => ("loot", format!("{gold} gold")),
             Kind::Item(item) => ("loot", item.kind.to_string()),
             Kind::Portal(to) => ("portal", to.to_string()),
-            other => ("other", format!("{other:?}")),
+            Kind::Ally(ally, owner) => ("ally", format!("{ally} of {owner}")),
+            Kind::Banner => ("banner", "raid".into()),
+            other => ("fixture", format!("{other:?}").to_lowercase()),
         };
         self.set("kind", kind);
         self.set("name", name);
@@ -131,16 +144,19 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn differences<I: IntoIterator<Item = (&'static str, Value)>>(
-        &mut self,
-        old: Option<I>,
-        new: I,
-    ) {
-        let mut old = old.into_iter().flatten();
-        for (name, value) in new {
-            if old.next().is_none_or(|(_, old)| old != value) {
-                self.changes.push(Change(self.id, name.into(), value));
-            }
+    /// It changes too often to go through its serialised form. A test keeps the list whole.
+    fn status(&mut self, old: Option<&Status>, new: &Status, has_body: bool) {
+        macro_rules! set_changed {
+            ($from:expr, $to:expr, $($field:ident),*) => {
+                $(if $from.is_none_or(|old| old.$field != $to.$field) {
+                    self.set(stringify!($field), $to.$field);
+                })*
+            };
+        }
+        set_changed!(old.map(|old| old.zone), new.zone, map, instance);
+        if has_body {
+            set_changed!(old, new, hp, dead, mana, level, title, weapon, swings);
+            set_changed!(old, new, combo, tags, armour, bit, selected);
         }
     }
 
@@ -149,48 +165,43 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// Where it is comes first. The rest means something only for an actor.
-fn status_fields(status: Status) -> [(&'static str, Value); 9] {
-    [
-        ("map", json!(status.zone.map)),
-        ("instance", json!(status.zone.instance)),
-        ("hp", json!(status.hp)),
-        ("dead", json!(status.dead)),
-        ("mana", json!(status.mana)),
-        ("level", json!(status.level)),
-        ("title", json!(status.title)),
-        ("weapon", json!(status.weapon)),
-        ("swings", json!(status.swings)),
-    ]
-}
-
 /// Whether only a player's owner has this field.
 pub(crate) fn is_private(field: &str) -> bool {
-    static NAMES: LazyLock<Vec<&str>> =
-        LazyLock::new(|| private_fields(&Private::default()).map(|(name, _)| name).into());
-    NAMES.contains(&field)
+    static FIELDS: LazyLock<Vec<String>> =
+        LazyLock::new(|| private_fields(&Private::default()).into_iter().map(|it| it.0).collect());
+    FIELDS.iter().any(|it| it == field)
 }
 
-/// The fields that only a player's owner has.
-fn private_fields(own: &Private) -> [(&'static str, Value); 18] {
-    [
-        ("gold", json!(own.sheet.gold)),
-        ("bag", json!(own.sheet.bag)),
-        ("bag_slots", json!(own.sheet.bag_slots)),
-        ("wielded", json!(own.sheet.weapon)),
-        ("xp", json!(own.sheet.xp)),
-        ("kills", json!(own.sheet.kills)),
-        ("spent", json!(own.sheet.spent)),
-        ("placements", json!(own.placement.epoch)),
-        ("thrown_back", json!(own.thrown_back)),
-        ("bound", json!(own.bound)),
-        ("settled", json!(own.settled)),
-        ("travelling", json!(own.travelling)),
-        ("party", json!(own.party)),
-        ("invited_by", json!(own.invited_by)),
-        ("trade_asked_by", json!(own.trade_asked_by)),
-        ("trade", json!(own.trade)),
-        ("trades_ended", json!(own.trades_ended)),
-        ("trade_refusal", json!(own.trade_refusal.map(|why| why.to_string()))),
-    ]
+/// All that only a player's owner has, with the sheet's fields among the rest.
+fn private_fields(own: &Private) -> Map<String, Value> {
+    let Value::Object(mut fields) = json!(own) else { unreachable!("it is a struct") };
+    if let Some(Value::Object(sheet)) = fields.remove("sheet") {
+        // Everyone has a `weapon`, which is its look.
+        let named = |name: String| if name == "weapon" { "wielded".into() } else { name };
+        fields.extend(sheet.into_iter().map(|(name, value)| (named(name), value)));
+    }
+    fields.remove("placement");
+    fields.insert("placements".into(), own.placement.epoch.into());
+    fields
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+    use sim_shared::content::MapId;
+    use sim_shared::entity::{Role, Spawn, Zone};
+
+    use super::*;
+
+    #[test]
+    fn every_field_of_a_status_is_in_the_view_and_none_is_taken_for_private() {
+        let spawn = Spawn { kind: Kind::Dummy, zone: Zone::open(MapId::START), pos: Vec3::ZERO };
+        let entity = Entity::spawn(EntityId(1), Role::Local, spawn);
+        let view = Projection::default().entities([&entity].into_iter());
+        let status = json!(entity.status);
+        for field in status.as_object().unwrap().keys().filter(|field| *field != "zone") {
+            assert!(view.changes.iter().any(|change| change.1 == *field), "{field}");
+            assert!(!is_private(field), "{field}");
+        }
+    }
 }

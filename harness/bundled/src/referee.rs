@@ -70,7 +70,7 @@ impl Referee for SimReferee {
 
         let server = checked.server();
         self.survey.tell(server, rulings);
-        let mut truth = self.projection.next(server.entities(), server.maps());
+        let mut truth = self.projection.of_server(server);
         (truth.at_us, truth.tick) = (at_us, Some(server.tick()));
         rulings.push(Ruling::Truth(truth));
         if server.tick().is_multiple_of(GAUGES_EVERY) {
@@ -83,7 +83,11 @@ impl Referee for SimReferee {
         let kind = entity.get("kind").and_then(|kind| kind.as_str());
         // Each peer builds maps for itself, sooner or later than the server.
         let Some((from, to)) = place(viewer).zip(place(entity)) else { return Sight::May };
-        match sight_distance(from, to, matches!(kind, Some("player" | "portal"))) {
+        match sight_distance(
+            from,
+            to,
+            matches!(kind, Some("player" | "portal" | "banner" | "mechanisms")),
+        ) {
             Some(metres) if metres <= SIGHT - SIGHT_MARGIN => Sight::Must,
             Some(metres) if metres <= SIGHT + SIGHT_MARGIN => Sight::May,
             _ => Sight::Never,

@@ -44,7 +44,7 @@ impl Referee for Replayer {
         page.inputs.into_iter().for_each(|input| server.apply(input));
         server.effects().for_each(drop);
 
-        let mut truth = projection.next(server.entities(), server.maps());
+        let mut truth = projection.of_server(server);
         (truth.at_us, truth.tick) = (at_us, Some(server.tick()));
         rulings.push(Ruling::Truth(truth));
         Ok(())

@@ -1,6 +1,9 @@
 //! A peer's state, as a scenario's expressions read it. `docs/sim.md` lists the keys.
 
+mod systems;
+
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use botnight_probe::Role;
 use glam::Vec3;
@@ -14,6 +17,7 @@ use sim_shared::map::Atlas;
 use sim_shared::sheet::Item;
 use sim_shell::{Machine, Node, Standing};
 use strum::VariantArray;
+use systems::{Ambient, Effects, Record, Screen};
 
 use crate::kept::Kept;
 
@@ -28,6 +32,10 @@ struct Peer {
     #[serde(skip_serializing_if = "Option::is_none")]
     world_time_s: Option<f64>,
     wall_clock_s: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    beat: Option<u32>,
+    #[serde(flatten)]
+    ambient: Option<Ambient>,
     #[serde(flatten)]
     player: Option<Player>,
     #[serde(flatten)]
@@ -44,6 +52,8 @@ struct Player {
     reconnections: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     kept: Option<Kept>,
+    #[serde(flatten)]
+    screen: Screen,
 }
 
 #[derive(Serialize, Default)]
@@ -51,6 +61,8 @@ struct Truth {
     players: BTreeMap<String, Known>,
     refused: u64,
     saves: u64,
+    hit_stops: u64,
+    raids_repelled: u32,
 }
 
 /// What anyone can see of a player.
@@ -68,6 +80,8 @@ struct Figure {
     title: String,
     weapon: String,
     swings: u32,
+    #[serde(flatten)]
+    effects: Effects,
 }
 
 #[derive(Serialize, Default)]
@@ -109,6 +123,8 @@ struct Character {
     trade: Trade,
     travelling: bool,
     thrown_back: u32,
+    #[serde(flatten)]
+    record: Record,
 }
 
 #[derive(Serialize, Default)]
@@ -144,6 +160,8 @@ pub(crate) fn of(node: &Node<impl Machine>, announcement: &str) -> Value {
         standing: node.standing().to_string(),
         world_time_s: world_time.map(|time| time.as_secs_f64()),
         wall_clock_s: wall_clock.as_secs_f64(),
+        beat: node.server().map(Server::beat).or_else(|| node.client()?.beat()),
+        ambient: world_time.map(Ambient::at),
         player: node.client().map(player),
         truth: node.server().map(|server| Truth::of(server, atlas)),
     })
@@ -173,6 +191,8 @@ pub(crate) fn example(role: Role) -> Value {
         standing: String::new(),
         world_time_s: Some(0.0),
         wall_clock_s: 0.0,
+        beat: Some(0),
+        ambient: Some(Ambient::at(Duration::ZERO)),
         player: role.plays().then_some(player),
         truth: (role != Role::Client).then_some(truth),
     })
@@ -196,7 +216,10 @@ impl Player {
                 .and_then(|me| Character::of_player(me, atlas)),
             sees: players.filter_map(seen).collect(),
             nearby: census(client.others().map(Replica::entity)),
-            ..Self::default()
+            screen: Screen::of(client),
+            announcement: String::new(),
+            reconnections: 0,
+            kept: None,
         }
     }
 }
@@ -211,7 +234,13 @@ impl Truth {
             ))
         };
         let players = server.entities().filter_map(known).collect();
-        Self { players, refused: server.refusals().values().sum(), saves: server.saves_finished() }
+        Self {
+            players,
+            refused: server.refusals().values().sum(),
+            saves: server.saves_finished(),
+            hit_stops: server.hit_stops(),
+            raids_repelled: server.raids_repelled(),
+        }
     }
 }
 
@@ -230,6 +259,7 @@ impl Figure {
             title: status.title.map(|title| title.to_string()).unwrap_or_default(),
             weapon: status.weapon.map(|weapon| weapon.to_string()).unwrap_or_default(),
             swings: status.swings,
+            effects: Effects::of(&status),
         }
     }
 }
@@ -259,6 +289,7 @@ impl Character {
             trade: Trade { mine: Offer::of(mine), theirs: Offer::of(theirs) },
             travelling: own.travelling.is_some(),
             thrown_back: own.thrown_back,
+            record: Record::of(own),
         }
     }
 }
@@ -279,16 +310,19 @@ fn count(items: &[Item]) -> BTreeMap<ItemKind, usize> {
     ItemKind::VARIANTS.iter().map(|kind| (*kind, of_kind(kind))).collect()
 }
 
-/// How many living monsters of each species there are, and how many drops and portals.
+/// How many living monsters of each species there are, and how many drops, portals and allies.
 fn census<'a>(entities: impl Iterator<Item = &'a Entity>) -> BTreeMap<String, usize> {
-    let kinds =
-        Species::VARIANTS.iter().map(ToString::to_string).chain(["loot".into(), "portal".into()]);
+    let kinds = Species::VARIANTS
+        .iter()
+        .map(ToString::to_string)
+        .chain(["loot", "portal", "companion", "shadow"].map(String::from));
     let mut counts: BTreeMap<_, _> = kinds.map(|kind| (kind, 0)).collect();
     for entity in entities.filter(|entity| !entity.status.dead) {
         let kind = match entity.kind {
             Kind::Monster(species) => species.to_string(),
             Kind::Gold(_) | Kind::Item(_) => "loot".into(),
             Kind::Portal(_) => "portal".into(),
+            Kind::Ally(ally, _) => ally.to_string(),
             _ => continue,
         };
         *counts.entry(kind).or_default() += 1;

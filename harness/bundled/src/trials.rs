@@ -43,6 +43,10 @@ const TRIALS: &[[&str; 3]] = &[
     ["private-state-leak", "wire", "late-join"],
     ["slow-client-queue", "bounded", "silent-client"],
     ["torn-save", "durable", "server-killed"],
+    ["no-clock-offset", "converges", "clock-skew"],
+    ["hit-stop-online", "budget", "combo"],
+    ["price-overflow", "ledger", "merchant"],
+    ["missing-content", "valid-state", "solo"],
 ];
 
 impl Sim {

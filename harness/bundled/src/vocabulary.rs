@@ -1,19 +1,17 @@
 //! The names that a scenario may use with the sim.
 
-use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use botnight_bots::Raw;
+use botnight_bots::{Form, Parameter, Skill, skills};
 use botnight_probe::ArgKind::{Any, Bool, Count, Duration, Integer, Place, Player, Text, Texts};
 use botnight_probe::{Action, Arg, Args, Role};
 use botnight_scenarios::Vocabulary;
 use serde::Deserialize;
 use serde_json::Value;
-use sim_shared::content::{Attribute, ItemKind, MapId};
-use sim_shared::request::Request;
+use sim_shared::content::ItemKind;
 use sim_shared::sheet::Kit;
 use sim_shell::Config;
-use strum::{VariantArray, VariantNames};
+use strum::VariantArray;
 
 use crate::{Sim, flags, state};
 
@@ -65,69 +63,25 @@ impl Vocabulary for Sim {
 }
 
 pub(crate) fn actions() -> Vec<Action> {
-    let landmarks: BTreeSet<_> =
-        MapId::VARIANTS.iter().flat_map(|map| map.plan().landmarks.keys()).collect();
-    let place = |name| Arg::required(name, Place).one_of(landmarks.iter().copied());
-    let with = || Arg::required("with", Player);
-    let items = || Arg::optional("items", Texts).one_of(names::<ItemKind>());
-    let gold = || Arg::optional("gold", Integer);
-    let attribute = Arg::optional("attribute", Text).one_of(names::<Attribute>());
-    vec![
-        Action::new("goto", "finds its way to a landmark, a player or [x, z]", [place("to")]),
-        Action::new("dash", "dashes 6 m, or up to an obstacle", [place("toward")]),
-        Action::new(
-            "travel",
-            "walks through portals to a map",
-            [Arg::required("to", Text).one_of(names::<MapId>())],
-        ),
-        Action::new(
-            "fight",
-            "kills the nearest monsters, by default one",
-            [Arg::optional("kills", Count)],
-        ),
-        Action::new("loot", "picks up what is near, as far as it fits", []),
-        Action::new(
-            "spend_point",
-            "spends an attribute point, by default on strength",
-            [attribute],
-        ),
-        Action::new(
-            "use_item",
-            "wields a weapon or drinks a potion",
-            [Arg::required("item", Text).one_of(names::<ItemKind>())],
-        ),
-        Action::new("die", "lets monsters win", []),
-        Action::new("respawn", "comes back to life in town", []),
-        Action::new("invite", "invites a player to the party", [Arg::required("player", Player)]),
-        Action::new("accept_party", "accepts the last invitation", []),
-        Action::new("leave_party", "leaves the party", []),
-        Action::new(
-            "trade",
-            "one side's whole trade; run both sides together",
-            [with(), items(), gold()],
-        ),
-        Action::new("trade_open", "asks to trade; it opens once both have asked", [with()]),
-        Action::new(
-            "trade_offer",
-            "replaces this side's offer, which clears both locks",
-            [items(), gold()],
-        ),
-        Action::new("trade_lock", "locks this side", []),
-        Action::new("trade_accept", "accepts the terms in view", []),
-        Action::new("trade_cancel", "ends the trade", []),
-        Action::new("play", "seeded free play over every skill", [Arg::required("for", Duration)]),
-        Action::new("request", "sends a raw request or step, as a cheat might", raw_args()),
-    ]
+    let action = |skill: &Skill| {
+        Action::new(skill.name, skill.about, (skill.parameters)().into_iter().map(arg))
+    };
+    skills().map(action).collect()
 }
 
-fn raw_args() -> [Arg; 5] {
-    [
-        Arg::required("name", Text).one_of(Request::VARIANTS.iter().copied().chain([Raw::STEP])),
-        Arg::optional("args", Any),
-        Arg::optional("times", Count),
-        Arg::optional("early", Bool),
-        Arg::optional("any_answer", Bool),
-    ]
+fn arg(Parameter { name, form, choices, is_required, .. }: Parameter) -> Arg {
+    let kind = match form {
+        Form::Text => Text,
+        Form::Texts => Texts,
+        Form::Count => Count,
+        Form::Integer => Integer,
+        Form::Bool => Bool,
+        Form::Duration => Duration,
+        Form::Player => Player,
+        Form::Place => Place,
+        Form::Any => Any,
+    };
+    if is_required { Arg::required(name, kind) } else { Arg::optional(name, kind) }.one_of(choices)
 }
 
 /// The keys of `server.cfg`, but for those that a peer's role has settled.
@@ -153,7 +107,7 @@ mod tests {
         let example = |arg: &Arg| match (arg.kind, arg.choices.first()) {
             (Texts, choice) => json!([choice]),
             (_, Some(choice)) => json!(choice),
-            (Player, None) => json!("ana"),
+            (Player | Text, None) => json!("ana"),
             (Any, None) => json!({}),
             (Bool, None) => json!(true),
             (_, None) => json!(1),

@@ -1,5 +1,6 @@
 //! The client as a whole: hearing the server, running a frame, and what a player can see and do.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, mem};
@@ -8,16 +9,23 @@ use glam::{Vec2, Vec3};
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Private, Role};
 use sim_shared::map::Map;
-use sim_shared::message::{Ack, Event, MapSet, Pulse, Snapshot, ToClient, ToServer};
+use sim_shared::message::{Ack, Event, Happening, MapSet, Pulse, Snapshot, ToClient, ToServer};
 use sim_shared::movement::{Lunge, MAX_UNCONFIRMED};
 use sim_shared::request::{Answer, Request};
+use sim_shared::systems::abilities::Policy;
+use sim_shared::systems::chat::Line;
+use sim_shared::systems::mechanisms::Mechanisms;
 use sim_shared::{Defect, Tick, millis};
 
+use crate::casting::Caster;
 use crate::owner::Owner;
 use crate::replicas::Replicas;
 use crate::requests::Requests;
 use crate::smoothing::SenderClock;
 use crate::{Notice, Replica, Ticket};
+
+/// How many lines of chat stay on screen.
+const CHAT_LINES: usize = 16;
 
 /// How far a player has got on the way in. Each stage includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,11 +61,11 @@ impl fmt::Display for Stage {
 /// One connection's view of the world, and its controls.
 #[derive(Debug, Default)]
 pub struct Client {
-    defect: Option<Defect>,
+    pub(crate) defect: Option<Defect>,
     now: Duration,
     frames: u64,
     /// The player's entity and the server's epoch, once welcomed.
-    welcome: Option<(EntityId, u64)>,
+    pub(crate) welcome: Option<(EntityId, u64)>,
     replicas: Replicas,
     maps: Vec<Arc<Map>>,
     loaded: MapSet,
@@ -72,11 +80,19 @@ pub struct Client {
     spawned_at: Option<Tick>,
     /// When the newest pulse was sent that `synced` reflects.
     confirmed: Duration,
-    server_clock: SenderClock,
-    quickest_round_trip: Option<Duration>,
+    /// The server's time at `synced`.
+    pub(crate) synced_time: Option<Duration>,
+    pub(crate) server_clock: SenderClock,
+    pub(crate) quickest_round_trip: Option<Duration>,
+    /// Read only under [`Defect::NoClockOffset`].
+    pub(crate) own_wall_clock: Duration,
+    pub(crate) caster: Caster,
+    /// The newest state heard of any dungeon, with its tick.
+    pub(crate) mechanisms: Option<(Tick, Mechanisms)>,
+    chat: VecDeque<Line>,
     last_gone: Option<EntityId>,
     outbox: Vec<ToServer>,
-    notices: Vec<Notice>,
+    pub(crate) notices: Vec<Notice>,
 }
 
 /// Driving it.
@@ -96,6 +112,15 @@ impl Client {
             }
             ToClient::Event(event) => self.witness(event),
             ToClient::Announcement(text) => self.notices.push(Notice::Announced(text)),
+            ToClient::Chat(line) => {
+                self.chat.drain(..self.chat.len().saturating_sub(CHAT_LINES - 1));
+                self.chat.push_back(line);
+            }
+            // A reminder can overtake a change, and a change a reminder.
+            ToClient::Mechanisms { tick, state, .. } => {
+                self.mechanisms.take_if(|(held, _)| *held < tick);
+                self.mechanisms.get_or_insert((tick, state));
+            }
         }
     }
 
@@ -120,6 +145,7 @@ impl Client {
         let before = mem::replace(&mut self.now, now);
         self.frames += 1;
         self.steer(before);
+        self.run_abilities();
         self.replicas.draw(before, now);
         if self.private().is_some_and(|private| private.travelling.is_none()) {
             self.requests.arrive(self.synced, &mut self.notices);
@@ -172,6 +198,7 @@ impl Client {
 
     fn synchronise(&mut self, snapshot: &Snapshot, now: Duration) {
         self.synced = snapshot.tick;
+        self.synced_time = Some(Duration::from_millis(snapshot.time_ms));
         self.server_clock.hear(snapshot.time_ms, now);
         self.confirmed = Duration::from_millis(snapshot.heard_ms);
         if snapshot.heard_ms > 0 {
@@ -182,7 +209,12 @@ impl Client {
     }
 
     fn witness(&mut self, event: Event) {
-        if self.replicas.by_id.contains_key(&event.actor) {
+        let is_cue = matches!(event.what, Happening::Cue(_));
+        // The owner played this cue when it made the prediction.
+        let is_played = Some(event.actor) == self.player()
+            && matches!(event.what, Happening::Cue(it) if it.stats().policy == Policy::Predicted);
+        if !is_played && self.replicas.by_id.contains_key(&event.actor) {
+            self.caster.casts.cues += u32::from(is_cue);
             self.notices.push(Notice::Happened(event));
         }
     }
@@ -251,7 +283,8 @@ impl Client {
     /// The map that the player is on.
     pub fn map(&self) -> Option<&Arc<Map>> {
         let here = self.me()?.status.zone.map;
-        self.maps.iter().find(|map| map.id() == here)
+        let map = self.maps.iter().find(|map| map.id() == here)?;
+        Some(if self.is_gate_open() { map.opened() } else { map })
     }
 
     /// An entity, if it is in view.
@@ -279,16 +312,14 @@ impl Client {
         self.replicas.by_id.values().filter(|replica| replica.entity.role == Role::Puppet)
     }
 
+    /// The last few lines of chat, the oldest first.
+    pub fn chat(&self) -> impl Iterator<Item = &Line> {
+        self.chat.iter()
+    }
+
     /// Whether the view shows the world as it was after the server heard of a frame later than `time`.
     pub fn is_fresher_than(&self, time: Duration) -> bool {
         self.confirmed > time
-    }
-
-    /// The server's wall clock, since the Unix epoch. This machine's own plays no part in it.
-    pub fn world_time(&self) -> Option<Duration> {
-        let heard_ms = self.welcome?.1 as f64 + self.server_clock.at(self.now)?;
-        let heard = Duration::try_from_secs_f64(heard_ms / 1e3).ok()?;
-        Some(heard.saturating_add(self.quickest_round_trip.unwrap_or_default() / 2))
     }
 }
 

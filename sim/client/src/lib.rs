@@ -3,13 +3,16 @@
 //! It is what a player would have on screen, and the controls that they would hold. Messages and
 //! time come in, and messages and [`Notice`]s go out. One [`Client`] lasts for one connection.
 
+mod casting;
 mod client;
+mod clock;
 mod notice;
 mod owner;
 mod replicas;
 mod requests;
 mod smoothing;
 
+pub use casting::{Casts, Outlook};
 pub use client::{Client, Stage};
 pub use notice::{Notice, Property};
 pub use replicas::Replica;

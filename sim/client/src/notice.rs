@@ -53,6 +53,10 @@ pub enum Property {
     Weapon,
     /// The count of blows struck.
     Swings,
+    /// Timed effects, or the armour that they give.
+    Tags,
+    /// Who has selected it.
+    Selected,
     /// Anything that only the owner knows.
     Private,
 }

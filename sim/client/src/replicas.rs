@@ -150,6 +150,8 @@ fn differences(old: Status, new: Status) -> impl Iterator<Item = (Property, bool
         (Property::Title, old.title != new.title),
         (Property::Weapon, old.weapon != new.weapon),
         (Property::Swings, old.swings != new.swings),
+        (Property::Tags, old.tags != new.tags),
+        (Property::Selected, old.selected != new.selected),
     ]
     .into_iter()
 }

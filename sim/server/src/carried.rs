@@ -49,10 +49,8 @@ impl Character {
     /// Why no world could have handed it back, if none could. It cannot tell whether one did.
     pub fn flaw_if_brought(&self) -> Option<&'static str> {
         let (sheet, mut ids) = (&self.sheet, BTreeSet::new());
-        self.flaw().or(if self.hp > sheet.max_hp() || self.mana > sheet.max_mana() {
+        sheet.flaw().or(if self.hp > sheet.max_hp() || self.mana > sheet.max_mana() {
             Some("it has more health or mana than it can hold")
-        } else if sheet.weapon.is_some_and(|item| item.kind.stats().damage.is_none()) {
-            Some("it wields what is no weapon")
         } else if !sheet.items().all(|item| ids.insert(item.id)) {
             Some("it has one item twice")
         } else if self.map.plan().instanced || self.at.is_some_and(|at| !at.is_finite()) {

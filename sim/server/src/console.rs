@@ -1,10 +1,7 @@
 //! The commands that an operator can type.
 
-use sim_shared::content::MapId;
-use sim_shared::entity::Zone;
 use sim_shared::message::{Parting, ToClient};
 
-use crate::zones::populate;
 use crate::{Effect, Server};
 
 const COMMANDS: &str = "commands: status, save, say TEXT, kick NAME, event, stop";
@@ -40,7 +37,8 @@ impl Server {
                 Some(connection) => self.dismiss(connection, Parting::Kicked),
                 None => self.world.log(format!("nobody called {name:?} is here")),
             },
-            ("event", "") => self.start_raid(),
+            ("event", "") if self.can_start_raid() => self.start_raid(),
+            ("event", "") => self.world.log("no new event can start now".into()),
             ("stop", "") => self.stop("asked at the console"),
             // The line is not echoed: it may be a password, typed into the wrong window.
             _ => self.world.log(COMMANDS.into()),
@@ -67,20 +65,10 @@ impl Server {
         }
     }
 
-    fn announce(&mut self, text: &str) {
+    pub(crate) fn announce(&mut self, text: &str) {
         self.world.log(format!("announced: {text}"));
         for &connection in self.sessions.keys() {
             self.world.effects.push(Effect::Send(connection, ToClient::Announcement(text.into())));
         }
-    }
-
-    fn start_raid(&mut self) {
-        if !self.is_ready() || self.monsters.raid_is_on() {
-            self.world.log("no new event can start now".into());
-            return;
-        }
-        let (zone, raid) = (Zone::open(MapId::START), &MapId::START.plan().raid);
-        populate(&mut self.world, &mut self.monsters, zone, raid, false);
-        self.announce("Raiders gather east of the town.");
     }
 }

@@ -26,6 +26,8 @@ pub struct Settings {
     pub starter_kits: bool,
     /// Whether players keep their own characters, and the world only copies.
     pub carried_characters: bool,
+    /// Whether nobody else can ever join, so that the world may stop for effect.
+    pub solo: bool,
     /// Decides loot, and where monsters stroll.
     pub seed: u64,
     /// The wall clock when the server's own time was 0, since the Unix epoch.

@@ -5,9 +5,11 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use sim_shared::message::{decode, encode};
+use sim_shared::message::{ToServer, decode, encode};
+use sim_shared::request::Request;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::systems::chat;
 use crate::{Input, Save, Server, Settings, console};
 
 /// Rises whenever the bytes of a [`Page`] change their meaning.
@@ -39,9 +41,15 @@ pub enum PageError {
 }
 
 impl Page {
-    /// The same without an operator's own words, which change no entity and may be a password.
+    /// The same without an operator's or a player's own words, which change no entity and may be
+    /// private.
     pub fn without_free_text(&self) -> Cow<'_, Self> {
-        let is_typed = |input: &Input| matches!(input, Input::Console(_));
+        let is_typed = |input: &Input| match input {
+            Input::Message(_, ToServer::Request { request, .. }) => {
+                matches!(request, Request::Say { .. })
+            }
+            _ => matches!(input, Input::Console(_)),
+        };
         if self.opening.is_none() && !self.inputs.iter().any(is_typed) {
             return Cow::Borrowed(self);
         }
@@ -50,8 +58,12 @@ impl Page {
             [name, motd].into_iter().filter(|it| !it.is_empty()).for_each(|it| *it = "...".into());
         }
         for input in &mut page.inputs {
-            if let Input::Console(line) = input {
-                *line = console::gist(line).into();
+            match input {
+                Input::Console(line) => *line = console::gist(line).into(),
+                Input::Message(_, ToServer::Request { request: Request::Say { text, .. }, .. }) => {
+                    *text = chat::gist(text);
+                }
+                _ => {}
             }
         }
         Cow::Owned(page)

@@ -22,6 +22,7 @@ mod save;
 mod server;
 mod session;
 mod stride;
+mod systems;
 mod trade;
 mod travel;
 mod world;

@@ -5,19 +5,18 @@ use std::time::Duration;
 
 use glam::Vec2;
 use rand::RngExt;
+use sim_shared::Defect;
 use sim_shared::content::Species;
-use sim_shared::entity::{Entity, EntityId, Kind, Pose, Zone};
-use sim_shared::millis;
-use sim_shared::movement::facing;
+use sim_shared::entity::{Entity, EntityId, Kind, Zone};
 
-use crate::combat::{can_strike, strike};
+use crate::combat::{Blow, can_strike, swing, wound};
 use crate::world::World;
 
 /// They think as often as they are sent: 20 times a second.
-const THINK_EVERY: u64 = 3;
+pub(crate) const THINK_EVERY: u64 = 3;
 
 /// After a long frame they do not leap to catch up.
-const LONGEST_THOUGHT: Duration = Duration::from_millis(100);
+pub(crate) const LONGEST_THOUGHT: Duration = Duration::from_millis(100);
 
 const NOTICE_RANGE: f32 = 10.0;
 const LEASH: f32 = 25.0;
@@ -26,6 +25,9 @@ const SWING_TIME: Duration = Duration::from_millis(1500);
 const SHOVE_EVERY: u32 = 3;
 const CORPSE_LASTS: Duration = Duration::from_secs(2);
 const RETURNS_AFTER: Duration = Duration::from_secs(15);
+
+/// Of the monster that stands in for every species under [`Defect::MissingContent`].
+const PLACEHOLDER_HP: u32 = 10;
 
 /// Where a monster belongs.
 #[derive(Debug, Clone, Copy)]
@@ -58,6 +60,9 @@ struct Mind {
 impl Monsters {
     pub(crate) fn spawn(&mut self, world: &mut World, post: Post) {
         let id = world.spawn(Kind::Monster(post.species), post.zone, post.home);
+        if world.planted(Defect::MissingContent) {
+            world[id].status.hp = PLACEHOLDER_HP;
+        }
         let mind = Mind { post, prey: None, stroll: post.home, swing_at: world.now, fell_at: None };
         self.minds.insert(id, mind);
     }
@@ -72,8 +77,14 @@ impl Monsters {
         self.minds.values().any(|mind| mind.prey == Some(player))
     }
 
-    pub(crate) fn raid_is_on(&self) -> bool {
-        self.minds.values().any(|mind| !mind.post.refills)
+    /// Those that came with a raid, living or fallen.
+    pub(crate) fn raiders(&self) -> impl Iterator<Item = EntityId> {
+        self.minds.iter().filter(|(_, mind)| !mind.post.refills).map(|(id, _)| *id)
+    }
+
+    pub(crate) fn despawn(&mut self, world: &mut World, monster: EntityId) {
+        self.minds.remove(&monster);
+        world.despawn(monster);
     }
 
     pub(crate) fn forget(&mut self, zone: Zone) {
@@ -152,7 +163,7 @@ impl Mind {
             None => self.wander(world),
         };
         let pace = if prey.is_some() || at.distance(home) > 2.0 * STROLL_RANGE { 1.0 } else { 0.3 };
-        self.walk(world, id, goal, stats.speed * pace * seconds);
+        world.walk(id, goal, stats.speed * pace * seconds);
     }
 
     fn swing(&mut self, world: &mut World, id: EntityId, prey: EntityId) {
@@ -160,7 +171,9 @@ impl Mind {
             self.swing_at = world.now + SWING_TIME;
             let stats = self.post.species.stats();
             let shoves = world[id].status.swings.is_multiple_of(SHOVE_EVERY);
-            strike(world, id, prey, stats.damage, if shoves { stats.shove } else { 0.0 });
+            swing(world, id);
+            let shove = if shoves { stats.shove } else { 0.0 };
+            wound(world, prey, Blow { from: world[id].at(), damage: stats.damage, shove }, 0);
         }
     }
 
@@ -171,17 +184,6 @@ impl Mind {
             self.stroll = self.post.home + Vec2::new(aside(), aside());
         }
         self.stroll
-    }
-
-    fn walk(&self, world: &mut World, id: EntityId, goal: Vec2, metres: f32) {
-        let (map, at, stamp_ms) = (world.map(self.post.zone), world[id].at(), millis(world.now));
-        let next = if goal == at { at } else { map.stride(at, goal, metres) };
-        if next != at {
-            let pos = map.on_ground(next);
-            world[id].pose = Pose { pos, facing: facing(goal - at), stamp_ms, resting: false };
-        } else if !world[id].pose.resting {
-            world[id].pose = Pose { stamp_ms, resting: true, ..world[id].pose };
-        }
     }
 
     fn has_lain_long_enough(&mut self, now: Duration) -> bool {

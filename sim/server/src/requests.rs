@@ -5,6 +5,7 @@ use sim_shared::entity::EntityId;
 use sim_shared::message::ToClient;
 use sim_shared::request::{Answer, Refusal, Request};
 
+use crate::systems::{bank, books, merchant, petting, quests, shrines};
 use crate::world::require;
 use crate::{Connection, Effect, Server, bag, combat, travel};
 
@@ -28,12 +29,15 @@ impl Server {
             && self.world.other_player(own, actor).is_ok();
         require(actor == own || is_trusted, Refusal::NotYourEntity)?;
         let is_dead = player.status.dead && !self.world.planted(Defect::DeadCanAct);
-        require(!is_dead || *request == Request::Respawn, Refusal::Dead)?;
+        require(
+            !is_dead || matches!(request, Request::Respawn | Request::Say { .. }),
+            Refusal::Dead,
+        )?;
         require(private.travelling.is_none(), Refusal::Travelling)
     }
 
     fn grant(&mut self, from: Connection, player: EntityId, request: Request) -> Answer {
-        let world = &mut self.world;
+        let (world, systems) = (&mut self.world, &mut self.systems);
         match request {
             Request::Attack { target, heavy } => self.attack(from, player, target, heavy),
             Request::Respawn => combat::respawn(world, player),
@@ -50,6 +54,27 @@ impl Server {
             Request::TradeAccept { terms } => self.trades.accept(world, player, terms),
             Request::TradeCancel => self.trades.cancel(world, player),
             Request::Travel { portal } => travel::depart(world, player, portal),
+            Request::Cast { ability, aim, key } => self.cast(player, ability, aim, key),
+            Request::Read { item } => books::read(world, player, item),
+            Request::AcceptQuest { quest } => quests::accept(world, player, quest),
+            Request::TurnIn { quest } => quests::turn_in(world, player, quest),
+            Request::Hire => systems.allies.hire(world, player),
+            Request::Dismiss => systems.allies.dismiss(world, player),
+            Request::Duel { with } => systems.duels.challenge(world, player, with),
+            Request::Concede => systems.duels.concede(world, player),
+            Request::Buy { vendor, kind, quantity } => {
+                merchant::buy(world, player, vendor, kind, quantity)
+            }
+            Request::Sell { vendor, item } => merchant::sell(world, player, vendor, item),
+            Request::Deposit { items, gold } => bank::deposit(world, player, &items, gold),
+            Request::Withdraw { items, gold } => bank::withdraw(world, player, &items, gold),
+            Request::Say { channel, text } => self.say(player, channel, text),
+            Request::Select { target, on } => shrines::select(world, player, target, on),
+            Request::Activate { target } => shrines::activate(world, player, target),
+            Request::Operate { control, index } => {
+                systems.dungeons.operate(world, player, control, index)
+            }
+            Request::Pet { animal } => petting::pet(world, player, animal),
         }
     }
 }

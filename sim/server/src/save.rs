@@ -13,13 +13,13 @@ use serde::{Deserialize, Serialize};
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Kind, Private, Role, Spawn, Zone};
 use sim_shared::map::Map;
-use sim_shared::sheet::{Kit, MAX_BAG_SLOTS, MAX_GOLD, Sheet, is_valid_name};
+use sim_shared::sheet::{Kit, Sheet, is_valid_name};
 
 use crate::combat::{restore, show_sheet, town_spot};
 use crate::world::World;
 use crate::{Carried, Effect};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// Anyone who gets in can make a character, so there is a most.
 const MAX_CHARACTERS: usize = 10_000;
@@ -29,6 +29,8 @@ const MAX_CHARACTERS: usize = 10_000;
 pub struct Save {
     format: u32,
     pub(crate) items_made: u32,
+    #[serde(default)]
+    raids_repelled: u32,
     /// Shared, so that a capture does not copy those who are away.
     characters: BTreeMap<String, Arc<Character>>,
     /// Those of them that are only copies of what their players keep.
@@ -56,6 +58,7 @@ impl Default for Save {
         Self {
             format: FORMAT,
             items_made: 0,
+            raids_repelled: 0,
             characters: BTreeMap::new(),
             carried: BTreeMap::new(),
         }
@@ -65,13 +68,13 @@ impl Default for Save {
 impl Save {
     /// Reads the text of a save file.
     pub fn from_json(json: &str) -> Result<Self, SaveError> {
-        let save: Self = read_json(json, FORMAT)?;
+        let save = Self { format: FORMAT, ..read_json(json, FORMAT)? };
         let mut item_ids = BTreeSet::new();
         for (name, character) in &save.characters {
             let mut items = character.sheet.items();
             let flaw = if !is_valid_name(name) {
                 "its name is not allowed"
-            } else if let Some(flaw) = character.flaw() {
+            } else if let Some(flaw) = character.sheet.flaw() {
                 flaw
             } else if !items
                 .all(|item| (1..=save.items_made).contains(&item.id.0) && item_ids.insert(item.id))
@@ -93,6 +96,11 @@ impl Save {
     /// Those of them that their players keep, in order of name.
     pub fn carried(&self) -> impl Iterator<Item = (&str, &Carried)> {
         self.carried.iter().map(|(name, carried)| (name.as_str(), carried))
+    }
+
+    /// How many raids the world has beaten off.
+    pub fn raids_repelled(&self) -> u32 {
+        self.raids_repelled
     }
 
     /// The text of a save file.
@@ -137,20 +145,6 @@ impl Character {
         sheet.bag_slots = kit.bag_slots;
         sheet.bag = kit.items.iter().map(|kind| world.new_item(*kind)).collect();
         Self { map: MapId::START, at: None, hp: sheet.max_hp(), mana: sheet.max_mana(), sheet }
-    }
-
-    /// Why no play could lead to it, if none could.
-    pub(crate) fn flaw(&self) -> Option<&'static str> {
-        let sheet = &self.sheet;
-        if sheet.gold > MAX_GOLD {
-            Some("it has too much gold")
-        } else if sheet.bag.len() > sheet.bag_slots || sheet.bag_slots > MAX_BAG_SLOTS {
-            Some("its bag is too large or too full")
-        } else if sheet.spent.len() >= sheet.level() as usize {
-            Some("it has spent points that it never had")
-        } else {
-            None
-        }
     }
 
     /// A dungeon will not be there when its visitor comes back, so they come back to town.
@@ -209,6 +203,15 @@ impl Saves {
 
     pub(crate) fn forget(&mut self, name: &str) {
         self.save.characters.remove(name);
+    }
+
+    pub(crate) fn raids_repelled(&self) -> u32 {
+        self.save.raids_repelled
+    }
+
+    pub(crate) fn count_raid(&mut self) {
+        self.save.raids_repelled = self.save.raids_repelled.saturating_add(1);
+        self.want();
     }
 
     /// Has a save begin as soon as none is being written.

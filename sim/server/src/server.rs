@@ -8,6 +8,7 @@ use sim_shared::entity::{Entity, EntityId};
 use sim_shared::map::{Atlas, Map};
 use sim_shared::message::Parting;
 use sim_shared::request::Refusal;
+use sim_shared::systems::beat::Beat;
 use sim_shared::{Defect, Tick};
 
 use crate::loot::Loot;
@@ -16,10 +17,11 @@ use crate::party::Parties;
 use crate::replication::Replication;
 use crate::save::Saves;
 use crate::session::Session;
+use crate::systems::Systems;
 use crate::trade::Trades;
 use crate::world::World;
 use crate::zones::Zones;
-use crate::{Connection, Effect, Input, Save, Settings, combat};
+use crate::{Connection, Effect, Input, Save, Settings};
 
 /// The authority over one world.
 #[derive(Clone)]
@@ -32,6 +34,7 @@ pub struct Server {
     pub(crate) loot: Loot,
     pub(crate) parties: Parties,
     pub(crate) trades: Trades,
+    pub(crate) systems: Systems,
     pub(crate) saves: Saves,
     pub(crate) replication: Replication,
     pub(crate) refusals: BTreeMap<Refusal, u64>,
@@ -52,6 +55,7 @@ impl Server {
             loot: Loot::default(),
             parties: Parties::default(),
             trades: Trades::default(),
+            systems: Systems::default(),
             saves: Saves::new(save),
             replication: Replication::default(),
             refusals: BTreeMap::new(),
@@ -106,6 +110,16 @@ impl Server {
         self.world.tick
     }
 
+    /// Its gameplay tick.
+    pub fn beat(&self) -> Beat {
+        self.world.beat()
+    }
+
+    /// Its wall clock at the last frame, since the Unix epoch.
+    pub fn world_time(&self) -> Duration {
+        self.world.wall_clock()
+    }
+
     /// The maps that it has.
     pub fn maps(&self) -> impl Iterator<Item = &Map> {
         self.world.maps()
@@ -132,22 +146,32 @@ impl Server {
     }
 
     fn frame(&mut self, now: Duration, mut mark: impl FnMut(&'static str)) {
-        let before = std::mem::replace(&mut self.world.now, now);
+        let last_beat = self.world.beat();
+        self.world.now = now;
         self.world.tick += 1;
 
         self.bring_in_players();
         self.move_travellers();
         let busy = self.world.busy_zones();
-        self.zones.tick(&mut self.world, &mut self.monsters, &busy);
+        let is_frozen = self.systems.combo.is_frozen(now);
         mark("ai");
-        self.monsters.tick(&mut self.world, &busy);
+        self.begin_systems(&busy, is_frozen);
+        self.zones.tick(&mut self.world, &mut self.monsters, &busy);
+        if !is_frozen {
+            self.monsters.tick(&mut self.world, &busy);
+        }
         mark("rules");
         self.loot.tick(&mut self.world, &busy);
-        combat::regenerate(&mut self.world, &self.monsters, before);
+        if self.world.beat() != last_beat {
+            self.beat_systems();
+        }
+        self.end_systems();
         self.trades.tick(&mut self.world);
 
         mark("replication");
-        self.replication.send(&mut self.world);
+        if !is_frozen {
+            self.replication.send(&mut self.world);
+        }
         mark("save");
         self.hand_back_changes();
         self.saves.tick(&mut self.world, self.settings.autosave);

@@ -105,6 +105,7 @@ impl Server {
                 let character = self.saves.character(name).expect("admission keeps a character");
                 if self.world.need(character.map) {
                     character.spawn(&mut self.world, *player, name);
+                    self.systems.welcome(&mut self.world, *player);
                 }
             }
         }
@@ -144,6 +145,7 @@ impl Server {
         if self.world.get(player).is_some() {
             self.trades.forget(&mut self.world, player);
             self.parties.forget(&mut self.world, player);
+            self.systems.forget(&mut self.world, player);
             if self.world.planted(Defect::SaveAfterDespawn) {
                 self.world.despawn(player);
             }

@@ -7,12 +7,15 @@ use glam::Vec2;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use sim_shared::content::{ItemKind, MapId};
-use sim_shared::entity::{Entity, EntityId, Kind, Placement, Private, Role, Spawn, Zone};
+use sim_shared::entity::{Entity, EntityId, Kind, Placement, Pose, Private, Role, Spawn, Zone};
 use sim_shared::map::{Atlas, Map};
 use sim_shared::message::{Event, Happening, MapSet};
-use sim_shared::request::Refusal;
-use sim_shared::sheet::{Item, ItemId};
-use sim_shared::{Defect, Tick};
+use sim_shared::movement::facing;
+use sim_shared::request::{Answer, Refusal};
+use sim_shared::sheet::{Item, ItemId, Sheet};
+use sim_shared::systems::beat::{Beat, beat_at};
+use sim_shared::systems::town::{SERVICE_RANGE, Service};
+use sim_shared::{Defect, Tick, millis};
 
 use crate::{Effect, Settings};
 
@@ -25,6 +28,9 @@ pub(crate) struct World {
     pub(crate) events: Vec<Event>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) items_made: u32,
+    /// The dungeons whose gates let bodies through.
+    pub(crate) open_gates: Vec<Zone>,
+    epoch: Duration,
     /// In order of id, with the ids kept beside them to be searched quickly.
     entities: Vec<Entity>,
     ids: Vec<EntityId>,
@@ -45,6 +51,8 @@ impl World {
             events: Vec::new(),
             effects: Vec::new(),
             items_made,
+            open_gates: Vec::new(),
+            epoch: Duration::from_millis(settings.epoch_ms),
             entities: Vec::new(),
             ids: Vec::new(),
             ids_used: 0,
@@ -57,6 +65,15 @@ impl World {
 
     pub(crate) fn planted(&self, defect: Defect) -> bool {
         self.defect == Some(defect)
+    }
+
+    pub(crate) fn beat(&self) -> Beat {
+        beat_at(self.now)
+    }
+
+    /// What the day, the animals and the caravan go by.
+    pub(crate) fn wall_clock(&self) -> Duration {
+        self.epoch + self.now
     }
 
     /// Says whether a map is built, and has it built if nobody has asked before.
@@ -77,7 +94,8 @@ impl World {
 
     pub(crate) fn map(&self, zone: Zone) -> &Map {
         debug_assert!(self.has(zone.map), "nothing is on {} before it is built", zone.map);
-        self.atlas.whole(zone.map)
+        let map = self.atlas.whole(zone.map);
+        if self.open_gates.contains(&zone) { map.opened() } else { map }
     }
 
     pub(crate) fn maps(&self) -> impl Iterator<Item = &Map> {
@@ -118,6 +136,10 @@ impl World {
         self.entities.iter()
     }
 
+    pub(crate) fn entities_mut(&mut self) -> impl Iterator<Item = &mut Entity> {
+        self.entities.iter_mut()
+    }
+
     pub(crate) fn players(&self) -> impl Iterator<Item = &Entity> {
         self.entities().filter(|entity| entity.role == Role::Proxy)
     }
@@ -151,6 +173,34 @@ impl World {
 
     pub(crate) fn private_mut(&mut self, player: EntityId) -> &mut Private {
         self[player].private.as_deref_mut().expect("the id is a player's")
+    }
+
+    pub(crate) fn sheet_mut(&mut self, player: EntityId) -> &mut Sheet {
+        &mut self.private_mut(player).sheet
+    }
+
+    /// Refuses unless a player stands within `metres` of a place.
+    pub(crate) fn near(&self, player: EntityId, map: MapId, at: Vec2, metres: f32) -> Answer {
+        let player = &self[player];
+        let is_near = player.status.zone.map == map && player.at().distance(at) <= metres;
+        require(is_near, Refusal::TooFar)
+    }
+
+    /// Refuses unless a player stands by someone who serves in town.
+    pub(crate) fn served(&self, player: EntityId, by: Service) -> Answer {
+        self.near(player, MapId::START, by.at(), SERVICE_RANGE)
+    }
+
+    /// Has an entity that the server moves take one step toward a goal, or come to rest.
+    pub(crate) fn walk(&mut self, id: EntityId, goal: Vec2, metres: f32) {
+        let (map, at, stamp_ms) = (self.map(self[id].status.zone), self[id].at(), millis(self.now));
+        let next = if goal == at { at } else { map.stride(at, goal, metres) };
+        if next != at {
+            let pos = map.on_ground(next);
+            self[id].pose = Pose { pos, facing: facing(goal - at), stamp_ms, resting: false };
+        } else if !self[id].pose.resting {
+            self[id].pose = Pose { stamp_ms, resting: true, ..self[id].pose };
+        }
     }
 
     /// Moves an entity by the server's will. If it is a player, its owner is told to jump there.

@@ -6,18 +6,21 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::LazyLock;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray};
+use strum::VariantArray;
 
 use crate::map::Plan;
+use crate::systems::abilities::Ability;
+use crate::systems::merchant::Vendor;
 
 /// Declares an enum whose variants are written in snake case in content, saves and scenarios.
 macro_rules! names {
     ($(#[$doc:meta])* $name:ident { $($variant:ident),* $(,)? }) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        #[derive(Display, EnumString, VariantArray)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        #[derive(strum::Display, strum::EnumString, strum::VariantArray)]
         #[serde(rename_all = "snake_case")]
         #[strum(serialize_all = "snake_case")]
         #[non_exhaustive]
@@ -26,10 +29,11 @@ macro_rules! names {
         }
     };
 }
+pub(crate) use names;
 
 names! {
     /// A kind of item.
-    ItemKind { Sword, Axe, Potion, Pelt, Gem }
+    ItemKind { Sword, Axe, Potion, Pelt, Gem, Grimoire, Manual }
 }
 
 names! {
@@ -61,6 +65,12 @@ pub struct ItemStats {
     pub damage: Option<u32>,
     /// Health restored, if it can be drunk.
     pub heals: Option<u32>,
+    /// What its reader learns, if it is a book.
+    pub teaches: Option<Ability>,
+    /// The gold that a vendor pays for it.
+    pub worth: u64,
+    #[serde(default)]
+    pub(crate) prices: BTreeMap<Vendor, u64>,
 }
 
 /// How a monster fights, and what it leaves.
@@ -132,7 +142,7 @@ impl MapId {
 }
 
 /// Reads a file that has an entry for every `K`, in the order of the variants.
-fn table<K, V>(file: &str, json: &str) -> Vec<V>
+pub(crate) fn table<K, V>(file: &str, json: &str) -> Vec<V>
 where
     K: VariantArray + DeserializeOwned + Ord + Display,
     V: DeserializeOwned,
@@ -154,7 +164,14 @@ mod tests {
     #[test]
     #[should_panic(expected = "items.json has no `axe`")]
     fn a_missing_entry_is_named() {
-        table::<ItemKind, ItemStats>("items", r#"{ "sword": {} }"#);
+        table::<ItemKind, ItemStats>("items", r#"{ "sword": { "worth": 1 } }"#);
+    }
+
+    #[test]
+    fn nothing_can_be_bought_for_less_than_it_sells_for() {
+        for stats in ItemKind::VARIANTS.iter().map(|kind| kind.stats()) {
+            assert!(stats.prices.values().all(|price| *price > stats.worth), "{stats:?}");
+        }
     }
 
     #[test]

@@ -76,6 +76,14 @@ pub enum Defect {
     SlowClientQueue,
     /// Saves overwrite in place.
     TornSave,
+    /// Clients use their own wall clock.
+    NoClockOffset,
+    /// The combo's finisher freezes the server.
+    HitStopOnline,
+    /// Price times quantity wraps.
+    PriceOverflow,
+    /// The monsters' content file is absent, and a placeholder silently stands in.
+    MissingContent,
 }
 
 impl Defect {

@@ -16,6 +16,11 @@ use crate::Tick;
 use crate::content::{ItemKind, MapId, Species, Title};
 use crate::request::Refusal;
 use crate::sheet::{Item, MAX_GOLD, Sheet};
+use crate::systems::abilities::Casting;
+use crate::systems::allies::Ally;
+use crate::systems::duel::Duel;
+use crate::systems::tags::Tags;
+use crate::systems::town::DUMMY_HP;
 
 /// Names an entity for one life of the server. None is used twice.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,6 +76,14 @@ pub enum Kind {
     Item(Item),
     /// A way to another map.
     Portal(MapId),
+    /// Someone who fights for this player.
+    Ally(Ally, EntityId),
+    /// Something to practise on.
+    Dummy,
+    /// A shared object, which players select and activate.
+    Shrine,
+    /// It stands for as long as a raid lasts. Its health is how many raiders are left.
+    Banner,
 }
 
 impl Kind {
@@ -81,7 +94,7 @@ impl Kind {
 
     /// Whether everyone in its zone sees it, however far away.
     pub fn is_always_relevant(&self) -> bool {
-        matches!(self, Self::Player(_) | Self::Portal(_))
+        matches!(self, Self::Player(_) | Self::Portal(_) | Self::Banner)
     }
 }
 
@@ -129,6 +142,16 @@ pub struct Status {
     pub weapon: Option<ItemKind>,
     /// Blows struck. Swing events may be lost, but this count is not.
     pub swings: u32,
+    /// Which blow of the combo its last was, from 1 to 3, or 0 once the combo has lapsed.
+    pub combo: u8,
+    /// Its timed effects.
+    pub tags: Tags,
+    /// Taken off each blow that it suffers, down to 1.
+    pub armour: u32,
+    /// Which bit stands for this player in `selected`, once they have selected anything.
+    pub bit: Option<u8>,
+    /// A bit for each player who has selected it.
+    pub selected: u64,
 }
 
 /// What only a player's owner knows.
@@ -159,6 +182,10 @@ pub struct Private {
     pub trades_ended: u32,
     /// Why the last of them ended without an exchange, if it did.
     pub trade_refusal: Option<Refusal>,
+    /// Its abilities.
+    pub casting: Casting,
+    /// Its duel.
+    pub duel: Duel,
 }
 
 impl Private {
@@ -230,7 +257,11 @@ pub struct Entity {
 impl Entity {
     /// The one way that an entity comes to be, on any peer.
     pub fn spawn(id: EntityId, role: Role, Spawn { kind, zone, pos }: Spawn) -> Self {
-        let hp = if let Kind::Monster(species) = kind { species.stats().hp } else { 0 };
+        let hp = match kind {
+            Kind::Monster(species) => species.stats().hp,
+            Kind::Dummy => DUMMY_HP,
+            _ => 0,
+        };
         let status = Status {
             zone,
             hp,
@@ -240,6 +271,11 @@ impl Entity {
             title: None,
             weapon: None,
             swings: 0,
+            combo: 0,
+            tags: Tags::default(),
+            armour: 0,
+            bit: None,
+            selected: 0,
         };
         let pose = Pose { pos, resting: true, ..Pose::default() };
         Self { id, role, kind, pose, status, private: None }
@@ -253,6 +289,11 @@ impl Entity {
     /// Its name, if it is a player.
     pub fn name(&self) -> Option<&str> {
         if let Kind::Player(name) = &self.kind { Some(name) } else { None }
+    }
+
+    /// Whether it is a monster that has not fallen.
+    pub fn is_living_monster(&self) -> bool {
+        matches!(self.kind, Kind::Monster(_)) && !self.status.dead
     }
 
     /// Whether it is in the same zone as `other`, and no farther from it along the ground.

@@ -12,6 +12,7 @@ pub mod message;
 pub mod movement;
 pub mod request;
 pub mod sheet;
+pub mod systems;
 
 use std::time::Duration;
 

@@ -12,6 +12,9 @@ use crate::Tick;
 use crate::content::MapId;
 use crate::entity::{EntityId, Kind, Pose, Private, Status};
 use crate::request::{Answer, Request};
+use crate::systems::abilities::Ability;
+use crate::systems::chat::Line;
+use crate::systems::mechanisms::Mechanisms;
 
 /// The version of the wire format. Peers of different versions do not play together.
 pub const VERSION: u32 = 2;
@@ -123,7 +126,7 @@ pub enum ToClient {
         /// The server's wall clock when its own time was 0, since the Unix epoch.
         epoch_ms: u64,
     },
-    /// The only unreliable one.
+    /// The state of entities.
     Snapshot(Snapshot),
     /// To a request.
     Answer {
@@ -138,6 +141,24 @@ pub enum ToClient {
     Event(Event),
     /// Text for the player to read.
     Announcement(String),
+    /// What a player said.
+    Chat(Line),
+    /// The state of the dungeon that the player is in.
+    Mechanisms {
+        /// As of which frame.
+        tick: Tick,
+        /// All of it.
+        state: Mechanisms,
+        /// Whether it only repeats the last, as it does once a second.
+        is_reminder: bool,
+    },
+}
+
+impl ToClient {
+    /// Whether it is sent until it arrives. A reminder is not, so that no lost datagram delays it.
+    pub fn is_reliable(&self) -> bool {
+        !matches!(self, Self::Snapshot(_) | Self::Mechanisms { is_reminder: true, .. })
+    }
 }
 
 /// One datagram of what a client has not acknowledged.
@@ -225,6 +246,10 @@ pub enum Happening {
     Skill,
     /// It fell. The only one that is sent reliably.
     Death,
+    /// It cast an ability.
+    Cue(Ability),
+    /// It petted the animal with this index.
+    Pet(u8),
 }
 
 /// Why a connection was refused or ended. The numbers travel in ENet's disconnect command, and

@@ -1,17 +1,26 @@
 //! What a player may ask of the server, and why it may say no.
 
+use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantNames};
 
-use crate::content::Attribute;
+use crate::content::{Attribute, ItemKind};
 use crate::entity::EntityId;
 use crate::sheet::ItemId;
+use crate::systems::abilities::Ability;
+use crate::systems::chat::Channel;
+use crate::systems::mechanisms::Control;
+use crate::systems::merchant::Vendor;
+use crate::systems::quests::Quest;
 
 /// How far a blow reaches, in metres.
 pub const MELEE_RANGE: f32 = 3.0;
 
 /// The least time between one player's blows, in seconds.
 pub const SWING_S: f32 = 0.5;
+
+/// Which blow of a combo is its finisher, and does half as much again.
+pub const FINISHER: u8 = 3;
 
 /// The mana that a heavy blow costs.
 pub const HEAVY_MANA: u32 = 20;
@@ -33,7 +42,7 @@ pub const PORTAL_RANGE: f32 = 3.0;
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[strum(serialize_all = "snake_case")]
 pub enum Request {
-    /// Strike a monster.
+    /// Strike a monster, a dummy or one's opponent in a duel.
     Attack {
         /// Which.
         target: EntityId,
@@ -97,6 +106,109 @@ pub enum Request {
         /// Which.
         portal: EntityId,
     },
+    /// Cast an ability.
+    Cast {
+        /// Which.
+        ability: Ability,
+        /// Where, if it takes an aim.
+        #[serde(default)]
+        aim: Option<Vec2>,
+        /// Names the owner's prediction of it.
+        #[serde(default)]
+        key: u32,
+    },
+    /// Learn what a book teaches, which uses it up.
+    Read {
+        /// Which.
+        item: ItemId,
+    },
+    /// Take a quest from the elder.
+    AcceptQuest {
+        /// Which.
+        quest: Quest,
+    },
+    /// Be paid for a quest that is done.
+    TurnIn {
+        /// Which.
+        quest: Quest,
+    },
+    /// Hire a companion at the barracks.
+    Hire,
+    /// Send one's companion away.
+    Dismiss,
+    /// Challenge a player. The duel begins once the other has asked too.
+    Duel {
+        /// Whom.
+        with: EntityId,
+    },
+    /// Give up one's duel.
+    Concede,
+    /// Buy some items.
+    Buy {
+        /// From whom.
+        vendor: Vendor,
+        /// Of which kind.
+        kind: ItemKind,
+        /// How many.
+        quantity: u32,
+    },
+    /// Sell an item from the bag.
+    Sell {
+        /// To whom.
+        vendor: Vendor,
+        /// Which.
+        item: ItemId,
+    },
+    /// Put goods in the bank.
+    Deposit {
+        /// From the bag.
+        #[serde(default)]
+        items: Vec<ItemId>,
+        /// From the purse.
+        #[serde(default)]
+        gold: i64,
+    },
+    /// Take goods out of the bank.
+    Withdraw {
+        /// For the bag.
+        #[serde(default)]
+        items: Vec<ItemId>,
+        /// For the purse.
+        #[serde(default)]
+        gold: i64,
+    },
+    /// Say a line.
+    Say {
+        /// To whom.
+        channel: Channel,
+        /// What.
+        text: String,
+    },
+    /// Set or clear one's own bit on a shrine.
+    Select {
+        /// Which.
+        target: EntityId,
+        /// Whether to set it.
+        on: bool,
+    },
+    /// Have a shrine bless all who have selected it.
+    Activate {
+        /// Which.
+        target: EntityId,
+    },
+    /// Pull a lever, ring a bell or turn a mirror.
+    Operate {
+        /// Which kind.
+        control: Control,
+        /// Which of them, by its place in the map file.
+        #[serde(default)]
+        index: u8,
+    },
+    /// Pet an animal.
+    Pet {
+        /// Its index.
+        animal: u8,
+    },
 }
 
 /// Why a request was refused. Scenarios match the name in kebab case.
@@ -113,6 +225,7 @@ pub enum Request {
     Display,
     VariantNames,
 )]
+#[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Refusal {
@@ -132,7 +245,7 @@ pub enum Refusal {
     TooFar,
     /// An obstacle is in the way.
     Blocked,
-    /// The last blow was too recent.
+    /// The last blow, cast or line was too recent.
     TooSoon,
     /// There is not enough mana.
     NoMana,
@@ -168,6 +281,30 @@ pub enum Refusal {
     TermsChanged,
     /// The other side cancelled, left, fell or walked away.
     Cancelled,
+    /// The aim is missing or is no place, or the ability takes none.
+    BadAim,
+    /// The ability has not been learned.
+    NotLearned,
+    /// The ability is not one that a player asks the server for.
+    NotCastable,
+    /// The quest is taken, the book is known or the companion is hired.
+    AlreadyDone,
+    /// The quest has not been accepted.
+    NoQuest,
+    /// The quest's goal has not been met.
+    Unfinished,
+    /// The player has no companion.
+    NoCompanion,
+    /// The player is in no duel.
+    NoDuel,
+    /// The vendor does not sell that.
+    NotForSale,
+    /// The caravan is on its way.
+    CaravanMoving,
+    /// The line is empty, too long, or has a control character.
+    BadText,
+    /// The player has not selected it.
+    NotSelected,
 }
 
 /// The server's answer to a request.

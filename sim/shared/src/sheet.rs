@@ -1,8 +1,13 @@
 //! A character's lasting possessions and progress.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
 use crate::content::{Attribute, ItemKind, Title};
+use crate::systems::abilities::Ability;
+use crate::systems::bank::{BANK_SLOTS, Bank};
+use crate::systems::quests::{Goal, Progress, Quest};
 
 /// The most gold that a character can hold.
 pub const MAX_GOLD: u64 = 1_000_000_000_000;
@@ -85,9 +90,75 @@ pub struct Sheet {
     pub kills: u32,
     /// Where each attribute point went.
     pub spent: Vec<Attribute>,
+    /// What is put by.
+    #[serde(default)]
+    pub bank: Bank,
+    /// What the character has done.
+    #[serde(default)]
+    pub story: Story,
+}
+
+/// What a character has done, besides gathering goods and experience.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Story {
+    /// The quests that have been accepted.
+    pub quests: BTreeMap<Quest, Progress>,
+    /// What books have taught.
+    pub learned: BTreeSet<Ability>,
+    /// Whether a companion is hired.
+    pub companion: bool,
+    /// Duels won.
+    pub duels_won: u32,
+    /// How often an animal has been petted.
+    pub pets: u32,
 }
 
 impl Sheet {
+    /// Why no play could lead to this sheet, if none could.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let is_overdone = |(quest, progress): (&Quest, &Progress)| match quest.stats().goal {
+            Goal::Kill(_) if progress.done => progress.kills != quest.stats().count,
+            Goal::Kill(_) => progress.kills > quest.stats().count,
+            Goal::Bring(_) => progress.kills > 0,
+        };
+        let flaws = [
+            (self.gold.max(self.bank.gold) > MAX_GOLD, "it has too much gold"),
+            (
+                self.bag.len() > self.bag_slots || self.bag_slots > MAX_BAG_SLOTS,
+                "its bag is too large or too full",
+            ),
+            (self.bank.items.len() > BANK_SLOTS, "its bank is too full"),
+            (self.spent.len() >= self.level() as usize, "it has spent points that it never had"),
+            (
+                self.weapon.is_some_and(|item| item.kind.stats().damage.is_none()),
+                "it wields what is no weapon",
+            ),
+            (
+                self.story.learned.iter().any(|ability| !ability.stats().learned),
+                "it has learned what no book teaches",
+            ),
+            (self.story.quests.iter().any(is_overdone), "a quest's count of kills is impossible"),
+        ];
+        flaws.into_iter().find_map(|(is_flawed, why)| is_flawed.then_some(why))
+    }
+
+    /// Every item that the character owns: in the bag, in the hand and in the bank.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.bag.iter().chain(&self.weapon).chain(&self.bank.items)
+    }
+
+    /// The same, in the same order.
+    pub fn items_mut(&mut self) -> impl Iterator<Item = &mut Item> {
+        self.bag.iter_mut().chain(&mut self.weapon).chain(&mut self.bank.items)
+    }
+
+    /// Whether the character can use an ability.
+    pub fn knows(&self, ability: Ability) -> bool {
+        !ability.stats().learned || self.story.learned.contains(&ability)
+    }
+
     /// Level n takes 10 (n - 1)² experience.
     pub fn level(&self) -> u32 {
         ((self.xp / 10).isqrt() + 1).min(MAX_LEVEL)
@@ -131,16 +202,6 @@ impl Sheet {
     /// Empty slots in the bag.
     pub fn bag_free(&self) -> usize {
         self.bag_slots.saturating_sub(self.bag.len())
-    }
-
-    /// Every item that the character owns.
-    pub fn items(&self) -> impl Iterator<Item = &Item> {
-        self.bag.iter().chain(&self.weapon)
-    }
-
-    /// The same, in the same order.
-    pub fn items_mut(&mut self) -> impl Iterator<Item = &mut Item> {
-        self.bag.iter_mut().chain(&mut self.weapon)
     }
 
     /// The item `id`, if it is in the bag.

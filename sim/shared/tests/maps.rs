@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use botnight_sim_shared::content::MapId;
 use botnight_sim_shared::map::{Atlas, Build, Ground, Map};
 use botnight_sim_shared::movement::{BODY_RADIUS, Lunge};
+use botnight_sim_shared::systems::mechanisms::Control;
 use glam::Vec2;
 use strum::VariantArray;
 
@@ -32,6 +33,8 @@ fn each_obstacle_stops_a_dash_two_to_four_metres_from_its_landmark() {
         (MapId::Vale, "shore", "sea", Ground::Water),
         (MapId::Vale, "mountain", "peak", Ground::Mountain),
         (MapId::Crypt, "door", "vault", Ground::Door),
+        (MapId::Crypt, "gate", "sanctum", Ground::Door),
+        (MapId::Forge, "gate", "sanctum", Ground::Door),
     ];
     for (id, spot, beyond, obstacle) in cases {
         let (from, toward) = (landmark(id, spot), landmark(id, beyond));
@@ -51,9 +54,10 @@ fn every_portal_pack_and_landmark_can_be_walked_to() {
             plan.landmarks.iter().filter(|(name, _)| !out_of_reach.contains(&&name[..]));
         let placed = plan.spawns.iter().chain(plan.packs.iter().flatten()).chain(&plan.raid);
         let arrivals = plan.portals().map(|(from, _)| plan.arrival(from));
+        let map = if plan.mechanisms.is_some() { map(id).opened() } else { map(id) };
         for at in landmarks.map(|(_, at)| *at).chain(placed.map(|p| p.at)).chain(arrivals) {
-            assert!(map(id).fits(at, BODY_RADIUS), "{id} {at}");
-            assert!(map(id).connects(Map::cell(plan.safe.at), Map::cell(at)), "{id} {at}");
+            assert!(map.fits(at, BODY_RADIUS), "{id} {at}");
+            assert!(map.connects(Map::cell(plan.safe.at), Map::cell(at)), "{id} {at}");
         }
         for (to, _) in plan.portals() {
             assert!(to.plan().portals().any(|(back, _)| back == id), "no way back from {to}");
@@ -66,6 +70,19 @@ fn a_locked_room_is_another_region() {
     let cell = |name| Map::cell(landmark(MapId::Crypt, name));
     assert!(map(MapId::Crypt).is_open(cell("vault")));
     assert!(!map(MapId::Crypt).connects(cell("door"), cell("vault")));
+}
+
+#[test]
+fn a_sanctum_is_reached_only_through_its_gate_and_every_control_is_on_this_side() {
+    for id in [MapId::Crypt, MapId::Forge] {
+        let (gate, layout) = (landmark(id, "gate"), id.plan().mechanisms.as_ref().unwrap());
+        let connects = |map: &Map, to| map.connects(Map::cell(gate), Map::cell(to));
+        assert!(!connects(map(id), landmark(id, "sanctum")), "{id}");
+        assert!(connects(map(id).opened(), landmark(id, "sanctum")), "{id}");
+        for at in Control::VARIANTS.iter().flat_map(|control| layout.places(*control)) {
+            assert!(connects(map(id), *at), "{id} {at}");
+        }
+    }
 }
 
 #[test]

@@ -104,9 +104,8 @@ impl Gate {
 
     pub(crate) fn send(&mut self, to: Connection, message: &ToClient) {
         if let Some(&slot) = self.slots.get(&to) {
-            let reliable = !matches!(message, ToClient::Snapshot(_));
             let bytes = self.endpoint.traffic.sent(message);
-            self.endpoint.send(slot, Channel::Game, bytes, reliable);
+            self.endpoint.send(slot, Channel::Game, bytes, message.is_reliable());
         }
     }
 

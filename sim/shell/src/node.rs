@@ -101,6 +101,7 @@ impl<M: Machine> Node<M> {
         };
         self.ending = exit;
         if let Some(client) = &mut self.client {
+            client.read_wall_clock(machine.wall_clock());
             if let Some(map) = client.missing_map().filter(|map| machine.need(*map)) {
                 client.add_map(machine.atlas().whole(map).clone());
             }

@@ -75,6 +75,7 @@ impl Serving {
         settings.autosave = config.autosave;
         settings.starter_kits = config.starter_kits || role == Role::Solo;
         settings.carried_characters = config.carried_characters.unwrap_or(role != Role::Server);
+        settings.solo = role == Role::Solo;
         settings.seed = options.seed;
         settings.epoch_ms = millis(machine.wall_clock());
         settings.defect = options.defect;

@@ -5,7 +5,7 @@ use std::fmt::{Debug, Display};
 use std::time::Duration;
 
 use botnight_events::Finding;
-use sim_shared::entity::{Entity, EntityId, Kind};
+use sim_shared::entity::{Entity, EntityId, Kind, Zone};
 
 /// How many findings are made in one life of the server.
 const MOST: usize = 1000;
@@ -18,6 +18,8 @@ pub(super) enum Subject<'a> {
     Character(&'a str),
     /// An entity that may be gone.
     Id(EntityId),
+    /// A dungeon.
+    Zone(Zone),
 }
 
 impl<'a> From<&'a Entity> for Subject<'a> {
@@ -31,7 +33,7 @@ impl Subject<'_> {
         match self {
             Self::Entity(entity) => Some(entity.id),
             Self::Id(id) => Some(id),
-            Self::Character(_) => None,
+            Self::Character(_) | Self::Zone(_) => None,
         }
     }
 }
@@ -41,13 +43,15 @@ impl Display for Subject<'_> {
         match self {
             Self::Character(name) => f.write_str(name),
             Self::Id(id) => write!(f, "entity {id}"),
+            Self::Zone(zone) => write!(f, "copy {} of {}", zone.instance, zone.map),
             Self::Entity(Entity { id, kind, .. }) => match kind {
                 Kind::Player(name) => write!(f, "{name} {id}"),
                 Kind::Monster(species) => write!(f, "{species} {id}"),
                 Kind::Gold(gold) => write!(f, "{gold} gold {id}"),
                 Kind::Item(item) => write!(f, "{} {id}", item.kind),
                 Kind::Portal(to) => write!(f, "portal to {to} {id}"),
-                _ => write!(f, "entity {id}"),
+                Kind::Ally(ally, _) => write!(f, "{ally} {id}"),
+                other => write!(f, "{} {id}", format!("{other:?}").to_lowercase()),
             },
         }
     }

@@ -63,6 +63,8 @@ impl Record {
         docket.same(who, "xp", cause, (now.xp, was.xp));
         docket.same(who, "kills", cause, (now.kills, was.kills));
         docket.same(who, "spent", cause, (&now.spent, &was.spent));
+        docket.same(who, "bank", cause, (&now.bank, &was.bank));
+        docket.same(who, "story", cause, (&now.story, &was.story));
         docket.same(who, "map", cause, (self.map, had.map));
         docket.same(who, "hp", cause, (self.hp, had.hp));
         docket.same(who, "mana", cause, (self.mana, had.mana));

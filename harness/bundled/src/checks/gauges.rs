@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use botnight_probe::Gauge;
 use sim_server::Server;
-use sim_shared::entity::Zone;
+use sim_shared::entity::{Kind, Zone};
+use sim_shared::map::Plan;
 
 use super::ledger::Ledger;
 use super::rules::{DROP_LASTS, is_drop};
@@ -18,17 +19,22 @@ const HISTORY_AT_REST: usize = 200;
 /// The most despawns that may wait for one client's acknowledgement, and what is usual.
 const DESPAWNS: usize = 4096;
 const DESPAWNS_AT_REST: usize = 16;
+/// A companion and two shadows.
+const ALLIES: usize = 3;
 
 pub(super) fn read(server: &Server, past: &Past, ledger: &Ledger) -> Vec<Gauge> {
     let (load, connections) = (server.load(), past.seats.len());
     let zones: BTreeSet<Zone> = server.entities().map(|it| it.status.zone).collect();
     let players = Vec::from_iter(server.entities().filter(|it| it.name().is_some()));
     let is_busy = |zone: Zone| players.iter().any(|player| player.status.zone == zone);
+    let raid = |plan: &Plan| plan.raid.len() + usize::from(!plan.raid.is_empty());
     let planned = zones.iter().map(|zone| zone.map.plan()).map(|plan| {
-        plan.spawns.len() + plan.packs.iter().map(Vec::len).sum::<usize>() + plan.raid.len()
+        plan.spawns.len() + plan.packs.iter().map(Vec::len).sum::<usize>() + raid(plan)
     });
     let planned = planned.sum();
-    let placed = server.entities().filter(|it| it.name().is_none() && !is_drop(it)).count();
+    let allies = server.entities().filter(|it| matches!(it.kind, Kind::Ally(..))).count();
+    let placed =
+        server.entities().filter(|it| it.name().is_none() && !is_drop(it)).count() - allies;
     let deserted = zones.iter().filter(|zone| zone.map.plan().instanced && !is_busy(**zone));
     // In a zone that has stood empty, drops are cleared only once someone has come back.
     let stale = ledger.fell_at.iter().filter(|(id, fell_at)| {
@@ -45,6 +51,8 @@ pub(super) fn read(server: &Server, past: &Past, ledger: &Ledger) -> Vec<Gauge> 
             .resting_at((DESPAWNS_AT_REST * connections) as u64),
         gauge("trades open or asked for", load.trades, players.len()),
         gauge("monsters and portals", placed, planned),
+        gauge("allies", allies, ALLIES * players.len()),
+        gauge("running mechanisms", server.mechanisms().count(), players.len()),
         gauge("deserted dungeons", deserted.count(), 0),
         gauge("drops past their time", stale.count(), ledger.fell_at.len()).resting_at(0),
     ]

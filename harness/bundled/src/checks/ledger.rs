@@ -3,11 +3,14 @@
 //! | sources | moves | sinks |
 //! |---|---|---|
 //! | a starter kit, a brought character, a monster's drop | a pickup, a trade | a potion, a discard, expiry, a closed dungeon |
+//!
+//! The other systems name theirs in [`Rules::pay`].
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sim_server::{Effect, Input, Save};
+use sim_shared::content::SpeciesStats;
 use sim_shared::entity::{Entity, EntityId, Kind, TradeSide};
 use sim_shared::message::ToClient;
 use sim_shared::request::Request;
@@ -17,6 +20,7 @@ use super::carried::Entry;
 use super::docket::{Docket, Subject};
 use super::rules::{DROP_LASTS, is_drop, sheet};
 use super::scene::{Asked, Cause, Change, Scene};
+use super::systems::Rules;
 
 pub(super) const CHECK: &str = "ledger";
 
@@ -33,15 +37,17 @@ pub(super) struct Ledger {
 
 /// Gold is counted in a type that neither wraps nor stops at zero.
 #[derive(Debug, Clone, Default)]
-struct Goods {
-    gold: i128,
-    items: Vec<Item>,
+pub(super) struct Goods {
+    pub(super) gold: i128,
+    pub(super) banked: i128,
+    /// Wherever the character keeps them.
+    pub(super) items: Vec<Item>,
 }
 
 impl Goods {
     fn of(sheet: &Sheet) -> Self {
-        let items = sheet.bag.iter().chain(&sheet.weapon).copied().collect();
-        Self { gold: sheet.gold.into(), items }
+        let items = sheet.items().copied().collect();
+        Self { gold: sheet.gold.into(), banked: sheet.bank.gold.into(), items }
     }
 
     fn lying<'a>(drops: impl Iterator<Item = &'a Entity>) -> Self {
@@ -57,7 +63,7 @@ impl Goods {
     }
 
     /// Says whether the item was there.
-    fn remove(&mut self, id: ItemId) -> bool {
+    pub(super) fn remove(&mut self, id: ItemId) -> bool {
         let place = self.items.iter().position(|item| item.id == id);
         place.map(|place| self.items.swap_remove(place)).is_some()
     }
@@ -77,6 +83,7 @@ impl Goods {
         docket: &mut Docket,
     ) {
         docket.same(subject, "gold", cause, (self.gold, wanted.gold));
+        docket.same(subject, "bank", cause, (self.banked, wanted.banked));
         self.items.sort_by_key(|item| item.id);
         wanted.items.sort_by_key(|item| item.id);
         if self.items != wanted.items {
@@ -93,14 +100,14 @@ impl Ledger {
         Self { away: away.collect(), kits: BTreeMap::new(), grants_kits, fell_at: BTreeMap::new() }
     }
 
-    pub(super) fn judge(&mut self, scene: &Scene, docket: &mut Docket) {
+    pub(super) fn judge(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
         let moves_goods = |change: &Change| match *change {
             Change::Stayed(before, after) => sheet(before) != sheet(after),
             Change::Came(it) | Change::Went(it) => is_drop(it) || it.private.is_some(),
         };
         let has_moved = scene.changes.iter().any(moves_goods);
         if has_moved || scene.granted().is_some() {
-            self.balance(scene, docket);
+            self.balance(scene, systems, docket);
             self.drops(scene, docket);
         }
         if has_moved {
@@ -134,7 +141,7 @@ impl Ledger {
     }
 
     /// Each player holds what they held, and what this input's cause gave or took.
-    fn balance(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn balance(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
         let mut floor = Goods::lying(scene.went());
         for change in scene.changes {
             let (Change::Came(player) | Change::Stayed(_, player) | Change::Went(player)) = *change;
@@ -147,6 +154,9 @@ impl Ledger {
                     continue;
                 }
             };
+            if let Some(request) = scene.said_by(player) {
+                systems.iter().for_each(|system| system.pay(request, now, &mut wanted));
+            }
             let now = Goods::of(now);
             if let Some(asked) = scene.granted() {
                 spend(scene, asked, player, &mut wanted, docket);
@@ -183,18 +193,20 @@ impl Ledger {
 
     /// A monster that falls leaves gold once, and each of its items at most once. Nothing else does.
     fn drops(&mut self, scene: &Scene, docket: &mut Docket) {
-        let fallen = scene.stayed().find_map(|(before, after)| match after.kind {
-            Kind::Monster(species) if after.status.dead && !before.status.dead => {
-                Some((after, species.stats()))
-            }
-            _ => None,
-        });
-        let mut purse = fallen.map(|(_, stats)| stats.gold.0..=stats.gold.1);
-        let mut kinds = Vec::from_iter(fallen.iter().flat_map(|it| &it.1.drops).map(|it| it.0));
-        for drop in scene.came().filter(|it| is_drop(it)) {
+        let mut unpaid = Vec::from_iter(scene.fallen().map(|(it, species)| (it, species.stats())));
+        let mut kinds = Vec::from_iter(unpaid.iter().flat_map(|it| &it.1.drops).map(|it| it.0));
+        let mut drops = Vec::from_iter(scene.came().filter(|it| is_drop(it)));
+        // The least gold goes to the poorest monster that could have left it.
+        drops.sort_by_key(|drop| if let Kind::Gold(gold) = drop.kind { gold } else { 0 });
+        unpaid.sort_by_key(|(_, stats)| stats.gold.1);
+        for drop in drops {
             self.fell_at.insert(drop.id, scene.now);
             let has_source = match drop.kind {
-                Kind::Gold(gold) => purse.take().is_some_and(|range| range.contains(&gold)),
+                Kind::Gold(gold) => {
+                    let could_leave_it =
+                        |it: &mut (_, &SpeciesStats)| (it.1.gold.0..=it.1.gold.1).contains(&gold);
+                    unpaid.extract_if(.., could_leave_it).next().is_some()
+                }
                 Kind::Item(item) => {
                     kinds.extract_if(.., |kind| *kind == item.kind).next().is_some()
                 }
@@ -205,8 +217,9 @@ impl Ledger {
                 docket.breach(drop, "kind", "a drop has no source", detail);
             }
         }
-        if let Some(((monster, _), owed)) = fallen.zip(purse) {
-            let detail = format_args!("it left none, and should leave {owed:?}");
+        for (monster, stats) in unpaid {
+            let detail =
+                format_args!("it left none, and should leave {:?}", stats.gold.0..=stats.gold.1);
             docket.breach(monster, "gold", "a monster left no gold", detail);
         }
     }
@@ -215,7 +228,7 @@ impl Ledger {
         let mut places = Vec::new();
         for entity in scene.server.entities() {
             let lying = if let Kind::Item(item) = &entity.kind { Some(item) } else { None };
-            let held = sheet(entity).into_iter().flat_map(|it| it.bag.iter().chain(&it.weapon));
+            let held = sheet(entity).into_iter().flat_map(Sheet::items);
             places.extend(held.chain(lying).map(|item| (*item, Subject::Entity(entity))));
         }
         for (name, goods) in &self.away {
@@ -253,7 +266,7 @@ impl Ledger {
             let id = |slot: usize| seen.bag.get(slot).map_or(ItemId(0), |item| item.id);
             let items =
                 kit.items.iter().enumerate().map(|(slot, &kind)| Item { id: id(slot), kind });
-            Goods { gold: kit.gold.into(), items: items.collect() }
+            Goods { gold: kit.gold.into(), banked: 0, items: items.collect() }
         })
     }
 }

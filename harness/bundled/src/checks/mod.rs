@@ -11,6 +11,7 @@ mod ledger;
 mod legal_action;
 pub(crate) mod rules;
 mod scene;
+mod systems;
 mod valid_state;
 mod wire;
 
@@ -21,9 +22,10 @@ use docket::Docket;
 use durable::Durable;
 use ledger::Ledger;
 use legal_action::LegalAction;
-use scene::Past;
+use scene::{Cause, Past};
 use sim_server::{Effect, Input, Save, Server, Settings};
 use sim_shared::map::Atlas;
+use systems::Rules;
 use wire::Wire;
 
 /// A server over all its lives, with each input and effect judged by the rules of the game.
@@ -45,18 +47,20 @@ struct Life {
     ledger: Ledger,
     legal_action: LegalAction,
     wire: Wire,
+    systems: Vec<Box<dyn Rules>>,
 }
 
 impl Life {
     fn new(settings: Settings, save: Save, atlas: Atlas) -> Self {
         Self {
             effects: Vec::new(),
-            past: Past::default(),
+            past: Past::new(&settings),
             customs: Customs::new(&save, settings.carried_characters),
             durable: Durable::new(&save),
             ledger: Ledger::new(&save, settings.starter_kits),
             legal_action: LegalAction::default(),
             wire: Wire::default(),
+            systems: systems::all(&save),
             server: Server::new(settings, save, atlas),
         }
     }
@@ -82,22 +86,32 @@ impl Checked {
 
     /// Gives the server an input, and judges what it does.
     pub fn apply(&mut self, input: Input) {
-        let Life { server, effects, past, customs, durable, ledger, legal_action, wire } =
-            &mut self.life;
-        let (docket, earlier) = (&mut self.docket, effects.len());
+        let Life { server, effects, .. } = &mut self.life;
+        let earlier = effects.len();
         server.apply(input.clone());
         effects.extend(server.effects());
-        past.follow(&input, server, &effects[earlier..], &self.atlas, |scene| {
+        self.judge(&input, earlier);
+    }
+
+    /// Judges the world as it is, and all but the `earlier` effects, as the outcome of `input`.
+    fn judge(&mut self, input: &Input, earlier: usize) {
+        let Life { server, effects, past, customs, durable, ledger, legal_action, wire, systems } =
+            &mut self.life;
+        let docket = &mut self.docket;
+        past.follow(input, server, &effects[earlier..], &self.atlas, |scene| {
             docket.now = scene.now;
             valid_state::judge(scene, docket.under(valid_state::CHECK));
             durable.judge(scene, docket.under(durable::CHECK));
-            ledger.judge(scene, docket.under(ledger::CHECK));
+            ledger.judge(scene, systems, docket.under(ledger::CHECK));
             if let Some(entry) = customs.judge(scene, docket.under(durable::CHECK)) {
                 durable.enter(&entry);
                 ledger.enter(&entry);
             }
-            legal_action.judge(scene, docket.under(legal_action::CHECK));
+            legal_action.judge(scene, systems, docket.under(legal_action::CHECK));
             wire.judge(scene, docket.under(wire::CHECK));
+            if !matches!(scene.cause, Cause::Pulse(..)) {
+                systems.iter_mut().for_each(|system| system.watch(scene, docket));
+            }
         });
     }
 

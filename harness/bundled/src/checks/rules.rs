@@ -22,13 +22,16 @@ pub(super) const SHARE_RANGE: f32 = 50.0;
 /// How far a heavy blow knocks a monster back, in metres.
 pub(super) const HEAVY_KNOCKBACK: f32 = 1.5;
 
-/// The beat of regeneration, and the most health and mana that one beat gives.
+/// The gameplay tick, and the most health and mana that one beat gives.
 pub(super) const BEAT_MS: u128 = 600;
 pub(super) const BEAT_HP: u32 = 3;
 pub(super) const BEAT_MANA: u32 = 1;
 
 /// A body that the server puts down may be moved to the middle of its cell: at most this far.
 pub(super) const FOOTING: f32 = 0.75;
+
+/// The farthest that monsters' blows move a player in one frame, in metres.
+pub(super) const THROWN: f32 = 8.0;
 
 /// What rounding may add to a distance, in metres.
 pub(super) const ROUNDING: f32 = 0.01;

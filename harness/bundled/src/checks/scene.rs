@@ -5,11 +5,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sim_server::{Connection, Effect, Input, Server};
-use sim_shared::entity::{Entity, EntityId, Zone};
+use sim_server::{Connection, Effect, Input, Server, Settings};
+use sim_shared::content::Species;
+use sim_shared::entity::{Entity, EntityId, Kind, Zone};
 use sim_shared::map::{Atlas, Map};
 use sim_shared::message::{Pulse, ToClient, ToServer};
 use sim_shared::request::{Answer, Request};
+use sim_shared::systems::beat::Beat;
+use sim_shared::systems::mechanisms::{Mechanisms, PASSABLE};
+
+use super::rules::BEAT_MS;
 
 /// The world as of the last input.
 #[derive(Clone, Default)]
@@ -18,6 +23,9 @@ pub(super) struct Past {
     /// Each admitted connection's player, who may not have been spawned yet.
     pub(super) seats: BTreeMap<Connection, Seat>,
     pub(super) now: Duration,
+    /// The wall clock when the server's time was 0.
+    epoch: Duration,
+    dungeons: Vec<Mechanisms>,
 }
 
 #[derive(Clone)]
@@ -112,6 +120,40 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// The same, with the player who made it as they were.
+    pub(super) fn deed(&self) -> Option<(&'a Entity, &'a Request)> {
+        let asked = self.granted()?;
+        Some((self.before(asked.actor)?, asked.request))
+    }
+
+    /// The same, if this entity made it.
+    pub(super) fn said_by(&self, entity: &Entity) -> Option<&'a Request> {
+        self.granted().filter(|asked| asked.actor == entity.id).map(|asked| asked.request)
+    }
+
+    /// The monsters that fell, as they were.
+    pub(super) fn fallen(&self) -> impl Iterator<Item = (&'a Entity, Species)> + use<'a> {
+        self.stayed().filter_map(|(before, after)| match before.kind {
+            Kind::Monster(species) if after.status.dead && !before.status.dead => {
+                Some((before, species))
+            }
+            _ => None,
+        })
+    }
+
+    pub(super) fn beat(&self) -> Beat {
+        (self.now.as_millis() / BEAT_MS) as Beat
+    }
+
+    /// Whether this is the first frame of a gameplay tick.
+    pub(super) fn is_beat(&self) -> bool {
+        self.now != self.past.now && (self.past.now.as_millis() / BEAT_MS) as Beat != self.beat()
+    }
+
+    pub(super) fn wall_clock(&self) -> Duration {
+        self.past.epoch + self.now
+    }
+
     /// Whether a zone is a dungeon that everyone has left.
     pub(super) fn is_closed(&self, zone: Zone) -> bool {
         zone.map.plan().instanced && self.players().all(|player| player.status.zone != zone)
@@ -119,7 +161,9 @@ impl<'a> Scene<'a> {
 
     /// The ground that an entity is on.
     pub(super) fn map(&self, entity: &Entity) -> &'a Map {
-        self.atlas.whole(entity.status.zone.map)
+        let (zone, map) = (entity.status.zone, self.atlas.whole(entity.status.zone.map));
+        let is_open = self.past.mechanisms(zone).is_some_and(|it| it.gate(self.now) >= PASSABLE);
+        if is_open { map.opened() } else { map }
     }
 
     /// Whether this input ended a connection.
@@ -129,6 +173,14 @@ impl<'a> Scene<'a> {
 }
 
 impl Past {
+    pub(super) fn new(settings: &Settings) -> Self {
+        Self { epoch: Duration::from_millis(settings.epoch_ms), ..Self::default() }
+    }
+
+    pub(super) fn mechanisms(&self, zone: Zone) -> Option<Mechanisms> {
+        self.dungeons.iter().find(|it| it.zone == zone).copied()
+    }
+
     /// Shows `judge` what `input` did to `server`, and then catches up with it.
     pub(super) fn follow(
         &mut self,
@@ -150,6 +202,10 @@ impl Past {
             self.copy(id, server.entity(id));
         }
         self.now = now;
+        if !matches!(cause, Cause::Pulse(..)) {
+            self.dungeons.clear();
+            self.dungeons.extend(server.mechanisms());
+        }
         for effect in effects {
             if let Effect::Send(to, ToClient::Welcome { you, .. }) = effect {
                 self.seats.insert(*to, Seat { player: *you, heard_ms: 0 });
@@ -213,8 +269,13 @@ impl Past {
     /// The actor, their partner in trade, and their target.
     fn concerned(&self, Asked { actor, request, .. }: Asked) -> [Option<EntityId>; 3] {
         let trade = self.entities.get(&actor).and_then(|it| it.private.as_ref()?.trade.as_ref());
-        let target =
-            if let Request::Attack { target, .. } = request { Some(*target) } else { None };
+        let target = match *request {
+            Request::Attack { target, .. }
+            | Request::Select { target, .. }
+            | Request::Activate { target }
+            | Request::Duel { with: target } => Some(target),
+            _ => None,
+        };
         [Some(actor), trade.map(|trade| trade.with), target]
     }
 

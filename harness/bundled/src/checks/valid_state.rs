@@ -5,6 +5,8 @@ use sim_shared::entity::{Entity, Kind, Private};
 use sim_shared::map::Map;
 use sim_shared::request::{MAX_PARTY, TRADE_RANGE};
 use sim_shared::sheet::{MAX_BAG_SLOTS, MAX_GOLD, Sheet, is_valid_name};
+use sim_shared::systems::bank::BANK_SLOTS;
+use sim_shared::systems::town::DUMMY_HP;
 
 use super::docket::Docket;
 use super::rules::{ROUNDING, apart};
@@ -25,6 +27,10 @@ pub(super) fn judge(scene: &Scene, docket: &mut Docket) {
             }
         };
         place(scene, entity, docket);
+        if let (None, Kind::Monster(species)) = (before, &entity.kind) {
+            let cause = "an entity is not made as its content says";
+            docket.same(entity, "hp", cause, (entity.status.hp, species.stats().hp));
+        }
         let private_changed = before.is_none_or(|before| before.private != entity.private);
         ties_changed |= private_changed && entity.private.is_some();
         if private_changed || before.is_some_and(|before| before.status != entity.status) {
@@ -73,8 +79,11 @@ fn place(scene: &Scene, entity: &Entity, docket: &mut Docket) {
 fn body(entity: &Entity, docket: &mut Docket) {
     const IMPOSSIBLE: &str = "an actor's state is impossible";
     let status = entity.status;
+    let armour = status.tags.iter().map(|(tag, _)| tag.armour()).sum();
+    docket.same(entity, "armour", IMPOSSIBLE, (status.armour, armour));
     let most_hp = match (&entity.kind, entity.private.as_deref()) {
         (Kind::Monster(species), None) => species.stats().hp,
+        (Kind::Dummy, None) => DUMMY_HP,
         (Kind::Player(_), Some(Private { sheet, .. })) => {
             character(entity, sheet, docket);
             sheet.max_hp()
@@ -97,6 +106,8 @@ fn character(player: &Entity, sheet: &Sheet, docket: &mut Docket) {
     }
     docket.at_most(player, "gold", IMPOSSIBLE, (sheet.gold, MAX_GOLD));
     docket.at_most(player, "bag", IMPOSSIBLE, (sheet.bag.len(), sheet.bag_slots));
+    docket.at_most(player, "bank", IMPOSSIBLE, (sheet.bank.gold, MAX_GOLD));
+    docket.at_most(player, "bank", IMPOSSIBLE, (sheet.bank.items.len(), BANK_SLOTS));
     docket.at_most(player, "bag_slots", IMPOSSIBLE, (sheet.bag_slots, MAX_BAG_SLOTS));
     docket.at_most(player, "spent", IMPOSSIBLE, (sheet.spent.len(), sheet.level() as usize - 1));
     docket.at_most(player, "mana", IMPOSSIBLE, (status.mana, sheet.max_mana()));

@@ -7,8 +7,14 @@ use botnight_bots::Raw;
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
+use sim_shared::content::ItemKind;
 use sim_shared::request::MAX_OFFER;
 use sim_shared::sheet::MAX_GOLD;
+use sim_shared::systems::abilities::Ability;
+use sim_shared::systems::chat::{Channel, MAX_LINE};
+use sim_shared::systems::mechanisms::Control;
+use sim_shared::systems::quests::Quest;
+use strum::VariantArray;
 
 /// The portals that cases walk to. The other maps take long to build, and differ only in size.
 pub(super) const PORTALS: [&str; 4] = ["crypt", "vale", "marsh", "forge"];
@@ -47,7 +53,7 @@ fn fields(kind: &str, players: &[String]) -> Fields {
     let other_players = || entities(json!(players));
     match kind {
         "attack" => vec![
-            ("target", entities(json!(["monster", "monster", "wolf"]))),
+            ("target", entities(json!(["monster", "monster", "wolf", "dummy"]))),
             ("heavy", list(json!([null, null, true]))),
         ],
         "spend_point" => vec![("attribute", list(json!(["strength", "vitality", "spirit"])))],
@@ -63,6 +69,79 @@ fn fields(kind: &str, players: &[String]) -> Fields {
             Vec::new()
         }
         Raw::STEP => step(players),
+        _ => beyond_the_core(kind, entities, other_players()),
+    }
+}
+
+fn beyond_the_core(
+    kind: &str,
+    entities: impl Fn(Value) -> Vec<Value>,
+    players: Vec<Value>,
+) -> Fields {
+    let vendor = || ("vendor", list(json!(["merchant", "merchant", "caravan"])));
+    match kind {
+        "cast" => vec![
+            ("ability", list(json!(Ability::VARIANTS))),
+            (
+                "aim",
+                list(json!([
+                    null,
+                    null,
+                    null,
+                    "monster",
+                    "monster",
+                    "dummy",
+                    "me",
+                    [60, -25],
+                    [1e300, 0]
+                ])),
+            ),
+            ("key", list(json!([null, 1, u32::MAX]))),
+        ],
+        "read" => vec![("item", [list(json!(["grimoire", "manual"])), items()].concat())],
+        "accept_quest" | "turn_in" => vec![("quest", list(json!(Quest::VARIANTS)))],
+        "duel" => vec![("with", players)],
+        "buy" => vec![
+            vendor(),
+            ("kind", list(json!(ItemKind::VARIANTS))),
+            ("quantity", list(json!([1, 1, 1, 2, 0, 14, 65, 1 << 16, 1_u32 << 31, u32::MAX]))),
+        ],
+        "sell" => vec![vendor(), ("item", items())],
+        "deposit" => vec![("items", offers()), ("gold", amounts())],
+        "withdraw" => vec![
+            (
+                "items",
+                list(json!([null, null, ["banked"], ["banked"], ["banked", "again"], ["any"]])),
+            ),
+            ("gold", amounts()),
+        ],
+        "say" => vec![
+            ("channel", list(json!(Channel::VARIANTS))),
+            (
+                "text",
+                list(json!([
+                    "hello",
+                    "<b>{0}%s",
+                    "",
+                    " ",
+                    "a\nb",
+                    "\u{1b}[2J",
+                    "語".repeat(MAX_LINE),
+                    "x".repeat(MAX_LINE + 1)
+                ])),
+            ),
+        ],
+        "select" => vec![
+            ("target", entities(json!(["shrine", "shrine"]))),
+            ("on", list(json!([true, true, false]))),
+        ],
+        "activate" => vec![("target", entities(json!(["shrine", "shrine"])))],
+        "operate" => vec![
+            ("control", list(json!(Control::VARIANTS))),
+            ("index", list(json!([0, 0, 1, 1, 2, 8, 255]))),
+        ],
+        "pet" => vec![("animal", list(json!([0, 1, 2, 3, 4, 5, 8, 255])))],
+        "hire" | "dismiss" | "concede" => Vec::new(),
         _ => panic!("the request `{kind}` has no strategy: give it one in fuzz/fields.rs"),
     }
 }
@@ -89,7 +168,8 @@ fn step(players: &[String]) -> Fields {
 
 /// Ids of the wrong kind, of others, of what has gone and of what never was.
 fn strays(players: &[String]) -> Vec<Value> {
-    let others = json!(["me", "gone", "monster", "portal", "loot", 0, 1, 9, 4000, u32::MAX]);
+    let others =
+        json!(["me", "gone", "monster", "portal", "loot", "ally", 0, 1, 9, 4000, u32::MAX]);
     [list(json!(players)), list(others)].concat()
 }
 

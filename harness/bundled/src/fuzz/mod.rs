@@ -234,7 +234,9 @@ fn play<'a>(
         if !direct.perform(op) {
             done.pop();
         }
-        direct.world.findings().find(|it| opening.heeds(it))
+        let has_run_a_frame = matches!(op, Op::Wait(_)) && direct.world.is_up;
+        let overflow = has_run_a_frame.then(|| direct.world.overflow()).flatten();
+        direct.world.findings().chain(overflow).find(|it| opening.heeds(it))
     })
 }
 

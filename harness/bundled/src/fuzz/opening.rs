@@ -22,12 +22,14 @@ use super::world::World;
 use crate::Sim;
 
 /// Those that are used when no scenario is given.
-pub(super) const BUNDLED: [(&str, &str); 5] = [
+pub(super) const BUNDLED: [(&str, &str); 7] = [
     ("town", include_str!("openings/town.toml")),
     ("mid-trade", include_str!("openings/mid-trade.toml")),
     ("camp", include_str!("openings/camp.toml")),
     ("fallen", include_str!("openings/fallen.toml")),
     ("portal", include_str!("openings/portal.toml")),
+    ("gate", include_str!("openings/gate.toml")),
+    ("escort", include_str!("openings/escort.toml")),
 ];
 
 pub(super) struct Opening {

@@ -18,6 +18,25 @@ use super::op::{Op, Who};
 
 const MOST_PHRASES: usize = 96;
 
+/// Which of two players, the request, and its fields. `OTHER` is the other player.
+type Deed = (usize, &'static str, &'static str);
+
+#[rustfmt::skip]
+const ERRANDS: &[&[Deed]] = &[
+    &[(0, "accept_quest", r#"{"quest": "pelts"}"#), (0, "turn_in", r#"{"quest": "pelts"}"#)],
+    &[(0, "buy", r#"{"vendor": "merchant", "kind": "grimoire", "quantity": 1}"#),
+      (0, "read", r#"{"item": "grimoire"}"#), (0, "cast", r#"{"ability": "summon"}"#)],
+    &[(0, "deposit", r#"{"items": ["any"], "gold": "all"}"#), (0, "withdraw", r#"{"items": ["banked"], "gold": 7}"#)],
+    &[(0, "duel", r#"{"with": "OTHER"}"#), (1, "duel", r#"{"with": "OTHER"}"#),
+      (0, "step", r#"{"toward": "OTHER", "metres": 8, "lunge": true}"#),
+      (0, "attack", r#"{"target": "OTHER", "heavy": true}"#), (1, "attack", r#"{"target": "OTHER"}"#)],
+    &[(0, "select", r#"{"target": "shrine", "on": true}"#), (1, "select", r#"{"target": "shrine", "on": true}"#),
+      (1, "activate", r#"{"target": "shrine"}"#)],
+    &[(0, "cast", r#"{"ability": "hook", "aim": "monster"}"#), (1, "cast", r#"{"ability": "firebolt", "aim": "monster"}"#),
+      (0, "cast", r#"{"ability": "repel", "aim": "monster"}"#)],
+    &[(0, "operate", r#"{"control": "lever", "index": 0}"#), (1, "operate", r#"{"control": "lever", "index": 1}"#)],
+];
+
 type Phrase = BoxedStrategy<Vec<Op>>;
 
 /// The strategies for one opening.
@@ -33,13 +52,14 @@ impl Repertoire {
 
     pub(super) fn case(&self) -> Phrase {
         let phrase = prop_oneof![
-            520 => self.ask(self.request()),
+            720 => self.ask(self.request()),
             60 => self.ask(self.raw(Raw::STEP)),
             100 => wait(),
             130 => self.interrupted(self.trade()),
             50 => self.interrupted(self.party()),
             30 => self.interrupted(self.journey()),
             50 => self.interrupted(self.brawl()),
+            90 => self.interrupted(self.errand()),
             20 => self.fault(),
             10 => self.console(),
         ];
@@ -130,6 +150,21 @@ impl Repertoire {
             [lunge(seat, "monster")].into_iter().chain(blows).chain(spoils).collect()
         };
         (self.seat(), vec(self.raw("attack"), 1..5)).prop_map(story).boxed()
+    }
+
+    /// Requests of the other systems, in an order that gets them granted.
+    fn errand(&self) -> Phrase {
+        let story = |(pair, errand): ([(usize, String); 2], &[Deed])| {
+            let op = |&(side, kind, args): &Deed| {
+                let (seat, other) = &pair[side];
+                let mut raw = named(kind, []);
+                raw.args = serde_json::from_str(args).expect("each errand is JSON");
+                raw.args.values_mut().filter(|it| *it == "OTHER").for_each(|it| *it = json!(other));
+                Op::Ask(*seat, raw)
+            };
+            errand.iter().map(op).chain([Op::Wait(3)]).collect()
+        };
+        (self.pair(), select(ERRANDS)).prop_map(story).boxed()
     }
 
     /// Something goes down, others carry on for a moment, and it usually comes back.

@@ -57,6 +57,7 @@ fn each_defect_in_a_rule_is_found_and_shrinks_to_a_few_steps_that_pass_without_i
         ("dead-can-act", "fallen", "legal-action"),
         ("trade-edit-keeps-lock", "mid-trade", "legal-action"),
         ("trade-logout-dupe", "mid-trade", "ledger"),
+        ("price-overflow", "town", "ledger"),
     ] {
         let sim = Sim { atlas: HEALTHY.atlas.clone(), ..Sim::new(Some(defect)).unwrap() };
         let mut fuzzer = Fuzzer::new(&sim, Some(&bundled(opening)), 1, &NEVER).unwrap();

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use botnight_events::Finding;
+use botnight_probe::Gauge;
 use sim_server::{Applicant, Connection, Effect, Input, Save, Settings};
 use sim_shared::FRAME;
 use sim_shared::content::MapId;
@@ -82,6 +83,15 @@ impl World {
     /// Takes all that has been found since the last call.
     pub(super) fn findings(&mut self) -> impl Iterator<Item = Finding> {
         self.checked.findings().chain(self.errors.drain(..))
+    }
+
+    /// The first gauge that is over its cap, after a frame. No case is long enough to show that one
+    /// does not come back down.
+    pub(super) fn overflow(&self) -> Option<Finding> {
+        let Gauge { name, value, cap, .. } =
+            self.checked.gauges().into_iter().find(|it| it.value > it.cap)?;
+        let message = format!("`{name}` is over its cap: it is {value}, and the cap is {cap}");
+        Some(Finding::new("bounded", self.now.as_micros() as u64, message))
     }
 
     pub(super) fn entity(&self, id: EntityId) -> Option<&Entity> {

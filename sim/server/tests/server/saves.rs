@@ -2,13 +2,36 @@
 
 use botnight_sim_server::{Input, Save};
 use glam::Vec2;
+use serde_json::Value;
 use sim_shared::content::ItemKind;
+use sim_shared::entity::Kind;
 use sim_shared::sheet::Kit;
+use sim_shared::systems::allies::Ally;
 
 use crate::table::Table;
 
-/// Written by the first release. It is never changed.
+/// One file of each format. They are never changed.
 const FORMAT_1: &str = include_str!("../../../../fixtures/saves/format-1.json");
+const FORMAT_2: &str = include_str!("../../../../fixtures/saves/format-2.json");
+
+#[test]
+fn a_format_2_save_brings_back_its_bank_its_story_and_its_companion() {
+    let mut table = Table::new(Save::from_json(FORMAT_2).unwrap());
+    table.join("ana", Kit::default());
+    table.until_ready();
+    let sheet = &table.clients[0].private().unwrap().sheet;
+    assert_eq!((sheet.bank.gold, sheet.bank.items.len(), sheet.story.pets), (700, 1, 6));
+    let companion = Kind::Ally(Ally::Companion, table.me(0).id);
+    assert!(table.clients[0].entities().any(|it| it.kind == companion));
+
+    table.server.apply(Input::Stop("the test is over".into()));
+    table.frame();
+    let written: Value = serde_json::from_str(&table.last_save.unwrap().to_json()).unwrap();
+    let read: Value = serde_json::from_str(FORMAT_2).unwrap();
+    for key in ["format", "raids_repelled", "characters"] {
+        assert_eq!(written[key], read[key]);
+    }
+}
 
 #[test]
 fn a_format_1_save_opens_whole_and_is_written_back_whole() {
@@ -36,11 +59,16 @@ fn a_character_that_was_left_dead_comes_back_dead() {
 fn a_save_that_is_cut_newer_or_impossible_is_refused_with_the_reason() {
     let cases = [
         (FORMAT_1[..200].to_owned(), "it is damaged: EOF"),
-        (FORMAT_1.replace("\"format\": 1", "\"format\": 2"), "it has format 2"),
+        (FORMAT_1.replace("\"format\": 1", "\"format\": 3"), "it has format 3"),
         (FORMAT_1.replace("\"pelt\"", "\"wand\""), "unknown variant `wand`"),
         (FORMAT_1.replace("131", "-131"), "invalid value: integer `-131`"),
         (FORMAT_1.replace("\"id\": 9", "\"id\": 4"), "\"ana\" is impossible: it has an item"),
         (FORMAT_1.replace("\"xp\": 50", "\"xp\": 5"), "spent points that it never had"),
+        (FORMAT_2.replace("700", "7000000000000"), "too much gold"),
+        (FORMAT_2.replace("\"id\": 9", "\"id\": 1"), "that is also elsewhere"),
+        (FORMAT_2.replace("summon", "flare"), "learned what no book teaches"),
+        (FORMAT_2.replace("\"kills\": 1", "\"kills\": 3"), "count of kills is impossible"),
+        (FORMAT_2.replace("wolves", "dragons"), "unknown variant `dragons`"),
     ];
     for (json, reason) in cases {
         let error = Save::from_json(&json).unwrap_err().to_string();

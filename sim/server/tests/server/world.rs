@@ -16,7 +16,7 @@ fn monsters(table: &Table, map: MapId) -> Vec<Entity> {
     table.server.entities().filter(is_wanted).cloned().collect()
 }
 
-fn walk_to_portal(table: &mut Table, to: MapId) -> Request {
+pub(crate) fn walk_to_portal(table: &mut Table, to: MapId) -> Request {
     let portal =
         table.clients[0].entities().find(|it| it.kind == Kind::Portal(to)).unwrap().clone();
     table.walk(0, portal.at());

@@ -1,6 +1,7 @@
 //! Building a map: terrain in one piece, fit for a worker, and the rest in steps that can pause.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use glam::{IVec2, Vec2};
 use rand::{RngExt, SeedableRng};
@@ -61,6 +62,7 @@ impl Build {
             clutter: Vec::with_capacity(plan.clutter),
             regions: Regions::default(),
             fingerprint: 0,
+            opened: OnceLock::new(),
         };
         let mut rng = ChaCha8Rng::seed_from_u64(plan.seed);
         Self { map, lakes: lakes(plan, &mut rng), rng, steps: steps(plan).into_iter() }
@@ -149,7 +151,8 @@ impl Build {
     fn raise_buildings(&mut self) {
         let plan = self.map.id.plan();
         let walls = plan.buildings.iter().chain(&plan.walls).map(|rect| (rect, Ground::Wall));
-        for (rect, ground) in walls.chain(plan.doors.iter().map(|rect| (rect, Ground::Door))) {
+        let doors = plan.doors.iter().chain(plan.mechanisms.as_ref().map(|it| &it.gate));
+        for (rect, ground) in walls.chain(doors.map(|rect| (rect, Ground::Door))) {
             for cell in cells(*rect) {
                 let index = self.map.index(cell).expect("buildings stand on their map");
                 self.map.ground[index] = ground;
@@ -226,7 +229,7 @@ fn anywhere(size: IVec2, rng: &mut ChaCha8Rng) -> Vec2 {
     (Vec2::new(rng.random(), rng.random()) - 0.5) * size.as_vec2()
 }
 
-fn cells(Rect(low, high): Rect) -> impl Iterator<Item = IVec2> {
+pub(super) fn cells(Rect(low, high): Rect) -> impl Iterator<Item = IVec2> {
     (low.y..high.y).flat_map(move |y| (low.x..high.x).map(move |x| IVec2::new(x, y)))
 }
 

@@ -12,6 +12,7 @@ use glam::{IVec2, Vec2, Vec3};
 use strum::{Display, VariantArray};
 
 pub use build::Build;
+pub(crate) use plan::Rect;
 pub use plan::{Disc, Join, Placed, Plan};
 pub use underfoot::Underfoot;
 
@@ -31,7 +32,7 @@ pub enum Ground {
     Mountain,
     /// A wall, or a building.
     Wall,
-    /// A locked door.
+    /// A locked door, or a gate that is shut.
     Door,
     /// Beyond the map.
     Edge,
@@ -56,6 +57,7 @@ pub struct Map {
     clutter: Vec<Prop>,
     regions: Regions,
     fingerprint: u64,
+    opened: OnceLock<Arc<Self>>,
 }
 
 impl Map {
@@ -110,6 +112,25 @@ impl Map {
     /// A place, on the ground.
     pub fn on_ground(&self, at: Vec2) -> Vec3 {
         Vec3::new(at.x, self.height(at), at.y)
+    }
+
+    /// The same map with its gate open. Each copy of a dungeon walks on one or the other.
+    pub fn opened(&self) -> &Arc<Self> {
+        self.opened.get_or_init(|| {
+            let (mut ground, mut regions) = (self.ground.clone(), Regions::default());
+            let gate = self.id.plan().mechanisms.iter().flat_map(|it| build::cells(it.gate));
+            gate.filter_map(|cell| self.index(cell)).for_each(|at| ground[at] = Ground::Land);
+            ground.chunks(self.size.x as usize).for_each(|row| regions.add_row(row));
+            Arc::new(Self {
+                heights_cm: self.heights_cm.clone(),
+                ground,
+                plants: self.plants.clone(),
+                clutter: self.clutter.clone(),
+                regions,
+                opened: OnceLock::new(),
+                ..*self
+            })
+        })
     }
 
     /// A hash of all that was built.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::content::MapId;
 use crate::entity::Kind;
+use crate::systems::mechanisms::Layout;
 
 /// The contents of a map file. Places are `[x, z]`, in metres from the map's middle.
 #[derive(Debug, Default, Deserialize)]
@@ -27,8 +28,10 @@ pub struct Plan {
     pub spawns: Vec<Placed>,
     /// Groups of entities that appear when a player comes near.
     pub packs: Vec<Vec<Placed>>,
-    /// What the console's `event` brings.
+    /// The raiders of the world event. They gather at the landmark `raid`.
     pub raid: Vec<Placed>,
+    /// A dungeon's gate, and what opens it.
+    pub mechanisms: Option<Layout>,
     pub(super) seed: u64,
     pub(super) flats: Vec<Disc>,
     pub(super) mounds: Vec<Disc>,
@@ -63,7 +66,7 @@ impl Disc {
 
 /// The cells from one corner up to, and not including, the other.
 #[derive(Debug, Clone, Copy, Deserialize)]
-pub(super) struct Rect(pub(super) IVec2, pub(super) IVec2);
+pub(crate) struct Rect(pub(super) IVec2, pub(super) IVec2);
 
 /// A neighbouring map.
 #[derive(Debug, Deserialize)]

@@ -4,17 +4,16 @@ use sim_shared::content::SpeciesStats;
 use sim_shared::entity::{Entity, Kind};
 use sim_shared::millis;
 
-use super::outcome::Vitals;
+use super::{Vitals, spoils};
 use crate::checks::docket::Docket;
-use crate::checks::rules::{
-    BEAT_HP, BEAT_MANA, BEAT_MS, FOOTING, PICKUP_RANGE, ROUNDING, apart, sheet,
-};
+use crate::checks::rules::{BEAT_HP, BEAT_MANA, FOOTING, PICKUP_RANGE, ROUNDING, apart, sheet};
 use crate::checks::scene::Scene;
+use crate::checks::systems::Rules;
 
 /// Each knockback adds a millisecond to a stamp, so a monster's may be a little ahead.
 const STAMP_SLACK_MS: u64 = 20;
 
-pub(super) fn judge(scene: &Scene, docket: &mut Docket) {
+pub(super) fn judge(scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
     let strikers = Vec::from_iter(scene.stayed().filter_map(|(before, after)| match after.kind {
         Kind::Monster(species) if after.status.swings != before.status.swings => {
             Some((after, species.stats()))
@@ -23,6 +22,10 @@ pub(super) fn judge(scene: &Scene, docket: &mut Docket) {
     }));
     for (before, after) in scene.stayed() {
         let mut wanted = Vitals::of(before);
+        // Most of what changes in a frame is a monster's step.
+        if before.status != after.status || !matches!(after.kind, Kind::Monster(_)) {
+            systems.iter().for_each(|it| it.expect(scene, before, after, &mut wanted));
+        }
         match after.kind {
             Kind::Monster(species) if !before.status.dead => {
                 let since_ms = millis(scene.now).saturating_sub(before.pose.stamp_ms);
@@ -37,6 +40,7 @@ pub(super) fn judge(scene: &Scene, docket: &mut Docket) {
                 arrive(scene, before, after, &mut wanted, docket);
                 fight(scene, &strikers, after, &mut wanted);
                 pick_up(scene, before, after, docket);
+                spoils::reward(scene, after, &mut wanted);
             }
             _ => {}
         }
@@ -91,7 +95,7 @@ fn fight(
     if damage > 0 && wanted.at.distance(after.at()) <= thrown {
         wanted.at = after.at();
     }
-    let beats = u32::from(scene.past.now.as_millis() / BEAT_MS != scene.now.as_millis() / BEAT_MS);
+    let beats = u32::from(scene.is_beat());
     status.hp =
         after.status.hp.clamp(status.hp.saturating_sub(damage), status.hp + beats * BEAT_HP);
     status.mana = after.status.mana.clamp(status.mana, status.mana + beats * BEAT_MANA);

@@ -4,20 +4,26 @@ mod consent;
 mod frame;
 mod outcome;
 mod permission;
+mod spoils;
 mod steps;
+mod vitals;
 
 use std::collections::BTreeMap;
 
 use consent::Consent;
-use outcome::Vitals;
+pub(super) use permission::{Permission, Plea, need};
 use sim_shared::Bucket;
 use sim_shared::entity::{Entity, EntityId, Kind};
 use sim_shared::request::{Refusal, Request, SWING_S};
+pub(super) use spoils::{earned, shares};
 use steps::Allowance;
+pub(super) use steps::is_straight_way;
+pub(super) use vitals::Vitals;
 
 use super::docket::{Docket, Subject};
 use super::rules::is_drop;
 use super::scene::{Asked, Cause, Scene, ended};
+use super::systems::Rules;
 
 pub(super) const CHECK: &str = "legal-action";
 
@@ -32,9 +38,9 @@ pub(super) struct LegalAction {
 }
 
 impl LegalAction {
-    pub(super) fn judge(&mut self, scene: &Scene, docket: &mut Docket) {
+    pub(super) fn judge(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
         match scene.cause {
-            Cause::Frame => frame::judge(scene, docket),
+            Cause::Frame => frame::judge(scene, systems, docket),
             Cause::Pulse(player, pulse) => {
                 let allowance = self.allowances.entry(player).or_default();
                 for (before, after) in scene.stayed() {
@@ -42,31 +48,41 @@ impl LegalAction {
                 }
             }
             Cause::Request(asked) => match asked.answer {
-                Ok(()) => self.granted(scene, asked, docket),
+                Ok(()) => self.granted(scene, systems, asked, docket),
                 Err(refusal) => refused(scene, asked, refusal, docket),
             },
             Cause::Other => scene.stayed().for_each(|(before, after)| {
-                Vitals::of(before).judge(after, "an actor changed without a cause", docket);
+                let mut wanted = Vitals::of(before);
+                systems.iter().for_each(|it| it.expect(scene, before, after, &mut wanted));
+                wanted.judge(after, "an actor changed without a cause", docket);
             }),
         }
         self.consent.judge(scene, docket);
-        scene.went().for_each(|entity| despawn(scene, entity, docket));
+        let unexplained =
+            scene.went().filter(|entity| !systems.iter().any(|it| it.removes(scene, entity)));
+        unexplained.for_each(|entity| despawn(scene, entity, docket));
         for seat in ended(scene.input, scene.effects).filter_map(|it| scene.past.seats.get(&it)) {
             self.allowances.remove(&seat.player);
             self.swings.remove(&seat.player);
         }
     }
 
-    fn granted(&mut self, scene: &Scene, asked: Asked, docket: &mut Docket) {
+    fn granted(
+        &mut self,
+        scene: &Scene,
+        systems: &[Box<dyn Rules>],
+        asked: Asked,
+        docket: &mut Docket,
+    ) {
         let swings = self.swings.entry(asked.sender).or_insert(SWINGS);
-        let allowed = permission::of(scene, asked).and_then(|()| match asked.request {
+        let allowed = permission::of(scene, systems, asked).and_then(|()| match asked.request {
             Request::Attack { .. } if !swings.take(scene.now, 1.0) => {
                 Err(("swings", "blows came faster than they can be struck"))
             }
             _ => Ok(()),
         });
         match allowed {
-            Ok(()) => outcome::judge(scene, asked, docket),
+            Ok(()) => outcome::judge(scene, systems, asked, docket),
             Err((field, cause)) => {
                 let sender =
                     scene.before(asked.sender).map_or(Subject::Id(asked.sender), Into::into);

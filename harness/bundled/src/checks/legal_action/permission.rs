@@ -2,19 +2,55 @@
 
 use std::collections::BTreeSet;
 
+use glam::Vec2;
+use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Kind, Private};
 use sim_shared::request::{
     HEAVY_MANA, MAX_OFFER, MAX_PARTY, MELEE_RANGE, PORTAL_RANGE, Request, TRADE_RANGE,
 };
+use sim_shared::sheet::{Item, ItemId};
 
 use super::steps::is_straight_way;
 use crate::checks::rules::{ROUNDING, apart};
 use crate::checks::scene::{Asked, Scene};
+use crate::checks::systems::Rules;
 
 /// Nothing, or the field that forbids it and the rule that was broken.
-pub(super) type Permission<T = ()> = Result<T, (&'static str, &'static str)>;
+pub(in crate::checks) type Permission<T = ()> = Result<T, (&'static str, &'static str)>;
 
-pub(super) fn of(scene: &Scene, Asked { sender, actor, request, .. }: Asked) -> Permission {
+/// A request from a player who is free to act, with that player as they were.
+#[derive(Clone, Copy)]
+pub(in crate::checks) struct Plea<'a> {
+    pub(in crate::checks) scene: &'a Scene<'a>,
+    pub(in crate::checks) player: &'a Entity,
+    pub(in crate::checks) own: &'a Private,
+    pub(in crate::checks) request: &'a Request,
+}
+
+impl<'a> Plea<'a> {
+    pub(in crate::checks) fn held(self, id: ItemId) -> Permission<Item> {
+        self.own.sheet.find(id).ok_or(("bag", "a player used an item that is not theirs"))
+    }
+
+    pub(in crate::checks) fn other(self, id: EntityId) -> Permission<(&'a Entity, &'a Private)> {
+        other(self.scene, self.player.id, id)
+    }
+
+    pub(in crate::checks) fn reaches(self, target: &Entity, metres: f32) -> Permission {
+        within(metres, self.player, target)
+    }
+
+    pub(in crate::checks) fn is_near(self, map: MapId, at: Vec2, metres: f32) -> Permission {
+        let is_near = self.player.at().distance(at) <= metres + ROUNDING;
+        need(is_near && self.player.status.zone.map == map, "x", "a player acted from out of range")
+    }
+}
+
+pub(super) fn of(
+    scene: &Scene,
+    systems: &[Box<dyn Rules>],
+    Asked { sender, actor, request, .. }: Asked,
+) -> Permission {
     let (player, own) =
         in_control(scene, sender).ok_or(("bound", "a player acted before ready"))?;
     need(actor == sender, "actor", "a player acted through an entity that is not theirs")?;
@@ -22,11 +58,16 @@ pub(super) fn of(scene: &Scene, Asked { sender, actor, request, .. }: Asked) -> 
     if *request == Request::Respawn {
         return need(player.status.dead, "dead", "a living player respawned");
     }
-    need(!player.status.dead, "dead", "a dead player acted")?;
-    let held = |id| own.sheet.find(id).ok_or(("bag", "a player used an item that is not theirs"));
+    need(
+        !player.status.dead || matches!(request, Request::Say { .. }),
+        "dead",
+        "a dead player acted",
+    )?;
+    let plea = Plea { scene, player, own, request };
+    let held = |id| plea.held(id);
     match request {
         Request::Respawn => Ok(()),
-        Request::Attack { target, heavy } => attack(scene, player, *target, *heavy),
+        Request::Attack { target, heavy } => attack(plea, *target, *heavy),
         Request::SpendPoint { .. } => {
             need(own.sheet.points() > 0, "spent", "a player spent a point that they did not have")
         }
@@ -60,13 +101,20 @@ pub(super) fn of(scene: &Scene, Asked { sender, actor, request, .. }: Asked) -> 
             let portal = portal.ok_or(("travelling", "a player travelled without a portal"))?;
             within(PORTAL_RANGE, player, portal)
         }
+        _ => {
+            let verdict = systems.iter().map(|it| it.permit(plea)).find(|it| *it != Ok(false));
+            verdict.unwrap_or(Err(("request", "no rule allows a request"))).map(drop)
+        }
     }
 }
 
-fn attack(scene: &Scene, player: &Entity, target: EntityId, heavy: bool) -> Permission {
-    let is_game = |it: &&Entity| matches!(it.kind, Kind::Monster(_)) && !it.status.dead;
+fn attack(Plea { scene, player, own, .. }: Plea, target: EntityId, heavy: bool) -> Permission {
+    let is_game = |it: &&Entity| {
+        let is_opponent = own.duel.with == Some(it.id);
+        !it.status.dead && (is_opponent || matches!(it.kind, Kind::Monster(_) | Kind::Dummy))
+    };
     let target = scene.before(target).filter(is_game);
-    let target = target.ok_or(("target", "a blow struck what is no living monster"))?;
+    let target = target.ok_or(("target", "a blow struck what is no foe"))?;
     within(MELEE_RANGE, player, target)?;
     let is_clear = is_straight_way(scene.map(player), player.at(), target.at());
     need(is_clear, "x", "a blow went through an obstacle")?;
@@ -123,6 +171,10 @@ fn within(metres: f32, player: &Entity, target: &Entity) -> Permission {
     need(apart(player, target) <= metres + ROUNDING, "x", "a player acted from out of range")
 }
 
-fn need(holds: bool, field: &'static str, broken: &'static str) -> Permission {
+pub(in crate::checks) fn need(
+    holds: bool,
+    field: &'static str,
+    broken: &'static str,
+) -> Permission {
     if holds { Ok(()) } else { Err((field, broken)) }
 }

@@ -8,7 +8,7 @@ use sim_shared::message::{Pulse, Step};
 use sim_shared::movement::{LUNGE_COOLDOWN, LUNGE_LASTS, Lunge, MAX_UNCONFIRMED, WALK_SPEED};
 use sim_shared::{Bucket, millis};
 
-use super::outcome::Vitals;
+use super::Vitals;
 use crate::checks::docket::Docket;
 use crate::checks::rules::FOOTING;
 use crate::checks::scene::Scene;
@@ -123,7 +123,7 @@ impl Allowance {
 }
 
 /// Whether the line between two places stays on walkable ground.
-pub(super) fn is_straight_way(map: &Map, from: Vec2, to: Vec2) -> bool {
+pub(in crate::checks) fn is_straight_way(map: &Map, from: Vec2, to: Vec2) -> bool {
     const PROBES_PER_M: f32 = 10.0;
     let probes = (from.distance(to) * PROBES_PER_M) as u16;
     let between = (1..probes).map(|probe| from.lerp(to, f32::from(probe) / f32::from(probes)));

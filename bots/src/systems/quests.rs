@@ -1,0 +1,31 @@
+//! Going to the elder.
+
+use serde_json::json;
+use sim_shared::request::Request;
+use sim_shared::systems::quests::{Goal, Quest};
+use sim_shared::systems::town::Service;
+use strum::VariantArray;
+
+use super::{Whim, ask_at, is_home};
+use crate::hands::View;
+
+skills! {
+    /// takes a quest from the elder
+    accept_quest(hands, quest: Quest) => ask_at(hands, Service::Elder, |_| Request::AcceptQuest { quest });
+    /// goes back to the elder to be paid
+    turn_in(hands, quest: Quest) => ask_at(hands, Service::Elder, |_| Request::TurnIn { quest });
+}
+
+pub(super) fn whims(view: View) -> Vec<Whim> {
+    let sheet = &view.own.sheet;
+    let next_step = |quest: &Quest| {
+        let held = sheet.bag.iter().filter(|it| quest.stats().goal == Goal::Bring(it.kind)).count();
+        let name = match sheet.story.quests.get(quest) {
+            None => "accept_quest",
+            Some(it) if !it.done && it.kills + held as u32 >= quest.stats().count => "turn_in",
+            Some(_) => return None,
+        };
+        is_home(view).then(|| (name, json!({ "quest": quest })))
+    };
+    Quest::VARIANTS.iter().filter_map(next_step).collect()
+}

@@ -1,0 +1,135 @@
+//! What an actor should be after an input. It begins as what it was, and each cause adds its part.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use glam::Vec2;
+use sim_shared::content::{Attribute, MapId};
+use sim_shared::entity::{Entity, Kind, Private, Status};
+use sim_shared::sheet::{Item, Story};
+use sim_shared::systems::abilities::Casting;
+use sim_shared::systems::bank::Bank;
+use sim_shared::systems::duel::Duel;
+use sim_shared::systems::tags::Tag;
+
+use super::is_straight_way;
+use crate::checks::docket::Docket;
+use crate::checks::rules::FOOTING;
+use crate::checks::scene::Scene;
+
+pub(in crate::checks) struct Vitals<'a> {
+    pub(in crate::checks) status: Status,
+    pub(in crate::checks) at: Vec2,
+    pub(in crate::checks) xp: u32,
+    pub(in crate::checks) story: Cow<'a, Story>,
+    pub(in crate::checks) bank: Cow<'a, Bank>,
+    pub(in crate::checks) casting: Casting,
+    pub(in crate::checks) duel: Duel,
+    pub(super) travelling: Option<MapId>,
+    pub(super) kills: u32,
+    pub(super) wielded: Option<Item>,
+    /// The points that were spent before, and one more.
+    pub(super) spent: (&'a [Attribute], Option<Attribute>),
+    bag_slots: usize,
+}
+
+impl<'a> Vitals<'a> {
+    pub(super) fn of(entity: &'a Entity) -> Self {
+        let Private { sheet, travelling, casting, duel, .. } = private(entity);
+        Self {
+            status: entity.status,
+            at: entity.at(),
+            xp: sheet.xp,
+            story: Cow::Borrowed(&sheet.story),
+            bank: Cow::Borrowed(&sheet.bank),
+            casting: *casting,
+            duel: *duel,
+            travelling: *travelling,
+            kills: sheet.kills,
+            wielded: sheet.weapon,
+            spent: (&sheet.spent, None),
+            bag_slots: sheet.bag_slots,
+        }
+    }
+
+    /// Finds each way in which `entity` is not this.
+    pub(super) fn judge(&self, entity: &Entity, cause: &'static str, docket: &mut Docket) {
+        if entity.status != self.status {
+            self.judge_status(entity, cause, docket);
+        }
+        // A position that is not finite equals no other, and is `valid-state`'s matter.
+        if entity.at().is_finite() {
+            docket.same(entity, "x", cause, (entity.at().to_array(), self.at.to_array()));
+        }
+        let Some(Private { sheet, travelling, casting, duel, .. }) = entity.private.as_deref()
+        else {
+            return;
+        };
+        docket.same(entity, "travelling", cause, (*travelling, self.travelling));
+        docket.same(entity, "casting", cause, (casting, &self.casting));
+        docket.same(entity, "duel", cause, (duel, &self.duel));
+        docket.same(entity, "xp", cause, (sheet.xp, self.xp));
+        docket.same(entity, "kills", cause, (sheet.kills, self.kills));
+        docket.same(entity, "bag_slots", cause, (sheet.bag_slots, self.bag_slots));
+        docket.same(entity, "wielded", cause, (sheet.weapon, self.wielded));
+        docket.same(entity, "story", cause, (&sheet.story, &self.story));
+        docket.same(entity, "bank", cause, (&sheet.bank, &self.bank));
+        let spent = || self.spent.0.iter().chain(&self.spent.1);
+        if !spent().eq(&sheet.spent) {
+            docket.same(entity, "spent", cause, (Vec::from_iter(&sheet.spent), spent().collect()));
+        }
+    }
+
+    /// The rest of a status follows from these and from the sheet, and is `valid-state`'s matter.
+    fn judge_status(&self, entity: &Entity, cause: &'static str, docket: &mut Docket) {
+        let (now, wanted) = (&entity.status, &self.status);
+        docket.same(entity, "map", cause, (now.zone, wanted.zone));
+        docket.same(entity, "hp", cause, (now.hp, wanted.hp));
+        docket.same(entity, "mana", cause, (now.mana, wanted.mana));
+        docket.same(entity, "swings", cause, (now.swings, wanted.swings));
+        docket.same(entity, "combo", cause, (now.combo, wanted.combo));
+        docket.same(entity, "tags", cause, (now.tags, wanted.tags));
+        docket.same(entity, "bit", cause, (now.bit, wanted.bit));
+        docket.same(entity, "selected", cause, (now.selected, wanted.selected));
+    }
+
+    /// It gets a tag, for that tag's whole time.
+    pub(in crate::checks) fn tag(&mut self, scene: &Scene, tag: Tag) {
+        self.status.tags.set(tag, scene.beat() + tag.beats());
+    }
+
+    /// Its health may be up to this much less, or this much more.
+    pub(in crate::checks) fn allow_hp(&mut self, after: &Entity, less: u32, more: u32) {
+        let hp = &mut self.status.hp;
+        *hp = after.status.hp.clamp(hp.saturating_sub(less), hp.saturating_add(more));
+    }
+
+    /// It takes a player's blow, which kills only a monster, and moves it no farther than the first obstacle.
+    pub(in crate::checks) fn suffer(
+        &mut self,
+        scene: &Scene,
+        by: &Entity,
+        after: &Entity,
+        damage: u32,
+        shove: f32,
+    ) {
+        let least = u32::from(!matches!(after.kind, Kind::Monster(_)));
+        let damage = damage.saturating_sub(self.status.armour).max(1);
+        self.status.hp = self.status.hp.saturating_sub(damage).max(least);
+        if after.kind == Kind::Dummy {
+            return self.tag(scene, Tag::Dented);
+        }
+        let (from, to) = (self.at, after.at());
+        let farthest = from + (from - by.at()).normalize_or(Vec2::X) * shove;
+        let is_on_the_line =
+            from.distance(to) + to.distance(farthest) <= shove.abs() + 2.0 * FOOTING;
+        if is_on_the_line && is_straight_way(scene.map(after), from, to) {
+            self.at = to;
+        }
+    }
+}
+
+fn private(entity: &Entity) -> &Private {
+    static NONE: LazyLock<Private> = LazyLock::new(Private::default);
+    entity.private.as_deref().unwrap_or_else(|| &NONE)
+}

@@ -1,0 +1,86 @@
+//! A line reaches those who can hear it and nobody else, once, unchanged and under its speaker's name.
+
+use std::collections::BTreeMap;
+
+use sim_server::Effect;
+use sim_shared::Bucket;
+use sim_shared::entity::{Entity, EntityId};
+use sim_shared::message::ToClient;
+use sim_shared::request::Request;
+use sim_shared::systems::chat::{Channel, EARSHOT, MAX_LINE};
+
+use super::{Docket, Permission, Plea, Rules, Scene};
+use crate::checks::docket::Subject;
+use crate::checks::legal_action::{self, need};
+use crate::checks::rules::{ROUNDING, apart};
+use crate::checks::wire;
+
+/// Five lines may come in a bunch, and then one in two seconds. The fraction covers rounding.
+const LINES: Bucket = Bucket::new(0.5, 5.1);
+
+#[derive(Clone, Default)]
+pub(super) struct Chat(BTreeMap<EntityId, Bucket>);
+
+impl Rules for Chat {
+    fn permit(&self, Plea { request, .. }: Plea) -> Permission<bool> {
+        let Request::Say { text, .. } = request else { return Ok(false) };
+        let is_fit =
+            (1..=MAX_LINE).contains(&text.chars().count()) && !text.chars().any(char::is_control);
+        need(is_fit, "chat", "a line that is empty, too long or not text was passed on")?;
+        Ok(true)
+    }
+
+    fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
+        scene.went().for_each(|gone| _ = self.0.remove(&gone.id));
+        let mut sent = Vec::from_iter(scene.effects.iter().filter_map(|effect| match effect {
+            Effect::Send(to, ToClient::Chat(line)) => {
+                Some((scene.past.seats.get(to)?.player, line))
+            }
+            _ => None,
+        }));
+        if let Some((speaker, Request::Say { channel, text })) = scene.deed() {
+            if !self.0.entry(speaker.id).or_insert(LINES).take(scene.now, 1.0) {
+                docket.under(legal_action::CHECK).breach(
+                    speaker,
+                    "chat",
+                    "lines came too fast",
+                    "it was granted",
+                );
+            }
+            for listener in scene.players() {
+                let said = (listener.id, speaker.name(), channel, text);
+                let place = sent
+                    .iter()
+                    .position(|(to, it)| (*to, Some(&*it.from), &it.channel, &it.text) == said);
+                match (place, beyond_hearing(speaker, *channel, listener)) {
+                    (Some(place), ..=ROUNDING) => _ = sent.swap_remove(place),
+                    (None, metres) if metres < -ROUNDING => {
+                        let detail = format_args!("{} spoke to {channel}", speaker.id);
+                        docket.under(wire::CHECK).breach(
+                            listener,
+                            "chat",
+                            "a line was not passed on",
+                            detail,
+                        );
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for (to, line) in sent {
+            let (cause, detail) =
+                ("a line went where it was not said", format_args!("it is from {}", line.from));
+            docket.under(wire::CHECK).breach(Subject::Id(to), "chat", cause, detail);
+        }
+    }
+}
+
+/// In metres. It is negative for one who hears.
+fn beyond_hearing(speaker: &Entity, channel: Channel, listener: &Entity) -> f32 {
+    let mut party = speaker.private.iter().flat_map(|own| &own.party);
+    match channel {
+        Channel::Near => apart(speaker, listener) - EARSHOT,
+        Channel::Party if !party.any(|name| listener.name() == Some(name)) => f32::INFINITY,
+        _ => f32::NEG_INFINITY,
+    }
+}
