@@ -4,6 +4,7 @@ mod check;
 mod compare;
 mod exit;
 mod fuzz;
+mod init;
 mod inspect;
 mod interrupt;
 mod link_flag;
@@ -37,6 +38,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
     Run(run::Args),
     Check(check::Args),
     Fuzz(fuzz::Args),
@@ -55,6 +57,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Init(args) => init::execute(&args),
         Command::Run(args) => run::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::Fuzz(args) => fuzz::execute(&args),

@@ -84,7 +84,7 @@ static func _encode_collection(value: Variant, most: int, depth: int) -> Variant
 		for key: Variant in keys.slice(0, most):
 			table[_encode_text(str(key), most * 4)] = encode(value[key], most, depth)
 		if keys.size() > most:
-			table[rest] = hash(keys.slice(most).map(value.get))
+			table[rest] = hash(keys.map(func(key: Variant) -> Variant: return value[key]))
 		return table
 	var items: Array = []
 	for item: Variant in value.slice(0, most):

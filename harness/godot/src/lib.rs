@@ -5,6 +5,7 @@
 
 mod engine;
 mod files;
+mod guess;
 mod import;
 
 use std::path::{self, Path, PathBuf};
@@ -14,6 +15,7 @@ use std::{fs, io};
 use botnight_probe::Peer;
 use botnight_scenarios::GodotProject;
 use engine::Engine;
+pub use guess::FirstScenario;
 use serde_json::json;
 
 /// Each script's path within this crate, and its text.

@@ -89,7 +89,7 @@ func to(json: Variant, type: int) -> Variant:
 	elif type == typeof(json):
 		value = like(json, type_convert(null, type)) if type >= TYPE_DICTIONARY else json
 	if value == null and trouble.is_empty():
-		trouble = "%s is no %s" % [JSON.stringify(_guess(json)).left(80), type_string(type)]
+		trouble = "%s is no %s" % [JSON.stringify(json).left(80), type_string(type)]
 	return value
 
 
@@ -129,7 +129,7 @@ func _assemble(json: Variant, type: int) -> Variant:
 		return Color.from_string(json, Color.WHITE)
 	var parts: Variant = json
 	if json is Dictionary and json.has_all(members):
-		parts = members.map(json.get)
+		parts = members.map(func(member: String) -> Variant: return json[member])
 	if parts is not Array or parts.size() != members.size():
 		return null
 	var value: Variant = type_convert(null, type)

@@ -11,14 +11,12 @@ const ASKS_FOR_EXPORT: String = 'OS.has_feature("dedicated_server")'
 
 
 static func put_on(tree: SceneTree, setup: BnSetup) -> void:
-	# A host with no start actions can only be counting on it.
-	if setup.role == "host" and setup.start.is_empty():
+	# A server with no start actions is counting on the game to start it.
+	var is_unasked: bool = setup.serves() and setup.start.is_empty()
+	if is_unasked and setup.role == "host" and OS.get_cmdline_user_args():
 		return
-	var is_dedicated: bool = setup.role == "dedicated"
-	if is_dedicated and not setup.start.is_empty():
-		return
-	var question: String = ASKS_FOR_EXPORT if is_dedicated else ASKS_FOR_SCREEN
-	var answer: String = "bool(true)" if is_dedicated else 'String("X11")'
+	var question: String = ASKS_FOR_EXPORT if is_unasked else ASKS_FOR_SCREEN
+	var answer: String = "bool(true)" if is_unasked else 'String("X11")'
 	var serving := RegEx.create_from_string("(?i)host|(?<![a-z])serv|create_server")
 	var changed: Array[GDScript] = []
 	for path: String in _scripts("res://"):

@@ -20,23 +20,12 @@ const ROUNDS: int = 12
 
 ## The mode in which a packet from `connection` can be read, or UNKNOWN.
 static func compression(connection: ENetConnection) -> int:
-	var zeros := PackedByteArray()
-	zeros.resize(512)
-	for mode: ENetConnection.CompressionMode in MODES:
-		var listener: ENetConnection = _open(mode)
-		# This makes it forget the peers that were reset.
-		connection.service()
-		var callee: ENetPacketPeer = connection.connect_to_host(LOOPBACK, listener.get_local_port())
-		if callee == null:
-			break
-		var is_read: bool = false
-		if _comes(ENetConnection.EVENT_CONNECT, connection, listener):
-			callee.send(0, zeros, ENetPacketPeer.FLAG_RELIABLE)
-			is_read = _comes(ENetConnection.EVENT_RECEIVE, listener, connection)
-		callee.reset()
-		if is_read:
-			return mode
-	return UNKNOWN
+	var prints: bool = Engine.print_error_messages
+	# Each wrong mode is an error to the engine.
+	Engine.print_error_messages = false
+	var found: int = MODES.find_custom(_is_read.bind(connection))
+	Engine.print_error_messages = prints
+	return UNKNOWN if found < 0 else MODES[found]
 
 
 ## How many clients a server lets in, up to MOST_SEATS.
@@ -50,6 +39,21 @@ static func seats(server: ENetConnection, mode: int) -> int:
 		seated.append(client)
 	# A server that is bound to another address, or that refuses for now, lets nobody in.
 	return seated.size() if seated else DEFAULT_SEATS
+
+
+static func _is_read(mode: int, connection: ENetConnection) -> bool:
+	var listener: ENetConnection = _open(mode)
+	# This makes it forget the peers that were reset.
+	connection.service()
+	var callee: ENetPacketPeer = connection.connect_to_host(LOOPBACK, listener.get_local_port())
+	if callee == null:
+		return false
+	var is_read: bool = false
+	if _comes(ENetConnection.EVENT_CONNECT, connection, listener):
+		callee.send(0, "0".repeat(512).to_utf8_buffer(), ENetPacketPeer.FLAG_RELIABLE)
+		is_read = _comes(ENetConnection.EVENT_RECEIVE, listener, connection)
+	callee.reset()
+	return is_read
 
 
 static func _open(mode: int) -> ENetConnection:

@@ -53,7 +53,7 @@ func _read_into(table: Dictionary, absent: Dictionary, key: String, source: Vari
 		table[key] = _nodes.find(source.exists) != null
 		return
 	var path: String = source.get_slice(":", 0)
-	var property: String = source.substr(path.length() + 1)
+	var property: String = str(_nodes.fill(source.substr(path.length() + 1)))
 	var is_for_each: bool = path.ends_with("/*")
 	var holder: String = path.trim_suffix("/*")
 	var node: Node = _nodes.find(holder)

@@ -1,0 +1,133 @@
+//! Guessing how a game gets to host, to join, and from there to playing.
+
+use super::menu::{Button, Screen};
+use super::project::Project;
+use super::scene::{Node, has_word};
+use super::script::names;
+use super::sections::quoted;
+
+/// One of the two things that a lobby is for.
+pub(super) struct Deed {
+    /// The engine's method that does it.
+    method: &'static str,
+    /// The words on a button for it.
+    words: &'static [&'static str],
+    flags: &'static [&'static str],
+}
+
+pub(super) const HOST: Deed = Deed {
+    method: "create_server",
+    words: &["host", "create", "server"],
+    flags: &["--host", "--server", "--dedicated"],
+};
+pub(super) const JOIN: Deed = Deed {
+    method: "create_client",
+    words: &["join", "connect", "client"],
+    flags: &["--client", "--join"],
+};
+
+/// The placeholder for a field or a parameter with one of these words in its name.
+const FILLINGS: [(&[&str], &str); 4] = [
+    (&["password", "passcode", "pass"], "{password}"),
+    (&["port"], "{port}"),
+    (&["ip", "address", "addr", "hostname"], "{address}"),
+    (&["name", "nick", "nickname", "username"], "{name}"),
+];
+
+/// How a peer does a [`Deed`].
+#[derive(Debug, PartialEq)]
+pub(super) enum Start {
+    /// Clicks its way to a screen, fills in fields, and clicks.
+    Menu {
+        way: Vec<String>,
+        fields: Vec<(String, &'static str)>,
+        button: String,
+    },
+    Call {
+        node: String,
+        method: String,
+        args: Vec<&'static str>,
+    },
+    Flag(&'static str),
+    /// The game does it unasked.
+    Itself,
+    Unknown,
+}
+
+impl Deed {
+    pub(super) fn start(&self, project: &Project, screens: &[Screen]) -> Start {
+        let at_launch = project.first_scripts().into_iter().flat_map(|(_, script)| {
+            ["_ready", "_enter_tree"].map(|function| project.reach(script, function))
+        });
+        let at_launch = String::from_iter(at_launch);
+        let is_unasked = at_launch.contains(self.method);
+        let flag = self.flags.iter().find(|flag| quoted(&at_launch).any(|it| it == **flag));
+        let by_code = |button: &Button| button.does.contains(self.method);
+        // A button may only note the choice, for the next scene to act on.
+        let by_words =
+            |button: &Button| button.node.says(self.words) && !button.does.contains("create_");
+        let by_both = |button: &Button| by_code(button) && button.node.says(self.words);
+        (menu(screens, by_both).or_else(|| menu(screens, by_code)))
+            .or_else(|| flag.filter(|_| is_unasked).map(|flag| Start::Flag(flag)))
+            .or_else(|| menu(screens, by_words))
+            .or_else(|| is_unasked.then_some(Start::Itself))
+            .or_else(|| self.call(project))
+            .unwrap_or(Start::Unknown)
+    }
+
+    fn call(&self, project: &Project) -> Option<Start> {
+        project.first_scripts().into_iter().find_map(|(node, script)| {
+            let mut functions = project.scripts.get(script)?.functions.iter();
+            let (method, function) = functions.find(|(_, it)| it.body.contains(self.method))?;
+            let args =
+                function.parameters.iter().map(|name| filling(|words| has_word(name, words)));
+            Some(Start::Call { node, method: method.clone(), args: args.collect::<Option<_>>()? })
+        })
+    }
+}
+
+fn menu(screens: &[Screen], is_it: impl Fn(&Button) -> bool) -> Option<Start> {
+    screens.iter().find_map(|screen| {
+        let mut way = screen.clicks(screen.buttons.iter().find(|it| is_it(it))?);
+        let is_field = |it: &&Node| it.class == "LineEdit" && !has_word(&it.path, &["chat"]);
+        let fields = screen.scene.nodes.iter().filter(is_field);
+        let fields =
+            fields.filter_map(|it| Some((screen.path(it), filling(|words| it.says(words))?)));
+        Some(Start::Menu { button: way.pop()?, way, fields: fields.collect() })
+    })
+}
+
+fn filling(is_it: impl Fn(&[&str]) -> bool) -> Option<&'static str> {
+    FILLINGS.iter().find(|(words, _)| is_it(words)).map(|(_, placeholder)| *placeholder)
+}
+
+/// A button of a waiting room, such as Ready or Start, that tells the others or changes the scene.
+pub(super) fn waiting_room(
+    screens: &[Screen],
+    words: &[&str],
+    taken: &[&String],
+) -> Option<String> {
+    screens.iter().find_map(|screen| {
+        let is_it = |it: &&Button| {
+            it.node.says(words)
+                && !it.does.contains("create_server")
+                && !it.does.contains("create_client")
+                && !taken.contains(&&screen.path(it.node))
+                && ["rpc", "add_child", "spawn"].iter().any(|sign| it.does.contains(sign))
+        };
+        screen.buttons.iter().find(is_it).map(|it| screen.path(it.node))
+    })
+}
+
+/// Whether the server is made for a single client.
+pub(super) fn is_for_two(project: &Project) -> bool {
+    project.scripts.values().any(|script| {
+        let call = script.text.split_once("create_server(").and_then(|it| it.1.split(')').next());
+        let Some(seats) = call.and_then(|it| it.split(',').nth(1)).map(str::trim) else {
+            return false;
+        };
+        let value =
+            script.declaration(seats).and_then(|it| it.split_once('=')).map_or(seats, |it| it.1);
+        names(value).next().is_some_and(|it| it.1 == "1")
+    })
+}

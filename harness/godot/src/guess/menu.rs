@@ -1,0 +1,132 @@
+//! A game's screens: what their buttons do, and how a player gets from one to the next.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::project::Project;
+use super::scene::{Node, Scene, join};
+use super::script::names;
+use super::sections::quoted;
+
+const PRESSES: [&str; 4] = ["pressed", "button_up", "button_down", "toggled"];
+const MOST_SCREENS: usize = 30;
+
+/// A scene that a player can get to.
+pub(super) struct Screen<'a> {
+    pub(super) scene: &'a Scene,
+    /// The buttons to click on the way there.
+    pub(super) way: Vec<String>,
+    pub(super) buttons: Vec<Button<'a>>,
+    /// What its paths begin with: nothing if it is known to be directly under the root.
+    prefix: &'static str,
+}
+
+pub(super) struct Button<'a> {
+    pub(super) node: &'a Node,
+    /// The code that a press may run.
+    pub(super) does: String,
+}
+
+impl<'a> Screen<'a> {
+    /// The main scene, and then those that it leads to, nearest first.
+    pub(super) fn all(project: &'a Project) -> Vec<Self> {
+        let (mut screens, mut seen) = (Vec::new(), BTreeSet::from([project.main_scene.clone()]));
+        let mut queue = VecDeque::from([(project.main_scene.clone(), Vec::new(), "")]);
+        while let Some((path, way, prefix)) =
+            queue.pop_front().filter(|_| screens.len() < MOST_SCREENS)
+        {
+            let Some(scene) = project.scenes.get(&path) else { continue };
+            let buttons = scene.nodes.iter().filter(|it| it.is_button());
+            let buttons = buttons.map(|node| Button { node, does: effects(project, scene, node) });
+            let screen = Self { scene, way, buttons: buttons.collect(), prefix };
+            let clicked = screen.buttons.iter().map(|it| (it.does.clone(), screen.clicks(it)));
+            // What no button leads to may come by itself, as after a splash screen.
+            let scripts =
+                scene.nodes.iter().filter_map(|it| project.scripts.get(it.script.as_ref()?));
+            let unasked = scripts.map(|it| (it.text.clone(), screen.way.clone()));
+            for (code, way) in clicked.chain(unasked) {
+                let prefix = if code.contains("change_scene") { "" } else { "**/" };
+                let given =
+                    scene.nodes.iter().flat_map(|node| names(&code).map(|it| node.property(it.1)));
+                let named = quoted(&code).chain(given.flat_map(quoted)).map(|it| project.path(it));
+                for next in named.filter(|it| project.scenes.contains_key(*it)) {
+                    if seen.insert(next.into()) {
+                        queue.push_back((next.into(), way.clone(), prefix));
+                    }
+                }
+            }
+            screens.push(screen);
+        }
+        screens
+    }
+
+    pub(super) fn path(&self, node: &Node) -> String {
+        format!("{}{}", self.prefix, node.path)
+    }
+
+    /// The buttons to click from launch, ending with this one.
+    pub(super) fn clicks(&self, button: &Button) -> Vec<String> {
+        let opener = self.opener(button.node).map(|it| self.path(it));
+        self.way.iter().cloned().chain(opener).chain([self.path(button.node)]).collect()
+    }
+
+    /// The button that shows the hidden panel that a node is in.
+    fn opener(&self, node: &Node) -> Option<&Node> {
+        let panel = self.hidden_panel(node)?;
+        let shows = |button: &&Button| {
+            self.hidden_panel(button.node).is_none()
+                && names(&button.does).any(|it| is_same_name(it.1, panel.name()))
+                && ["show", "visible", "popup"].iter().any(|it| button.does.contains(it))
+                && !button.does.contains("create_")
+        };
+        let openers = Vec::from_iter(self.buttons.iter().filter(shows).map(|it| it.node));
+        let namesake = openers.iter().find(|it| it.name().get(..4) == panel.name().get(..4));
+        namesake.or(openers.first()).copied()
+    }
+
+    fn hidden_panel(&self, node: &Node) -> Option<&Node> {
+        let is_above =
+            |it: &Node| node.path.strip_prefix(&it.path).is_some_and(|it| it.starts_with('/'));
+        self.scene.nodes.iter().find(|it| it.property("visible") == "false" && is_above(it))
+    }
+}
+
+/// The code behind a button, whether the scene connects it or a script does.
+fn effects(project: &Project, scene: &Scene, button: &Node) -> String {
+    let connections = scene.connections.iter();
+    let connections =
+        connections.filter(|it| it.from == button.path && PRESSES.contains(&&*it.signal));
+    let handlers =
+        connections.filter_map(|it| Some((scene.node(&it.to)?.script.as_deref()?, &*it.method)));
+    let mut handlers =
+        Vec::from_iter(handlers.chain(button.script.as_deref().zip(Some("_pressed"))));
+    for (owner, path) in scene.nodes.iter().filter_map(|it| Some((it, it.script.as_deref()?))) {
+        let Some(script) = project.scripts.get(path) else { continue };
+        for line in script.text.lines() {
+            let Some((subject, handler)) = connected(line) else { continue };
+            let declared = script.declaration(subject).filter(|it| it.contains('='));
+            let exported = quoted(owner.property(subject)).next().map(|it| join(&owner.path, it));
+            let written = declared.map_or(subject, |it| it.split(" as ").next().unwrap_or(it));
+            let is_named =
+                names(written).last().is_some_and(|it| is_same_name(it.1, button.name()));
+            let is_itself = ["", "self"].contains(&subject) && owner.path == button.path;
+            if exported.map_or(is_named || is_itself, |it| it == button.path) {
+                handlers.push((path, handler));
+            }
+        }
+    }
+    handlers.into_iter().map(|(script, code)| project.reach(script, code)).collect()
+}
+
+/// What a line such as `$Host.pressed.connect(_on_host)` connects, and to what.
+fn connected(line: &str) -> Option<(&str, &str)> {
+    let forms =
+        PRESSES.iter().flat_map(|it| [format!("{it}.connect("), format!("connect(\"{it}\"")]);
+    let (subject, handler) = forms.into_iter().find_map(|form| line.split_once(&form))?;
+    Some((subject.trim().trim_end_matches('.'), handler))
+}
+
+/// `host_button` is `HostButton`.
+fn is_same_name(one: &str, other: &str) -> bool {
+    let plain = |name: &str| name.replace(['_', ' '], "").to_lowercase();
+    plain(one) == plain(other)
+}
