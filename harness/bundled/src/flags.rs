@@ -12,6 +12,8 @@ use sim_shared::sheet::{Kit, MAX_NAME, is_valid_name};
 use sim_shell::{Config, Options, Role};
 use strum::VariantArray;
 
+use crate::lobby::{self, LobbyFlags};
+
 /// Where a password comes from, since anyone on a machine can read a process's arguments.
 pub(crate) const PASSWORD_VAR: &str = "BOTNIGHT_PASSWORD";
 
@@ -24,7 +26,9 @@ state, stop, or any action of `botnight list actions`, such as `goto camp` or `f
 Examples:
   botnight sim --server --dir my-server
   botnight sim --client --character ana --play
-  botnight sim --solo";
+  botnight sim --solo
+  botnight sim --lobby-service
+  botnight sim --client --character bo --lobby --join-friend ana";
 
 /// Runs the bundled game: a small RPG with no screen
 #[derive(Debug, Clone, clap::Args)]
@@ -43,7 +47,7 @@ pub struct Flags {
     /// Play alone, with no network
     #[arg(long)]
     solo: bool,
-    /// The folder for server.cfg, the saves and the player's key
+    /// The folder for server.cfg, the saves, and the player's key and characters
     #[arg(long, default_value = ".")]
     pub(crate) dir: PathBuf,
     /// Do not read standard input
@@ -77,7 +81,8 @@ pub struct Flags {
     set: Vec<(String, String)>,
 
     /// The server to join [default: 127.0.0.1:7777]
-    #[arg(long, value_name = "ADDR", value_parser = address, help_heading = "Playing")]
+    #[arg(long, value_name = "ADDR", help_heading = "Playing")]
+    #[arg(value_parser = |text: &str| address(text, Options::SERVER.port()))]
     connect: Option<SocketAddr>,
     /// How long to try to get in
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = humantime::parse_duration, help_heading = "Playing")]
@@ -100,6 +105,9 @@ pub struct Flags {
     /// Claim this version of the wire format, to see a server refuse it
     #[arg(long, value_name = "N", help_heading = "Playing")]
     wire_version: Option<u32>,
+
+    #[command(flatten)]
+    pub(crate) lobby: LobbyFlags,
 }
 
 impl Flags {
@@ -125,7 +133,8 @@ impl Flags {
         }
         options.overrides.extend(self.port.map(|port| ("port".into(), port.to_string())));
         options.password = password;
-        options.server = self.connect.unwrap_or(options.server);
+        options.server = self.connect;
+        self.lobby.apply(&mut options)?;
         options.join_timeout = self.join_timeout;
         options.version = self.wire_version;
         options.character.clone_from(&self.character);
@@ -156,21 +165,27 @@ impl Flags {
 const PLAYER_OPTIONS: &[&str] = &["character", "gold", "items", "bag_slots", "wire_version"];
 
 /// The flags that start a scenario's peer, without its password.
-pub(crate) fn arguments(launch: &Launch, defect: Option<Defect>) -> Vec<String> {
+pub(crate) fn arguments(
+    launch: &Launch,
+    defect: Option<Defect>,
+    lobby: Option<SocketAddr>,
+) -> Vec<String> {
     let role = if launch.role.plays() { launch.role.name() } else { "server" };
     let mut arguments = vec![format!("--{role}"), format!("--seed={}", launch.seed)];
     arguments.push(format!("--clock-skew-us={}", launch.clock_skew_us));
     arguments.extend(defect.map(|defect| format!("--defect={}", <&str>::from(defect))));
-    if let Some(server) = launch.server {
+    arguments.extend(lobby::arguments(launch, lobby));
+    if launch.server.is_some() {
         // The runner has a deadline of its own for joining.
-        arguments.extend([format!("--connect={server}"), "--join-timeout=1y".into()]);
+        arguments.push("--join-timeout=1y".into());
     } else {
         arguments.extend(["--set=port=0", "--set=starter_kits=true"].map(String::from));
     }
     if launch.role.plays() && !launch.options.contains_key("character") {
         arguments.push(format!("--character={}", launch.name));
     }
-    for (key, value) in launch.options.iter().filter(|(key, _)| *key != "password") {
+    let is_left = |key: &str| key != "password" && !lobby::OPTIONS.contains(&key);
+    for (key, value) in launch.options.iter().filter(|(key, _)| is_left(key)) {
         if !PLAYER_OPTIONS.contains(&key.as_str()) {
             arguments.push(format!("--set={key}={}", plain(value)));
         } else if value.as_array().is_none_or(|list| !list.is_empty()) {
@@ -231,12 +246,11 @@ fn setting(text: &str) -> Result<(String, String), String> {
 }
 
 /// A host alone means the default port, and a port alone means this machine.
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let default = Options::default().server;
+pub(crate) fn address(text: &str, default_port: u16) -> Result<SocketAddr, String> {
     if let Ok(port) = text.strip_prefix(':').unwrap_or(text).parse() {
-        return Ok(SocketAddr::new(default.ip(), port));
+        return Ok(SocketAddr::new(Options::SERVER.ip(), port));
     }
-    let found = text.to_socket_addrs().or_else(|_| (text, default.port()).to_socket_addrs());
+    let found = text.to_socket_addrs().or_else(|_| (text, default_port).to_socket_addrs());
     // Servers listen on IPv4 unless told otherwise.
     let preferred = found.map_err(|error| error.to_string())?.min_by_key(SocketAddr::is_ipv6);
     preferred.ok_or_else(|| "it has no address".into())

@@ -10,6 +10,7 @@ use sim_shared::map::Atlas;
 use sim_shell::Level;
 
 use crate::flags::{self, PASSWORD_VAR, UnknownDefect};
+use crate::lobby::Addresses;
 use crate::referee::SimReferee;
 use crate::replayer::Replayer;
 use crate::virtual_peer::Machines;
@@ -20,19 +21,21 @@ pub struct Sim {
     pub(crate) defect: Option<Defect>,
     /// Shared by every run on the virtual clock, so that each map is built once.
     pub(crate) atlas: Atlas,
+    pub(crate) lobbies: Addresses,
 }
 
 impl Sim {
     /// The sim, with a defect planted if one is named.
     pub fn new(defect: Option<&str>) -> Result<Self, UnknownDefect> {
-        Ok(Self { defect: defect.map(flags::defect).transpose()?, atlas: Atlas::default() })
+        Ok(Self { defect: defect.map(flags::defect).transpose()?, ..Self::default() })
     }
 }
 
 impl Game for Sim {
     fn command(&self, launch: &Launch, dir: &Path) -> io::Result<Command> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("sim").arg("--dir").arg(dir).args(flags::arguments(launch, self.defect));
+        let lobby = self.lobbies.real(launch, dir)?;
+        command.arg("sim").arg("--dir").arg(dir).args(flags::arguments(launch, self.defect, lobby));
         // Set even if empty, so that one from the runner's own environment is not inherited.
         command.env(PASSWORD_VAR, flags::password(launch).unwrap_or_default());
         Ok(command)

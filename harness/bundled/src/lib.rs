@@ -9,6 +9,7 @@ mod flags;
 mod fuzz;
 mod game;
 mod kept;
+mod lobby;
 mod onlooker;
 mod picture;
 mod pilot;

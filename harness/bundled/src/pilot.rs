@@ -8,6 +8,7 @@ use sim_client::Notice;
 use sim_server::Page;
 use sim_shell::{Exit, Machine, Node, Standing};
 
+use crate::lobby::Errands;
 use crate::onlooker::Onlooker;
 use crate::projection::Projection;
 use crate::sampler::Sampler;
@@ -17,6 +18,7 @@ const BATCH_EVERY: Duration = Duration::from_millis(200);
 
 pub(crate) struct Pilot {
     bot: Bot,
+    errands: Errands,
     sampler: Sampler,
     onlooker: Onlooker,
     /// With the count of lost connections when it began.
@@ -33,6 +35,7 @@ impl Pilot {
         let (bot, sampler) = (Bot::new(seed), Sampler::new(started));
         Self {
             bot,
+            errands: Errands::default(),
             sampler,
             onlooker: Onlooker::default(),
             projection: Default::default(),
@@ -57,6 +60,7 @@ impl Pilot {
     ) {
         self.observe(node, now, tell);
         orders.for_each(|order| self.obey(node, order, tell));
+        self.errands.step(node, tell);
         let partings = node.partings();
         for (id, ended) in
             node.client_mut().map(|client| self.bot.step(client, partings)).unwrap_or_default()
@@ -113,6 +117,11 @@ impl Pilot {
 
     fn obey(&mut self, node: &mut Node<impl Machine>, order: Down, tell: &mut impl FnMut(Up)) {
         match order {
+            Down::Run { id, action: name, args } if Errands::includes(&name) => {
+                if let Err(reason) = self.errands.start(node, (id, &name, args)) {
+                    tell(Up::Ended { id, outcome: Outcome::Failed(reason) });
+                }
+            }
             Down::Run { id, action: name, args } => {
                 let parsed = if node.client().is_some() {
                     action(&name, args)
@@ -124,7 +133,7 @@ impl Pilot {
                     Err(reason) => tell(Up::Ended { id, outcome: Outcome::Failed(reason) }),
                 }
             }
-            Down::Cancel { id } if self.bot.cancel(id) => {
+            Down::Cancel { id } if self.bot.cancel(id) || self.errands.cancel(id) => {
                 tell(Up::Ended { id, outcome: Outcome::Cancelled })
             }
             Down::State { id } => {

@@ -1,12 +1,14 @@
 //! A peer of the sim as a real process, started by the runner or by hand.
 
+use std::io::Write;
+use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, io};
 
 use botnight_probe::{Connection, FrameTimer, Span, Up};
-use sim_shell::real::{Operator, Order, Pacer, RealMachine};
-use sim_shell::{Exit, Machine, Node, Standing, StartError};
+use sim_shell::real::{LobbyService, Operator, Order, Pacer, RealMachine};
+use sim_shell::{Exit, Level, Machine, Node, Standing, StartError};
 
 use crate::by_hand::ByHand;
 use crate::flags::PASSWORD_VAR;
@@ -38,6 +40,13 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
     let time_seed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
     let options = flags.options(password, time_seed).map_err(SimError::Input)?;
 
+    let service = flags.lobby.service().map(serve_lobbies).transpose()?;
+    if options.role.is_none()
+        && let Some(service) = service
+    {
+        attend_alone(service, &operator);
+        return Ok(ExitCode::SUCCESS);
+    }
     if probe.is_some() && flags.record.is_some() {
         return Err(SimError::Input("--record is for games by hand: every run is recorded".into()));
     }
@@ -58,13 +67,37 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
     let pilot =
         Pilot::new(seed, probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default());
     let stall = flags.stall.map(|length| (length, 0));
-    let mut process = Process { stall, node, pilot, operator, pacer: Pacer::new(started), started };
+    let pacer = Pacer::new(started);
+    let mut process = Process { stall, node, pilot, operator, service, pacer, started };
     let exit = match probe {
         Some(probe) => process.under_runner(probe),
         None => process.by_hand(ByHand::new(flags.play), &mut recorder),
     };
     recorder.map(Recorder::finish).transpose()?;
     Ok(exit_code(exit).into())
+}
+
+fn serve_lobbies(address: SocketAddr) -> Result<LobbyService, SimError> {
+    let (service, bound) = LobbyService::listen(address)
+        .map_err(|cause| SimError::Machine(StartError::Bind(address, cause).to_string()))?;
+    // A closed pipe is no reason to stop serving.
+    let _ =
+        writeln!(io::stdout(), "{}", Level::Info.format(&format!("serving lobbies on {bound}")));
+    Ok(service)
+}
+
+/// Runs the lobby service and no game, until a signal or a typed `stop`.
+fn attend_alone(mut service: LobbyService, operator: &Operator) {
+    let is_stop = |order| match order {
+        Order::Line(line) => line.eq_ignore_ascii_case("stop"),
+        Order::Stop(_) => true,
+    };
+    let started = Instant::now();
+    let mut pacer = Pacer::new(started);
+    while !operator.orders().any(is_stop) {
+        pacer.wait();
+        service.attend(started.elapsed());
+    }
 }
 
 pub(crate) fn exit_code(exit: Exit) -> u8 {
@@ -75,6 +108,7 @@ struct Process {
     node: Node<RealMachine>,
     pilot: Pilot,
     operator: Operator,
+    service: Option<LobbyService>,
     pacer: Pacer,
     started: Instant,
     /// The length of `--stall`, and the second in which it last happened.
@@ -139,9 +173,10 @@ impl Process {
         }
     }
 
-    /// Sees to the log, the console and signals.
+    /// Sees to the log, the console, signals and any lobby service.
     fn attend(&mut self, mut console: impl FnMut(&mut Node<RealMachine>, &str)) {
         self.node.machine_mut().flush_log();
+        self.service.iter_mut().for_each(|service| service.attend(self.started.elapsed()));
         for order in self.operator.orders() {
             match order {
                 Order::Line(line) => console(&mut self.node, &line),

@@ -20,6 +20,7 @@ use strum::VariantArray;
 use systems::{Ambient, Effects, Record, Screen};
 
 use crate::kept::Kept;
+use crate::lobby::LobbyState;
 
 /// Stands for any player's name in an example.
 const ANYONE: &str = "*";
@@ -52,6 +53,7 @@ struct Player {
     reconnections: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     kept: Option<Kept>,
+    lobby: LobbyState,
     #[serde(flatten)]
     screen: Screen,
 }
@@ -153,6 +155,7 @@ pub(crate) fn of(node: &Node<impl Machine>, announcement: &str) -> Value {
         announcement: announcement.into(),
         reconnections: node.partings(),
         kept: node.kept_character().map(Kept::of),
+        lobby: LobbyState::of(node),
         ..Player::of(client, atlas)
     };
     to_json(&Peer {
@@ -180,6 +183,7 @@ pub(crate) fn example(role: Role) -> Value {
         sees: [(ANYONE.into(), Seen { figure: figure(), top_speed: 0.0 })].into(),
         nearby: census([].into_iter()),
         kept: Some(Kept::default()),
+        lobby: LobbyState::example(ANYONE),
         ..Player::default()
     };
     let truth = Truth {

@@ -55,6 +55,6 @@ impl Sim {
         let planted = flags::defect(defect)?;
         let row = TRIALS.iter().find(|[name, ..]| *name == <&str>::from(planted));
         let trial = row.map(|&[defect, check, scenario]| Trial { defect, check, scenario });
-        Ok((Self { defect: Some(planted), atlas: self.atlas.clone() }, trial))
+        Ok((Self { defect: Some(planted), ..self.clone() }, trial))
     }
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 use botnight_probe::Down;
 use botnight_runner::{Effect, Launch, Next, Stimulus, VirtualGame, VirtualPeer};
 use sim_shared::FRAME;
-use sim_shell::model::{Disk, ModelMachine};
+use sim_shell::model::{Disk, LobbyService, ModelMachine, Switchboard};
 use sim_shell::{Node, StartError};
 
+use crate::lobby::Addresses;
 use crate::pilot::{self, Pilot};
 use crate::{Flags, Sim, flags, process};
 
@@ -18,28 +19,31 @@ const EPOCH: Duration = Duration::from_secs(1_767_384_000);
 pub(crate) struct Machines<'a> {
     sim: &'a Sim,
     disks: BTreeMap<String, Disk>,
+    switchboard: Switchboard,
 }
 
 impl<'a> Machines<'a> {
     pub(crate) fn new(sim: &'a Sim) -> Self {
-        Self { sim, disks: BTreeMap::new() }
+        Self { sim, disks: BTreeMap::new(), switchboard: Switchboard::default() }
     }
 }
 
 impl VirtualGame for Machines<'_> {
     fn start(&mut self, launch: &Launch, now: Duration) -> Result<Box<dyn VirtualPeer>, String> {
-        let flags = Flags::parse(
-            flags::arguments(launch, self.sim.defect).into_iter().chain(launch.args.clone()),
-        )?;
+        let arguments = flags::arguments(launch, self.sim.defect, Addresses::modelled(launch));
+        let flags = Flags::parse(arguments.into_iter().chain(launch.args.clone()))?;
+        let service = flags.lobby.service().map(|_| LobbyService::listen(&self.switchboard));
+        let service = service.transpose().map_err(|it| format!("cannot serve lobbies: {it}"))?;
         let options = flags.options(flags::password(launch), launch.seed)?;
         let disk = self.disks.entry(launch.name.clone()).or_default().clone();
         let wall_us = ((EPOCH + now).as_micros() as u64).saturating_add_signed(flags.clock_skew_us);
-        let machine = ModelMachine::new(
+        let mut machine = ModelMachine::new(
             disk.clone(),
             self.sim.atlas.clone(),
             Duration::from_micros(wall_us),
             launch.seed,
         );
+        machine.switchboard = self.switchboard.clone();
         let pilot = Pilot::new(options.seed, now);
         let node = match Node::start(machine, options) {
             Ok(node) => node,
@@ -50,6 +54,7 @@ impl VirtualGame for Machines<'_> {
         Ok(Box::new(Peer {
             node,
             pilot,
+            service,
             disk,
             started: now,
             phase,
@@ -62,6 +67,7 @@ impl VirtualGame for Machines<'_> {
 struct Peer {
     node: Node<ModelMachine>,
     pilot: Pilot,
+    service: Option<LobbyService>,
     disk: Disk,
     started: Duration,
     /// How much later than usual the second frame is.
@@ -89,6 +95,7 @@ impl VirtualPeer for Peer {
         self.node.machine_mut().advance(age);
         let exit =
             self.node.frame(age, |page| effects.push(Effect::Probe(pilot::inputs(page, now))));
+        self.service.iter_mut().for_each(|service| service.attend(age));
         let machine = self.node.machine_mut();
         let busy = machine.busy();
         effects.extend(machine.outbox.drain(..).map(|(to, bytes)| Effect::Datagram(to, bytes)));

@@ -13,7 +13,7 @@ use sim_shared::sheet::Kit;
 use sim_shell::Config;
 use strum::VariantArray;
 
-use crate::{Sim, flags, state};
+use crate::{Sim, flags, lobby, state};
 
 impl Vocabulary for Sim {
     fn actions(&self) -> Vec<Action> {
@@ -33,10 +33,12 @@ impl Vocabulary for Sim {
         } else {
             server_options()
         });
+        options.extend(lobby::options(role));
         options
     }
 
     fn check_options(&self, _role: Role, options: &Args) -> Result<(), (String, String)> {
+        lobby::check_options(options)?;
         let mut kit = Kit::default();
         for (key, value) in options {
             let (count, text) = (value.as_u64().unwrap_or_default(), flags::plain(value));
@@ -47,6 +49,7 @@ impl Vocabulary for Sim {
                 "gold" => kit.gold = count,
                 "bag_slots" => kit.bag_slots = count as usize,
                 "items" => kit.items = Vec::deserialize(value).map_err(|why| objection(&why))?,
+                key if lobby::OPTIONS.contains(&key) => {}
                 _ => Config::default().set(key, &text).map_err(|why| objection(&why))?,
             }
         }
@@ -63,6 +66,10 @@ impl Vocabulary for Sim {
 }
 
 pub(crate) fn actions() -> Vec<Action> {
+    bot_actions().into_iter().chain(lobby::actions()).collect()
+}
+
+fn bot_actions() -> Vec<Action> {
     let action = |skill: &Skill| {
         Action::new(skill.name, skill.about, (skill.parameters)().into_iter().map(arg))
     };
@@ -112,7 +119,9 @@ mod tests {
             (Bool, None) => json!(true),
             (_, None) => json!(1),
         };
-        for (action, all) in actions().iter().flat_map(|action| [(action, true), (action, false)]) {
+        for (action, all) in
+            bot_actions().iter().flat_map(|action| [(action, true), (action, false)])
+        {
             let given = action.args.iter().filter(|arg| all || arg.required);
             let args = given.map(|arg| (arg.name.clone(), example(arg))).collect();
             assert_eq!(crate::pilot::action(&action.name, args).err(), None, "{}", action.name);

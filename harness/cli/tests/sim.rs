@@ -27,7 +27,7 @@ fn typed(command: Command, script: &str) -> (Option<i32>, String) {
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-/// A dedicated server whose standard input stays open and silent.
+/// A server whose standard input stays open and silent.
 struct Server {
     child: Child,
     lines: Receiver<String>,
@@ -35,11 +35,11 @@ struct Server {
 
 impl Server {
     fn start(dir: &Path) -> Self {
-        let mut child = sim(dir, "--server --port 0")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        Self::spawn(sim(dir, "--server --port 0"))
+    }
+
+    fn spawn(mut command: Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
             output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
@@ -129,4 +129,27 @@ fn what_stops_a_start_is_named() {
         let (code, said) = typed(sim(folder.path(), &flags), "stop\n");
         assert!(code == Some(expected) && said.contains(&cause), "{flags}: {code:?} {said}");
     }
+}
+
+#[test]
+fn a_friend_joins_through_the_lobby_service_with_a_character_from_a_solo_game() {
+    let folder = tempfile::tempdir().unwrap();
+    let [home, bo] = ["ana", "bo"].map(|name| folder.path().join(name));
+    let solo = typed(sim(&bo, "--solo --character bo --items axe"), "use_item axe\nstop\n");
+    assert_eq!(solo.0, Some(0));
+
+    let mut service = Server::spawn(sim(folder.path(), "--lobby-service --lobby 0"));
+    let line = service.line_with("serving lobbies on 127.0.0.1:");
+    let lobby = line.rsplit(' ').next().unwrap();
+    let flags = format!("--host --port 0 --character ana --lobby {lobby} --friends bo");
+    let _host = Server::spawn(sim(&home, &flags));
+    let flags = format!("--client --character bo --lobby {lobby} --join-friend ana");
+    let (code, said) = typed(sim(&bo, &flags), "goto [3,4]\nstate\nstop\n");
+    assert!(code == Some(0) && said.contains(r#""weapon":"axe""#), "{said}");
+    let file = std::fs::read(bo.join("characters/bo.json")).unwrap();
+    let file: serde_json::Value = serde_json::from_slice(&file).unwrap();
+    assert_eq!(file["character"]["at"], serde_json::json!([3.0, 4.0]));
+
+    kill_process(Pid::from_child(&service.child), Signal::TERM).unwrap();
+    assert_eq!(service.child.wait().unwrap().code(), Some(0));
 }

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use strum::EnumString;
 
+use crate::Options;
+
 const FORMAT: u32 = 1;
 const MAX_PLAYERS: usize = 1000;
 const MAX_TEXT: usize = 500;
@@ -56,8 +58,8 @@ impl Default for Config {
             role: Role::Solo,
             name: "A botnight server".into(),
             world: "world".into(),
-            bind: Ipv4Addr::LOCALHOST.into(),
-            port: 7777,
+            bind: Options::SERVER.ip(),
+            port: Options::SERVER.port(),
             password: String::new(),
             max_players: 16,
             autosave: Some(Duration::from_secs(60)),

@@ -1,6 +1,6 @@
 //! A client's side of the network: getting in, staying in, getting back in, and leaving.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
@@ -11,7 +11,7 @@ use sim_shared::message::{Parting, ToServer};
 use crate::formality::{FromGate, ToGate};
 use crate::keeping::Keeping;
 use crate::password::Key;
-use crate::transport::{Arrival, Channel, Endpoint, Slot};
+use crate::transport::{Arrival, Channel, Endpoint, Slot, local_end};
 use crate::{Exit, Level, Machine, Options, Standing, StartError, Traffic};
 
 /// A call is made afresh this often, as ENet's own retries grow too far apart.
@@ -27,6 +27,10 @@ const LONG_FAREWELL: Duration = Duration::from_secs(8);
 pub(crate) struct Joining {
     /// How many connections have ended. The client was new after each.
     pub(crate) partings: u32,
+    /// None until a lobby has given one.
+    pub(crate) server: Option<SocketAddr>,
+    /// When it gives up, unless it has played.
+    deadline: Option<Duration>,
     endpoint: Endpoint,
     options: Options,
     key: Key,
@@ -57,32 +61,50 @@ impl Joining {
         options: Options,
         key: Key,
     ) -> Result<Self, StartError> {
-        let ip: IpAddr = match options.server.ip() {
-            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
-            IpAddr::V6(ip) if ip.is_loopback() => ip.into(),
-            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-        };
-        let address = SocketAddr::new(ip, 0);
-        machine.bind(address).map_err(|cause| StartError::Bind(address, cause))?;
-        machine.log(Level::Info, &format!("joining {} as {}", options.server, options.character));
         let mut rng = ChaCha20Rng::from_seed(machine.entropy());
-        let (endpoint, now) = (Endpoint::new(1, options.padding, rng.next_u32()), Duration::ZERO);
-        Ok(Self {
+        let server = options.server.or(options.lobby.is_none().then_some(Options::SERVER));
+        let mut joining = Self {
             partings: 0,
-            endpoint,
+            server: None,
+            endpoint: Endpoint::new(1, options.padding, rng.next_u32()),
+            // One who is to choose may take their time.
+            deadline: options.join_friend.as_ref().map(|_| options.join_timeout),
             options,
             key,
             rng,
-            line: Line::Down(now),
+            line: Line::Down(Duration::ZERO),
             has_played: false,
             is_carrying: false,
-            now,
-        })
+            now: Duration::ZERO,
+        };
+        server.map_or(Ok(()), |server| joining.aim(machine, server))?;
+        Ok(joining)
+    }
+
+    /// Has every call from now on go to this server.
+    pub(crate) fn aim(
+        &mut self,
+        machine: &mut impl Machine,
+        server: SocketAddr,
+    ) -> Result<(), StartError> {
+        let end_for = |server| local_end(self.options.via.unwrap_or(server));
+        let (old_end, end) = (self.server.replace(server).map(end_for), end_for(server));
+        self.deadline.get_or_insert(self.now.saturating_add(self.options.join_timeout));
+        if old_end != Some(end) {
+            machine.bind(end).map_err(|cause| StartError::Bind(end, cause))?;
+        }
+        machine.log(Level::Info, &format!("joining {server} as {}", self.options.character));
+        Ok(())
+    }
+
+    /// Whether it will never call again.
+    pub(crate) fn is_over(&self) -> bool {
+        !matches!(self.line, Line::Down(_) | Line::Up(_))
     }
 
     pub(crate) fn standing(&self, client: &Client) -> Standing {
         match self.line {
+            Line::Down(_) if self.server.is_none() => Standing::Choosing,
             Line::Down(_) => Standing::Calling,
             Line::Up(_) => Standing::of(client),
             Line::Out(why) => Standing::Out(why),
@@ -152,8 +174,10 @@ impl Joining {
                 self.endpoint.send(slot, Channel::Game, bytes, reliable);
             }
         }
-        if matches!(self.line, Line::Down(redial_at) if now >= redial_at) {
-            self.endpoint.connect(self.options.server, self.options.version);
+        if let (Line::Down(redial_at), Some(server)) = (self.line, self.server)
+            && now >= redial_at
+        {
+            self.endpoint.connect(self.options.via.unwrap_or(server), self.options.version);
             self.line = Line::Down(now + REDIAL);
         }
         self.endpoint.flush(machine);
@@ -236,12 +260,12 @@ impl Joining {
         if let Line::Leaving(until) = self.line {
             return (self.now >= until || self.endpoint.is_idle()).then_some(Exit::Stopped);
         }
-        let patience = self.options.join_timeout;
-        (!self.has_played && self.now >= patience).then(|| {
-            let (server, waited) = (self.options.server, humantime::format_duration(patience));
+        (!self.has_played && self.now >= self.deadline?).then(|| {
+            let place = self.server.map(|server| format!(" at {server}")).unwrap_or_default();
+            let waited = humantime::format_duration(self.options.join_timeout);
             machine.log(
                 Level::Error,
-                &format!("not ready at {server} after {waited}: {}", self.standing(client)),
+                &format!("not ready{place} after {waited}: {}", self.standing(client)),
             );
             Exit::Failed
         })

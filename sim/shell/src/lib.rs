@@ -4,6 +4,7 @@
 //! [`Machine`], which is either the [`real`] one or a [`model`] of one, so the same code, ENet and
 //! handshake included, runs on both.
 
+mod company;
 mod config;
 mod formality;
 mod gate;

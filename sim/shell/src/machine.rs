@@ -4,6 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use sim_lobby::Line;
 use sim_server::{CharacterFile, Save};
 use sim_shared::Defect;
 use sim_shared::content::MapId;
@@ -31,6 +32,9 @@ pub trait Machine {
 
     /// The next datagram that is waiting.
     fn receive(&mut self) -> Option<(SocketAddr, Vec<u8>)>;
+
+    /// A way to the lobby service at an address, apart from the game's socket.
+    fn lobby_line(&mut self, service: SocketAddr) -> Box<dyn Line>;
 
     /// A file's contents, if it exists. It blocks, so it is for starting up.
     fn read(&mut self, path: &str) -> io::Result<Option<Vec<u8>>>;

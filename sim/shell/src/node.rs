@@ -4,9 +4,11 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use sim_client::{Client, Notice, Property};
+use sim_lobby::{Lobbies, Lobby, Refusal};
 use sim_server::{Applicant, Character, Input, Page, Server};
 use sim_shared::Defect;
 
+use crate::company::Company;
 use crate::joining::Joining;
 use crate::keeping::Keeping;
 use crate::password::identity;
@@ -26,6 +28,7 @@ pub struct Node<M> {
     keeping: Option<Keeping>,
     /// How it will end, once the character is on disk.
     ending: Option<Exit>,
+    company: Company,
     notices: Vec<Notice>,
 }
 
@@ -52,6 +55,7 @@ impl<M: Machine> Node<M> {
         };
         let key = (role != Role::Server).then(|| load_key(&mut machine)).transpose()?;
         let keeping = key.map(|_| Keeping::open(&mut machine, &options.character)).transpose()?;
+        let company = Company::new(&mut machine, role, key, &options);
         let defect = if role == Role::Client { options.client_defect() } else { options.defect };
         let awaits_console = role != Role::Client && defect == Some(Defect::StdinBlocksExit);
         let authority = if let (Role::Client, Some(key)) = (role, key) {
@@ -76,6 +80,7 @@ impl<M: Machine> Node<M> {
             client: key.map(|_| Client::new(defect)),
             keeping,
             ending: None,
+            company,
             notices: Vec::new(),
         })
     }
@@ -114,6 +119,15 @@ impl<M: Machine> Node<M> {
             keeping.frame(machine);
             keeping.settle(exit?)
         });
+        machine.mark("network");
+        match &mut self.authority {
+            Authority::Here(serving) => {
+                let open = serving.address.filter(|_| serving.server.is_ready());
+                self.company.host(open.map(|address| address.port()));
+            }
+            Authority::Remote(joining) => self.company.guide(machine, joining),
+        }
+        self.company.frame(machine, now);
         // Last, so that nothing that is sent waits for it.
         machine.mark("map build");
         machine.build(self.pace);
@@ -146,6 +160,32 @@ impl<M: Machine> Node<M> {
                 joining.leave();
             }
         }
+    }
+
+    /// Sets out for a lobby's server, which only a client that has none can do.
+    pub fn join(&mut self, lobby: Lobby) -> Result<(), Refusal> {
+        match &mut self.authority {
+            Authority::Remote(joining) if joining.server.is_none() => {
+                self.company.enter(&mut self.machine, joining, lobby);
+                Ok(())
+            }
+            _ => Err(Refusal::AlreadyPlaying),
+        }
+    }
+
+    /// The player's friends and their lobbies.
+    pub fn lobbies(&self) -> &dyn Lobbies {
+        &*self.company.lobbies
+    }
+
+    /// The same, to invite one or ask after them.
+    pub fn lobbies_mut(&mut self) -> &mut dyn Lobbies {
+        &mut *self.company.lobbies
+    }
+
+    /// Whose lobby the player is in, if anyone's.
+    pub fn lobby_host(&self) -> Option<&str> {
+        self.company.host.as_deref()
     }
 
     /// Whether it can play or serve.

@@ -85,7 +85,16 @@ impl Challenge {
 
 /// What the server knows a key by.
 pub(crate) fn identity(key: &Key) -> u64 {
-    let digest = keyed(key, b"identity").finalize().into_bytes();
+    derive(key, b"identity")
+}
+
+/// What the lobby service knows it by.
+pub(crate) fn lobby_token(key: &Key) -> u64 {
+    derive(key, b"lobby")
+}
+
+fn derive(key: &Key, purpose: &[u8]) -> u64 {
+    let digest = keyed(key, purpose).finalize().into_bytes();
     u64::from_le_bytes(*digest.first_chunk().expect("a digest has 32 bytes"))
 }
 

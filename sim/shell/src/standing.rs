@@ -25,6 +25,8 @@ pub enum Standing {
     Ready,
     /// A server is building its first map.
     Starting,
+    /// A client has no server until it joins a friend.
+    Choosing,
     /// A client has had no answer.
     Calling,
     /// A player has got this far.
@@ -46,6 +48,7 @@ impl fmt::Display for Standing {
         match self {
             Self::Ready => write!(f, "ready"),
             Self::Starting => write!(f, "building the first map"),
+            Self::Choosing => write!(f, "waiting to join a friend's lobby"),
             Self::Calling => write!(f, "not connected: the server has not answered"),
             Self::Joining(stage) => write!(f, "got as far as {stage}"),
             Self::Out(why) => write!(f, "sent away: {why}"),

@@ -1,6 +1,6 @@
 //! What a node starts from: its options, its `server.cfg` and its key.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -24,8 +24,16 @@ pub struct Options {
     pub overrides: Vec<(String, String)>,
     /// What a client offers. On a server it beats the configured one.
     pub password: Option<String>,
-    /// The server that a client joins.
-    pub server: SocketAddr,
+    /// The server that a client joins. With none it looks to the lobby, or else to [`Options::SERVER`].
+    pub server: Option<SocketAddr>,
+    /// The lobby service that a host or a client uses.
+    pub lobby: Option<SocketAddr>,
+    /// Those whom the player lists there.
+    pub friends: Vec<String>,
+    /// One of them, for a client to join as soon as it can.
+    pub join_friend: Option<String>,
+    /// Where a client sends what is meant for its server, if not straight there.
+    pub via: Option<SocketAddr>,
     /// How long a client tries to get in for the first time.
     pub join_timeout: Duration,
     /// The version that a client claims, in place of its own.
@@ -48,7 +56,11 @@ impl Default for Options {
             role: None,
             overrides: Vec::new(),
             password: None,
-            server: (Ipv4Addr::LOCALHOST, Config::default().port).into(),
+            server: None,
+            lobby: None,
+            friends: Vec::new(),
+            join_friend: None,
+            via: None,
             join_timeout: Duration::from_secs(60),
             version: None,
             character: "player".into(),
@@ -61,6 +73,9 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Where a server with the default settings listens.
+    pub const SERVER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7777);
+
     /// For the client of a player whose server is elsewhere.
     pub(crate) fn client_defect(&self) -> Option<Defect> {
         self.defect.filter(|defect| *defect != Defect::HostMissesChange)

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::convert::Infallible;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -199,6 +199,17 @@ impl Endpoint {
             }
         }
     }
+}
+
+/// Where to bind a socket that talks to `remote`: on loopback alone, if that is enough.
+pub(crate) fn local_end(remote: SocketAddr) -> SocketAddr {
+    let ip: IpAddr = match remote.ip() {
+        IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(ip) if ip.is_loopback() => ip.into(),
+        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    SocketAddr::new(ip, 0)
 }
 
 /// UDP's own checksum is short and optional, and a flipped bit can be a valid message.

@@ -2,6 +2,7 @@
 
 mod builder;
 mod folder;
+mod lobby;
 mod operator;
 mod worker;
 
@@ -11,6 +12,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
+use sim_lobby::Line;
 use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
 use sim_shared::{Defect, FRAME};
@@ -18,6 +20,8 @@ use sim_shared::{Defect, FRAME};
 use crate::{Document, Level, Machine, Pace, Shelf};
 use builder::Builder;
 use folder::Folder;
+use lobby::LobbyLine;
+pub use lobby::LobbyService;
 pub use operator::{Operator, Order};
 
 /// Room for a second or so of a full server's traffic, while a frame runs long.
@@ -114,6 +118,10 @@ impl Machine for RealMachine {
         let mut buffer = [0; 1500];
         let (len, from) = self.socket.as_ref()?.recv_from(&mut buffer).ok()?;
         Some((from, buffer[..len].to_vec()))
+    }
+
+    fn lobby_line(&mut self, service: SocketAddr) -> Box<dyn Line> {
+        Box::new(LobbyLine::new(service))
     }
 
     fn read(&mut self, path: &str) -> io::Result<Option<Vec<u8>>> {

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use botnight_sim_shell::model::{Disk, ModelMachine};
+use botnight_sim_shell::model::{Disk, LobbyService, ModelMachine, Switchboard};
 use botnight_sim_shell::{Exit, Node, Options, Role, Standing, StartError};
 use sim_shared::FRAME;
 use sim_shared::map::Atlas;
@@ -18,6 +18,8 @@ pub(crate) struct Lan {
     pub(crate) nodes: Vec<Member>,
     pub(crate) now: Duration,
     pub(crate) datagrams: Vec<Vec<u8>>,
+    pub(crate) switchboard: Switchboard,
+    pub(crate) lobby_service: Option<LobbyService>,
 }
 
 pub(crate) struct Member {
@@ -47,8 +49,9 @@ impl Lan {
 
     pub(crate) fn start(&mut self, disk: &Disk, options: Options) -> Result<usize, StartError> {
         static ATLAS: LazyLock<Atlas> = LazyLock::new(Atlas::default);
-        let machine =
+        let mut machine =
             ModelMachine::new(disk.clone(), ATLAS.clone(), self.now, self.nodes.len() as u64);
+        machine.switchboard = self.switchboard.clone();
         self.nodes.push(Member {
             node: Node::start(machine, options)?,
             started: self.now,
@@ -68,6 +71,7 @@ impl Lan {
         while !done(self) {
             assert!(self.now < deadline, "it never happened");
             (0..self.nodes.len()).for_each(|node| self.frame(node));
+            self.lobby_service.iter_mut().for_each(|service| service.attend(self.now));
             self.now += FRAME;
         }
     }

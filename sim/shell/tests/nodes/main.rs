@@ -3,3 +3,4 @@
 mod characters;
 mod hosting;
 mod lan;
+mod lobbies;

@@ -129,7 +129,7 @@ impl Lan<'_> {
     fn start(&mut self, role: Role, adjust: impl FnOnce(&mut Options)) {
         let mut options = Options::default();
         (options.role, options.defect, options.server) =
-            (Some(role), self.sim.defect, address(SERVER));
+            (Some(role), self.sim.defect, Some(address(SERVER)));
         options.password = self.siege.has_password.then(|| "modelled".into());
         adjust(&mut options);
         let (atlas, seed) = (self.sim.atlas.clone(), self.nodes.len() as u64);
@@ -196,7 +196,7 @@ fn judge(checked: &mut Option<Checked>, page: &Page, sim: &Sim) {
 }
 
 fn address(node: usize) -> SocketAddr {
-    (Ipv4Addr::new(127, 0, 0, 1 + node as u8), Options::default().server.port()).into()
+    (Ipv4Addr::new(127, 0, 0, 1 + node as u8), Options::SERVER.port()).into()
 }
 
 impl Forgery {

@@ -1,5 +1,7 @@
 //! A modelled machine, on which everything takes a fixed time and nothing is left to chance.
 
+mod lobby;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
@@ -9,12 +11,14 @@ use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use sim_lobby::Line;
 use sim_shared::Defect;
 use sim_shared::content::MapId;
 use sim_shared::map::{Atlas, Build};
 use sim_shared::message::MapSet;
 
 use crate::{Document, Level, Machine, Pace, Shelf};
+pub use lobby::{LobbyService, Switchboard};
 
 /// About what the real work costs in a release build.
 const TERRAIN_PER_CELL: Duration = Duration::from_nanos(110);
@@ -56,6 +60,8 @@ pub struct ModelMachine {
     pub outbox: Vec<(SocketAddr, Vec<u8>)>,
     /// Lines that it has logged.
     pub lines: Vec<String>,
+    /// Where it looks for the lobby service. Nothing listens on the one that it is made with.
+    pub switchboard: Switchboard,
     started: Duration,
     now: Duration,
     busy: Duration,
@@ -94,6 +100,7 @@ impl ModelMachine {
             inbox: VecDeque::new(),
             outbox: Vec::new(),
             lines: Vec::new(),
+            switchboard: Switchboard::default(),
             started,
             now: Duration::ZERO,
             busy: Duration::ZERO,
@@ -148,6 +155,10 @@ impl Machine for ModelMachine {
 
     fn receive(&mut self) -> Option<(SocketAddr, Vec<u8>)> {
         self.inbox.pop_front()
+    }
+
+    fn lobby_line(&mut self, _service: SocketAddr) -> Box<dyn Line> {
+        Box::new(self.switchboard.line())
     }
 
     fn read(&mut self, path: &str) -> io::Result<Option<Vec<u8>>> {
