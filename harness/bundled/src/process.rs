@@ -60,7 +60,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
         }
     });
     let node = node.map_err(|error| match error {
-        StartError::Bind(..) => SimError::Machine(error.to_string()),
+        StartError::Bind(..) | StartError::Write(..) => SimError::Machine(error.to_string()),
         _ => SimError::Input(error.to_string()),
     })?;
     let mut recorder = tape.map(|tape| tape.start(&node)).transpose()?;

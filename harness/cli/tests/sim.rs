@@ -1,5 +1,8 @@
 //! `botnight sim` by hand: real processes, sockets, files and signals.
 
+#[path = "sim/faults.rs"]
+mod faults;
+
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
 use std::path::Path;

@@ -14,6 +14,10 @@ const FORMAT: u32 = 1;
 const MAX_PLAYERS: usize = 1000;
 const MAX_TEXT: usize = 500;
 
+/// Keys whose values may hold what would begin a comment.
+const FREE_TEXT: [&str; 3] = ["name", "motd", "password"];
+const COMMENT: [char; 2] = ['#', ';'];
+
 /// What a node runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
 #[strum(ascii_case_insensitive)]
@@ -50,6 +54,8 @@ pub struct Config {
     /// Whether players keep their characters. None leaves it to the role.
     pub(crate) carried_characters: Option<bool>,
     pub(crate) starter_kits: bool,
+    /// Lines that may not mean what their writer did.
+    pub(crate) doubts: Vec<String>,
 }
 
 impl Default for Config {
@@ -66,6 +72,7 @@ impl Default for Config {
             motd: String::new(),
             carried_characters: None,
             starter_kits: false,
+            doubts: Vec::new(),
         }
     }
 }
@@ -94,7 +101,7 @@ impl Config {
         let (mut config, mut seen) = (Self::default(), Vec::new());
         for (line, number) in text.lines().map(str::trim).zip(1..) {
             let is_heading = line.starts_with('[') && line.ends_with(']');
-            if line.is_empty() || line.starts_with(['#', ';']) || is_heading {
+            if line.is_empty() || line.starts_with(COMMENT) || is_heading {
                 continue;
             }
             let at_line = |problem: &str| ConfigError(format!("line {number}: {problem}"));
@@ -104,7 +111,15 @@ impl Config {
             if let Some((_, first)) = seen.iter().find(|(earlier, _)| *earlier == key) {
                 return Err(at_line(&format!("`{key}` is set on line {first} too")));
             }
-            config.set(&key, plain_value(&key, value.trim())).map_err(|error| at_line(&error.0))?;
+            let (value, quoted) = (value.trim(), quoted(value.trim()));
+            let is_free_text = FREE_TEXT.contains(&key.as_str());
+            if is_free_text && quoted.is_none() && has_comment(value) {
+                let doubt =
+                    "runs to the end of the line. If a comment follows it, put it in quotes";
+                config.doubts.push(format!("line {number}: `{key}` {doubt}"));
+            }
+            let bare = if is_free_text { value } else { without_comment(value) };
+            config.set(&key, quoted.unwrap_or(bare)).map_err(|error| at_line(&error.0))?;
             seen.push((key, number));
         }
         Ok(config)
@@ -165,13 +180,20 @@ fn normal_key(key: &str) -> String {
     key.trim().to_lowercase().replace(['-', ' '], "_")
 }
 
-/// Takes off quotes, and a comment after any value that is not free text.
-fn plain_value<'a>(key: &str, value: &'a str) -> &'a str {
-    let is_free_text = ["name", "motd", "password"].contains(&key);
-    let value =
-        if is_free_text { value } else { value.split(['#', ';']).next().unwrap_or(value).trim() };
-    let unquoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
-    unquoted('"').or_else(|| unquoted('\'')).unwrap_or(value)
+/// What is between quotes, if no more than a comment follows them.
+fn quoted(value: &str) -> Option<&str> {
+    let quote = value.chars().next().filter(|first| ['"', '\''].contains(first))?;
+    let inner = &value[1..];
+    let (text, after) = inner.split_once(quote)?;
+    if without_comment(after).is_empty() { Some(text) } else { inner.strip_suffix(quote) }
+}
+
+fn has_comment(value: &str) -> bool {
+    value.split_whitespace().any(|word| word.strip_prefix(COMMENT) == Some(""))
+}
+
+fn without_comment(value: &str) -> &str {
+    value.split(COMMENT).next().unwrap_or(value).trim()
 }
 
 fn is_file_name(name: &str) -> bool {
@@ -214,6 +236,14 @@ mod tests {
         assert_eq!((config.max_players, config.role), (8, Role::Host));
         assert_eq!(config.autosave, Some(Duration::from_secs(90)));
         assert_eq!((&config.name[..], &config.password[..]), ("Den", "a#b;c\\d=e"));
+    }
+
+    #[test]
+    fn a_comment_after_free_text_needs_quotes_and_is_doubted_without_them() {
+        let config = Config::parse("name = \"Den #1\" # ours\npassword = sesame ; new\n").unwrap();
+        assert_eq!((&config.name[..], &config.password[..]), ("Den #1", "sesame ; new"));
+        let doubt = "runs to the end of the line. If a comment follows it, put it in quotes";
+        assert_eq!(config.doubts, [format!("line 2: `password` {doubt}")]);
     }
 
     #[test]

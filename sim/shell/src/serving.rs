@@ -178,7 +178,7 @@ impl Serving {
 fn open_world(machine: &mut impl Machine, path: &str) -> Result<Save, StartError> {
     machine.lock(&format!("{path}.lock")).map_err(|cause| match cause.kind() {
         io::ErrorKind::WouldBlock => StartError::file(path, "another server has this world open"),
-        _ => StartError::file(path, cause),
+        _ => StartError::Write(path.into(), cause),
     })?;
     let unreadable = |cause: &dyn Display| StartError::Save(path.into(), cause.to_string());
     let Some(bytes) = machine.read(path).map_err(|cause| StartError::file(path, cause))? else {

@@ -92,6 +92,9 @@ pub enum StartError {
     /// The file at this path cannot be used, for this reason.
     #[error("{0}: {1}")]
     File(String, String),
+    /// The file at this path cannot be made.
+    #[error("cannot write {0}: {1}")]
+    Write(String, io::Error),
     /// The save at this path will not open, for this reason.
     #[error("{0}: {1}. It is left as it is")]
     Save(String, String),
@@ -128,9 +131,12 @@ pub(crate) fn configure(
             let text = botnight_text::decode(&bytes)
                 .map_err(|cause| StartError::file(CONFIG_FILE, cause))?;
             config = Config::parse(&text).map_err(|cause| StartError::file(CONFIG_FILE, cause))?;
+            for doubt in &config.doubts {
+                machine.log(Level::Info, &format!("{CONFIG_FILE}: {doubt}"));
+            }
         } else {
             let written = machine.write(CONFIG_FILE, Config::ANNOTATED.as_bytes());
-            written.map_err(|cause| StartError::file(CONFIG_FILE, cause))?;
+            written.map_err(|cause| StartError::Write(CONFIG_FILE.into(), cause))?;
             machine.log(Level::Info, &format!("wrote a default {CONFIG_FILE}"));
         }
     }
@@ -148,7 +154,7 @@ pub(crate) fn load_key(machine: &mut impl Machine) -> Result<Key, StartError> {
         return machine
             .write(KEY_FILE, &key)
             .map(|()| key)
-            .map_err(|cause| StartError::file(KEY_FILE, cause));
+            .map_err(|cause| StartError::Write(KEY_FILE.into(), cause));
     };
     bytes
         .try_into()

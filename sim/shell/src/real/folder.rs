@@ -1,7 +1,7 @@
 //! A node's files. Each is replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,6 +16,11 @@ use super::worker::Worker;
 use crate::{Document, Shelf};
 
 const WATCH_EVERY: Duration = Duration::from_millis(200);
+
+const MAX_FILE_MIB: u64 = 256;
+
+/// No write takes this long, so a half-written file of this age is not another process's.
+const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
 type Job = (PathBuf, Document, Option<Defect>);
 
@@ -38,10 +43,16 @@ impl Folder {
     }
 
     pub(super) fn read(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
-        match fs::read(self.root.join(path)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            read => read.map(Some),
+        let (path, mut contents) = (self.root.join(path), Vec::new());
+        remove_leftovers(&path);
+        match File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            file => file?.take((MAX_FILE_MIB << 20) + 1).read_to_end(&mut contents)?,
+        };
+        if contents.len() as u64 > MAX_FILE_MIB << 20 {
+            return Err(io::Error::other(format!("it is larger than {MAX_FILE_MIB} MiB")));
         }
+        Ok(Some(contents))
     }
 
     pub(super) fn write(&self, path: &str, contents: &[u8]) -> io::Result<()> {
@@ -87,6 +98,22 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let mut file = AtomicWriteFile::options().mode(0o600).open(path)?;
     file.write_all(contents)?;
     file.commit()
+}
+
+/// A write that a kill cuts short leaves `.NAME.XXXXXX` beside the file. It does no harm if it stays.
+fn remove_leftovers(path: &Path) -> Option<()> {
+    let prefix = format!(".{}.", path.file_name()?.to_str()?);
+    let is_leftover = |entry: &fs::DirEntry| {
+        let name = entry.file_name();
+        let tag = name.to_str()?.strip_prefix(&prefix)?;
+        let is_tagged = tag.len() == 6 && tag.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        Some(is_tagged && entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > ABANDONED_AFTER)
+    };
+    let entries = fs::read_dir(path.parent()?).ok()?.flatten();
+    entries
+        .filter(|it| is_leftover(it) == Some(true))
+        .for_each(|it| _ = fs::remove_file(it.path()));
+    Some(())
 }
 
 fn make_parent(path: &Path) -> io::Result<()> {
