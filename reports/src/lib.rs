@@ -150,8 +150,8 @@ impl Reports {
         let all = Overview::new(results, planned, interrupted);
         let summary = terminal::summary(&terminal, &all, &runs, page.as_deref());
         let annotations = all.annotations(results);
-        terminal.end(&Ending { summary, markdown, json: json_file, annotations });
-        written.map(|()| all.verdict)
+        let printed = terminal.end(&Ending { summary, markdown, json: json_file, annotations });
+        written.and(printed).map(|()| all.verdict)
     }
 }
 

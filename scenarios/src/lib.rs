@@ -24,7 +24,7 @@ pub use error::LoadError;
 pub use expr::{EvalError, Expr};
 pub use godot::GodotProject;
 pub use program::{Launcher, Program};
-pub use read::conform;
+pub use read::{conform, schema};
 pub use scenario::{Checks, Converges, Health, Peer, Scenario, Secret};
 pub use select::Selection;
 pub use step::{Refusal, Step, StepKind, StopBy};

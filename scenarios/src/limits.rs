@@ -1,4 +1,4 @@
-//! Every limit on a scenario. Each is far above real use, and `docs/scenarios.md` lists them.
+//! Every limit on a scenario. Each is far above real use, and `docs/limits.md` lists them.
 
 use std::time::Duration;
 

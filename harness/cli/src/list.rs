@@ -12,8 +12,15 @@ use botnight_scenarios::{Scenario, Selection};
 use crate::exit::Failure;
 use crate::rows;
 
+const EXAMPLES: &str = "\
+Examples:
+  botnight list scenarios            the bundled suite
+  botnight list actions              what the sim's bots can do
+  botnight list actions duel.toml    what that scenario's game offers";
+
 /// List the bundled scenarios, link presets, defects or actions
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// What to list
     #[arg(ignore_case = true)]

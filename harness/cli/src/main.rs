@@ -2,8 +2,11 @@
 
 mod check;
 mod compare;
+mod completions;
 mod exit;
 mod fuzz;
+#[cfg(test)]
+mod help_tests;
 mod init;
 mod inspect;
 mod interrupt;
@@ -17,6 +20,7 @@ mod replay;
 mod repro;
 mod rows;
 mod run;
+mod schema;
 mod selfcheck;
 mod shrink;
 mod sim;
@@ -28,9 +32,16 @@ use botnight_runner::Game;
 use clap::{Parser, Subcommand};
 use exit::Failure;
 
+const EXAMPLES: &str = "\
+Examples:
+  botnight run                                      bots play the bundled game
+  botnight run portal-lag --defect build-at-once    see a freeze caught
+  botnight run duel.toml --link 3g                  a scenario of your own, over a bad link
+  botnight run --help                               each command has examples of its own";
+
 /// Plays a multiplayer game with bots, over bad links, and says whether it held up.
 #[derive(Parser)]
-#[command(name = "botnight", version, after_help = exit::HELP)]
+#[command(name = "botnight", version, after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -53,6 +64,8 @@ enum Command {
     ProbeCheck(probe_check::Args),
     Proxy(proxy::Args),
     Sim(sim::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -72,6 +85,8 @@ fn main() -> ExitCode {
         Command::ProbeCheck(args) => probe_check::execute(&args),
         Command::Proxy(args) => proxy::execute(&args),
         Command::Sim(args) => sim::execute(&args),
+        Command::Schema(args) => schema::execute(&args),
+        Command::Completions(args) => completions::execute(&args),
     };
     outcome.unwrap_or_else(Failure::report)
 }

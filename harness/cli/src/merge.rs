@@ -7,9 +7,14 @@ use botnight_reports::Terminal;
 
 use crate::exit::{self, Failure};
 
+const EXAMPLES: &str = "\
+Examples:
+  botnight merge shard-1 shard-2 shard-3
+  botnight merge shards/* --out all";
+
 /// Join the out folders of `run --shard I/N` into one report
 #[derive(clap::Args)]
-#[command(after_help = exit::HELP)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
 pub(crate) struct Args {
     /// Every shard's out folder, in any order
     #[arg(value_name = "DIR", required = true)]

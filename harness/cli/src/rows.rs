@@ -18,6 +18,15 @@ pub(crate) fn print<const N: usize>(rows: Vec<[String; N]>) -> Result<ExitCode, 
             cells.collect::<String>().trim_end().replace(char::is_control, "\u{fffd}")
         )
     });
+    finish(printed)
+}
+
+/// Prints a whole document, likewise.
+pub(crate) fn print_whole(document: &[u8]) -> Result<ExitCode, Failure> {
+    finish(io::stdout().write_all(document))
+}
+
+fn finish(printed: io::Result<()>) -> Result<ExitCode, Failure> {
     match printed {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::unable(format!("cannot write to standard output: {error}")))

@@ -18,11 +18,17 @@ use crate::rows;
 /// Virtual peers run on the workers, and get the stack that a process would.
 const STACK_BYTES: usize = 8 << 20;
 
+const EXAMPLES: &str = "\
+Examples:
+  botnight selfcheck                       every defect
+  botnight selfcheck torn-save --seed 7    one, played another way";
+
 /// Plant each of the sim's defects in turn, and show which check catches it
 ///
 /// Each is played in virtual time, in a bundled scenario that must pass without it. It fails if a
 /// defect gets away, or trips only a scenario's own assertion. It writes no files.
 #[derive(clap::Args)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
 pub(crate) struct Args {
     /// Only these, as `botnight list defects` names them
     #[arg(value_name = "DEFECT")]

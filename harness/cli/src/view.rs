@@ -9,8 +9,14 @@ use botnight_reports::Film;
 
 use crate::exit::Failure;
 
+const EXAMPLES: &str = "\
+Examples:
+  botnight view botnight-out/portal-lag-1/session.mcap
+  botnight view session.mcap --out page";
+
 /// Turn a recording into one page that plays it, and print the page's path
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// A session.mcap
     file: PathBuf,

@@ -3,6 +3,12 @@
 
 #[path = "run/ci.rs"]
 mod ci;
+#[path = "run/editors.rs"]
+mod editors;
+#[path = "run/faults.rs"]
+mod faults;
+#[path = "run/sizes.rs"]
+mod sizes;
 
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};

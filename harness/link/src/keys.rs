@@ -57,6 +57,11 @@ pub(crate) static KEYS: [Key; 15] = [
     quantity!("outage_every", outage_every_us, TIME),
 ];
 
+/// The name of every setting of a link.
+pub fn setting_names() -> impl Iterator<Item = &'static str> {
+    KEYS.iter().map(|key| key.name)
+}
+
 /// Keys that only shape another's effect, each with the keys that it can shape.
 pub(crate) const SHAPING: [(&str, &[&str]); 4] = [
     ("distribution", &["jitter"]),

@@ -31,6 +31,7 @@ mod units;
 
 pub use counts::{Counts, Usage};
 pub use error::SpecError;
+pub use keys::setting_names;
 pub use link::{Delivery, Direction, Fate, Link, Payload};
 pub use preset::{PRESETS, Preset};
 pub use settings::Settings;

@@ -54,8 +54,7 @@ pub(super) fn write(
         markdown,
         json: Some(out.root().join(json)),
         annotations: view::annotations(&all),
-    });
-    Ok(())
+    })
 }
 
 fn plots(scenario: &Scenario, sides: &[Side; 2]) -> Vec<Plot> {

@@ -19,6 +19,8 @@ pub(crate) use github::Annotation;
 pub(crate) use progress::{Progress, RunProgress};
 pub(crate) use summary::summary;
 
+use crate::Error;
+
 /// The summary's width, unless the terminal is narrower.
 const WIDTH: usize = 100;
 
@@ -90,13 +92,23 @@ impl Terminal {
         Self { json, ..self }
     }
 
-    pub(crate) fn end(&self, ending: &Ending) {
+    /// Only JSON that cannot be printed is an error, since a program is waiting for it.
+    pub(crate) fn end(&self, ending: &Ending) -> Result<(), Error> {
+        let mut printed = Ok(());
         if !self.json {
             self.show(&self.summary, &ending.summary);
         } else if let Some(Ok(mut json)) = ending.json.as_ref().map(File::open) {
             let mut on = crate::lock(&self.summary);
-            let _ = io::copy(&mut json, &mut *on).and_then(|_| on.flush());
+            printed = io::copy(&mut json, &mut *on).and_then(|_| on.flush());
         }
+        self.tell_github(ending);
+        match printed {
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            printed => printed.map_err(Error::at("standard output".as_ref())),
+        }
+    }
+
+    fn tell_github(&self, ending: &Ending) {
         let Some(job) = &self.github else { return };
         let commands: String = ending.annotations.iter().map(Annotation::command).collect();
         write(if self.json { &self.progress } else { &self.summary }, &commands);

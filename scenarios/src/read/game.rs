@@ -13,8 +13,8 @@ use crate::select::{read_up_to, unreadable};
 use crate::{Launcher, LoadError, Program, TraceSource, Vocabulary, limits};
 
 /// The keys of any game, and those of `command` alone.
-const KEYS: &[&str] = &["folder", "error_log", "ready_within"];
-const COMMAND_KEYS: &[&str] = &["command", "probe", "ready_log"];
+pub(super) const KEYS: &[&str] = &["folder", "error_log", "ready_within"];
+pub(super) const COMMAND_KEYS: &[&str] = &["command", "probe", "ready_log"];
 
 /// It is read before the rest, since every other name in the scenario depends on it.
 pub(super) fn game(

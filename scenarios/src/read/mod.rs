@@ -12,6 +12,7 @@ mod link;
 mod node;
 mod peers;
 mod roster;
+mod schema;
 mod steps;
 mod wording;
 
@@ -28,6 +29,7 @@ use self::expressions::Lets;
 pub(crate) use self::game::{game_file, is_only_a_game};
 use self::node::{Node, Table};
 use self::roster::Roster;
+pub use self::schema::schema;
 use crate::problem::{Problem, Problems};
 use crate::{LoadError, Scenario, Secret, TraceSource, Traces, Vocabulary};
 

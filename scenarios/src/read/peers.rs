@@ -10,7 +10,7 @@ use crate::expr::Shape;
 use crate::problem::Problem;
 use crate::{Peer, Secret, limits};
 
-const KEYS: &[&str] = &[
+pub(super) const KEYS: &[&str] = &[
     "role",
     "count",
     "link",

@@ -17,7 +17,7 @@ const DEFAULT_WITHIN: Duration = Duration::from_secs(5);
 const DO: &[&str] = &["do", "peer", "refused", "timeout", "background"];
 
 /// The keys of each other kind of step. The first tells the kind.
-const KINDS: &[&[&str]] = &[
+pub(super) const KINDS: &[&[&str]] = &[
     &["expect", "within"],
     &["hold", "for"],
     &["converge", "within", "tolerance"],
