@@ -83,11 +83,12 @@ impl Lan {
         };
         node.machine_mut().advance(self.now - *started);
         *exit = node.frame(self.now - *started, |_| {}).map(|how| (how, self.now));
+        let source = node.address().unwrap_or(address(from));
         for (to, datagram) in std::mem::take(&mut node.machine_mut().outbox) {
             self.datagrams.push(datagram.clone());
             let to = if from == 0 { usize::from(to.port() - address(0).port()) } else { 0 };
             if let Some(member) = self.nodes.get_mut(to) {
-                member.node.machine_mut().inbox.push_back((address(from), datagram));
+                member.node.machine_mut().inbox.push_back((source, datagram));
             }
         }
     }
