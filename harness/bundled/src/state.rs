@@ -224,6 +224,7 @@ impl Player {
             announcement: String::new(),
             reconnections: 0,
             kept: None,
+            lobby: LobbyState::default(),
         }
     }
 }

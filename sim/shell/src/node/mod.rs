@@ -1,10 +1,12 @@
 //! The whole game as one process runs it: a server, a player, or both.
 
+mod friends;
+mod narration;
+
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use sim_client::{Client, Notice, Property};
-use sim_lobby::{Lobbies, Lobby, Refusal};
+use sim_client::{Client, Notice};
 use sim_server::{Applicant, Character, Input, Page, Server};
 use sim_shared::Defect;
 
@@ -112,22 +114,15 @@ impl<M: Machine> Node<M> {
             }
             self.notices.clear();
             self.notices.extend(client.notices());
-            narrate(machine, client, &self.notices);
+            narration::narrate(machine, client, &self.notices);
         }
         let exit = self.keeping.as_mut().map_or(exit, |keeping| {
             machine.mark("save");
             keeping.frame(machine);
             keeping.settle(exit?)
         });
-        machine.mark("network");
-        match &mut self.authority {
-            Authority::Here(serving) => {
-                let open = serving.address.filter(|_| serving.server.is_ready());
-                self.company.host(open.map(|address| address.port()));
-            }
-            Authority::Remote(joining) => self.company.guide(machine, joining),
-        }
-        self.company.frame(machine, now);
+        self.keep_company(now);
+        let machine = &mut self.machine;
         // Last, so that nothing that is sent waits for it.
         machine.mark("map build");
         machine.build(self.pace);
@@ -160,32 +155,6 @@ impl<M: Machine> Node<M> {
                 joining.leave();
             }
         }
-    }
-
-    /// Sets out for a lobby's server, which only a client that has none can do.
-    pub fn join(&mut self, lobby: Lobby) -> Result<(), Refusal> {
-        match &mut self.authority {
-            Authority::Remote(joining) if joining.server.is_none() => {
-                self.company.enter(&mut self.machine, joining, lobby);
-                Ok(())
-            }
-            _ => Err(Refusal::AlreadyPlaying),
-        }
-    }
-
-    /// The player's friends and their lobbies.
-    pub fn lobbies(&self) -> &dyn Lobbies {
-        &*self.company.lobbies
-    }
-
-    /// The same, to invite one or ask after them.
-    pub fn lobbies_mut(&mut self) -> &mut dyn Lobbies {
-        &mut *self.company.lobbies
-    }
-
-    /// Whose lobby the player is in, if anyone's.
-    pub fn lobby_host(&self) -> Option<&str> {
-        self.company.host.as_deref()
     }
 
     /// Whether it can play or serve.
@@ -258,23 +227,5 @@ impl<M: Machine> Node<M> {
     /// The same, for whoever drives it.
     pub fn machine_mut(&mut self) -> &mut M {
         &mut self.machine
-    }
-}
-
-/// The log stands in for a screen.
-fn narrate(machine: &mut impl Machine, client: &Client, notices: &[Notice]) {
-    let mine = |id| client.me().filter(|me| me.id == id).map(|me| me.status);
-    for notice in notices {
-        let line = match notice {
-            Notice::Announced(text) => format!("the server says: {text}"),
-            Notice::Changed(id, property) => match (property, mine(*id)) {
-                (Property::Zone, Some(status)) => format!("you are in {}", status.zone.map),
-                (Property::Level, Some(status)) => format!("you are level {}", status.level),
-                (Property::Dead, Some(status)) if status.dead => "you are dead".into(),
-                _ => continue,
-            },
-            _ => continue,
-        };
-        machine.log(Level::Info, &line);
     }
 }
