@@ -62,7 +62,9 @@ impl Lan {
     }
 
     pub(crate) fn join(&mut self, character: &str, password: &str) -> usize {
-        self.start(&Disk::default(), options(Role::Client, character, password)).unwrap()
+        let mut options = options(Role::Client, character, password);
+        options.server = self.nodes[0].node.address();
+        self.start(&Disk::default(), options).unwrap()
     }
 
     #[track_caller]
