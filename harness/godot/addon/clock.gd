@@ -19,7 +19,8 @@ var _offset_us: int
 var _fixed_fps: float
 var _fps: float = DEFAULT_FPS
 var _due_us: int = 0
-var _frames := PackedStringArray()
+## The numbers of each frame, in the order of FRAME.
+var _frames: Array = []
 
 var _began := Reading.new()
 var _ended := Reading.new()
@@ -95,16 +96,16 @@ func aside(work: Callable) -> void:
 
 ## The `frames` of a batch of samples, as JSON.
 func take_frames() -> String:
-	var frames: String = "[%s]" % ",".join(_frames)
+	var frames: String = (FRAME + ",").repeat(_frames.size() / FRAME.count("%")) % _frames
 	_frames.clear()
-	return frames
+	return "[%s]" % frames.trim_suffix(",")
 
 
 func _record(cpu_us: int) -> void:
 	var wall_us: int = maxi(_ended.wall_us - _began.wall_us - _aside_us, 0)
 	var own_us: int = clampi(wall_us - (_ended.waited_us - _began.waited_us), 0, wall_us)
 	var used_us: int = clampi(cpu_us, 0, own_us)
-	_frames.append(FRAME % [_began.wall_us, wall_us, own_us, used_us, _harness_us, _late_us])
+	_frames.append_array([_began.wall_us, wall_us, own_us, used_us, _harness_us, _late_us])
 
 
 ## Takes over the engine's two ways of sleeping, which the game may set at any time.

@@ -16,6 +16,7 @@ const MOST_AT_ONCE: int = 20
 const LONGEST: int = 1000
 const CALLERS: int = 3
 
+var has_news: bool = false
 var has_parse_error: bool = false
 ## The newest error that a call of the add-on's caused, or that the bot's script ran into.
 var blamed: String = ""
@@ -32,6 +33,7 @@ func take() -> Array[String]:
 	_mutex.lock()
 	var heard: Array[String] = _heard
 	_heard = []
+	has_news = false
 	if _look_up:
 		heard.append(_look_up)
 		_look_up = ""
@@ -62,6 +64,7 @@ func _log_error(
 	var error: String = "%s (%s)" % [what, place if place else "the engine's %s" % function]
 
 	_mutex.lock()
+	has_news = true
 	has_parse_error = has_parse_error or (is_script_error and what.begins_with("Parse Error"))
 	if RACES.any(what.contains):
 		_look_up = ""

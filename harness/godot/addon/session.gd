@@ -108,7 +108,7 @@ func between_frames() -> void:
 		_view.forget()
 	for message: Dictionary in _wire.receive():
 		_obey(message)
-	if now_us >= _samples_due_us:
+	if now_us >= _samples_due_us or _updates.is_full():
 		_send_samples()
 	_report_errors()
 	if _wire.is_closed():
@@ -156,12 +156,15 @@ func _obey(message: Dictionary) -> void:
 func _send_samples() -> void:
 	var now_us: int = _clock.now_us()
 	_samples_due_us = now_us + SAMPLES_EVERY_US
+	_wire.check()
 	var frames: String = _clock.take_frames()
 	var updates: String = _updates.take(now_us)
 	_wire.send_line('{"type":"samples","frames":%s,"updates":%s}' % [frames, updates])
 
 
 func _report_errors() -> void:
+	if not _errors.has_news:
+		return
 	for error: String in _errors.take():
 		if not _is_over:
 			_wire.send({"type": "error", "message": error})

@@ -23,6 +23,11 @@ func open(address: String) -> bool:
 	return not is_closed()
 
 
+## Finds out whether the runner has hung up.
+func check() -> void:
+	_stream.poll()
+
+
 func is_closed() -> bool:
 	return _stream.get_status() != StreamPeerTCP.STATUS_CONNECTED
 
@@ -40,7 +45,6 @@ func send_line(json: String) -> void:
 ## The messages that have arrived whole.
 func receive() -> Array[Dictionary]:
 	var messages: Array[Dictionary] = []
-	_stream.poll()
 	if is_closed() or _stream.get_available_bytes() <= 0:
 		return messages
 	_unread.append_array(_stream.get_data(_stream.get_available_bytes())[1])

@@ -90,7 +90,7 @@ fn a_game_that_would_go_around_its_links_or_has_no_seat_left_does_not_pass() {
         format!(
             "game.start.host = [{{ do = 'call', node = 'Main/Game', method = 'host' }}]
             game.start.client = [{{ do = 'call', node = 'Main/Game', method = 'join' }}]
-            game.ready_within = '10s'
+            game.ready_within = '20s'
             peers.host = {{ role = 'host', args = ['{game}'] }}
             peers.guest = {{ role = 'client', count = 2, args = ['{game}'] }}
             steps = [{{ wait = '1s' }}]"

@@ -51,7 +51,7 @@ func await_turn() -> void:
 
 ## Must run before each poll, so that nothing is ever sent to a hard-coded address.
 func watch() -> void:
-	if _setup.role == "solo":
+	if _setup.role == "solo" or _is_undisturbed():
 		return
 	if not is_online():
 		_apis.clear()
@@ -98,6 +98,15 @@ func assume_listening() -> void:
 func close() -> void:
 	if _is_active(api.multiplayer_peer):
 		api.multiplayer_peer.close()
+
+
+## The usual case, made cheap: one connection, which is open and has been seen to.
+func _is_undisturbed() -> bool:
+	var peer := api.multiplayer_peer as ENetMultiplayerPeer
+	if peer == null or _apis.size() > 1:
+		return false
+	var is_open: bool = peer.get_connection_status() == MultiplayerPeer.CONNECTION_CONNECTED
+	return is_open and peer.host.get_instance_id() in _settled
 
 
 func _find_apis(node: Node, depth: int) -> void:

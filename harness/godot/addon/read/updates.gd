@@ -1,10 +1,14 @@
 extends RefCounted
 ## When each synchronizer heard from its authority, for `update_gap_ms`.
 ##
-## `delta_synchronized` is left out: it is silent while nothing changes.
+## In most frames the same synchronizers hear, so times are kept for each such group and not for
+## each of hundreds. `delta_synchronized` is left out: it is silent while nothing changes.
 
 const BnNetwork := preload("../net/network.gd")
 const BnNodes := preload("nodes.gd")
+
+## A batch is due at this many groups, since each takes a bit of an int.
+const MOST_GROUPS: int = 60
 
 ## When the engine last took in packets.
 var polled_us: int = 0
@@ -12,19 +16,14 @@ var polled_us: int = 0
 var _globs: Array
 var _nodes: BnNodes
 var _network: BnNetwork
-## The engine appends to this itself, so that no script of the add-on's runs within the frame.
+## The engine appends instance ids to this itself, so that no script runs within the frame.
 var _heard: Array = []
-var _streams: Array[Stream] = []
-
-
-## The arrivals of one synchronizer, since the last batch.
-class Stream:
-	var synchronizer: MultiplayerSynchronizer
-	var note: Callable
-	var at_us := PackedInt64Array()
-	## Its entry in a batch, up to the times. It is empty outside a stay in view.
-	var opening: String = ""
-	var left_us: int = 0
+## Since the last batch: what was heard in a frame, and the times of all such frames.
+var _groups: Dictionary[Array, Array] = {}
+## For each synchronizer that is in view, its entry in a batch up to the times.
+var _stays: Dictionary[int, String] = {}
+## When synchronizers that were in view left the tree.
+var _left_us: Dictionary[int, int] = {}
 
 
 func _init(globs: Array, nodes: BnNodes, network: BnNetwork) -> void:
@@ -34,81 +33,86 @@ func _init(globs: Array, nodes: BnNodes, network: BnNetwork) -> void:
 
 
 func follow(synchronizer: MultiplayerSynchronizer) -> void:
-	var stream := Stream.new()
-	stream.synchronizer = synchronizer
-	stream.note = Callable.create(_heard, &"append").bind(stream.at_us)
-	synchronizer.synchronized.connect(stream.note)
-	synchronizer.tree_exiting.connect(_on_exiting.bind(stream), CONNECT_ONE_SHOT)
-	_streams.append(stream)
+	var id: int = synchronizer.get_instance_id()
+	if not synchronizer.tree_exiting.is_connected(_on_exiting):
+		synchronizer.tree_exiting.connect(_on_exiting.bind(id))
+		synchronizer.synchronized.connect(Callable.create(_heard, &"append").bind(id))
 
 
 ## Dates what arrived in the frame that has just ended.
 func collect() -> void:
-	for at_us: PackedInt64Array in _heard:
-		at_us.append(polled_us)
-	_heard.clear()
+	if _heard:
+		_groups.get_or_add(_heard.duplicate(), []).append(polled_us)
+		_heard.clear()
+
+
+func is_full() -> bool:
+	return _groups.size() >= MOST_GROUPS
 
 
 ## The `updates` of a batch of samples, as JSON.
 func take(now_us: int) -> String:
+	var memberships: Dictionary[int, int] = {}
+	var bit: int = 1
+	for group: Array in _groups:
+		for id: int in group:
+			memberships[id] = memberships.get(id, 0) | bit
+		bit <<= 1
 	var entries := PackedStringArray()
-	var senders: PackedInt32Array = _network.peers()
-	var has_lost_some: bool = false
-	# Most synchronizers arrive together, and writing numbers is the dear part.
-	var last_at_us := PackedInt64Array()
-	var times: String = "[]"
-	for stream: Stream in _streams:
-		has_lost_some = has_lost_some or stream.left_us > 0
-		if stream.opening.is_empty() and not _opens(stream):
-			continue
-		if stream.at_us != last_at_us:
-			last_at_us = stream.at_us.duplicate()
-			times = _write(stream.at_us)
-		if stream.left_us or (times == "[]" and _has_no_sender(stream, senders)):
-			var left_us: int = stream.left_us if stream.left_us else now_us
-			entries.append('%s%s,"left_us":%d}' % [stream.opening, times, left_us])
-			stream.opening = ""
-		elif times != "[]":
-			entries.append(stream.opening + times + "}")
-		stream.at_us.clear()
-	if has_lost_some:
-		_streams = _streams.filter(func(stream: Stream) -> bool: return stream.left_us == 0)
+	var endings: Dictionary[int, String] = {}
+	for id: int in memberships:
+		if id in _stays or _opens(id):
+			var membership: int = memberships[id]
+			if membership not in endings:
+				endings[membership] = "%s}" % JSON.stringify(_times(membership))
+			entries.append(_stays[id] + endings[membership])
+	if entries.size() < _stays.size():
+		_find_orphans(memberships, now_us)
+	for id: int in _left_us:
+		entries.append('%s[],"left_us":%d}' % [_stays[id], _left_us[id]])
+		_stays.erase(id)
+	_left_us.clear()
+	_groups.clear()
 	return "[%s]" % ",".join(entries)
 
 
-## A stay in view begins with the first arrival.
-func _opens(stream: Stream) -> bool:
-	if stream.at_us.is_empty() or stream.left_us:
+## Begins a stay in view, unless the synchronizer is gone or does not count.
+func _opens(id: int) -> bool:
+	var synchronizer: MultiplayerSynchronizer = instance_from_id(id)
+	if synchronizer == null or not synchronizer.is_inside_tree():
 		return false
-	var path: String = _nodes.path_of(stream.synchronizer)
-	var counts: Callable = func(glob: String) -> bool:
+	var path: String = _nodes.path_of(synchronizer)
+	var is_named: Callable = func(glob: String) -> bool:
 		var filled: String = str(_nodes.fill(glob))
 		return path.match(filled) or path.match(filled + "/*")
-	if (
-		stream.synchronizer.multiplayer == _network.api
-		and (_globs.is_empty() or _globs.any(counts))
-	):
-		stream.opening = '{"of":%s,"at_us":' % JSON.stringify(path.strip_escapes())
+	if synchronizer.multiplayer == _network.api and (_globs.is_empty() or _globs.any(is_named)):
+		_stays[id] = '{"of":%s,"at_us":' % JSON.stringify(path.strip_escapes())
 		return true
-	stream.synchronizer.synchronized.disconnect(stream.note)
-	stream.at_us.clear()
+	for connection: Dictionary in synchronizer.synchronized.get_connections():
+		if connection.callable.get_bound_arguments() == [id]:
+			synchronizer.synchronized.disconnect(connection.callable)
 	return false
 
 
-## Two arrivals in one frame are one.
-static func _write(at_us: PackedInt64Array) -> String:
-	var distinct := PackedInt64Array()
-	for us: int in at_us:
-		if distinct.is_empty() or us > distinct[-1]:
-			distinct.append(us)
-	return str(distinct)
+func _times(membership: int) -> Array:
+	var times: Array = []
+	for group_times: Array in _groups.values():
+		if membership & 1:
+			times.append_array(group_times)
+		membership >>= 1
+	times.sort()
+	return times
 
 
-static func _has_no_sender(stream: Stream, senders: PackedInt32Array) -> bool:
-	return stream.synchronizer.get_multiplayer_authority() not in senders
+## A synchronizer whose authority has left, or is now this peer, is owed nothing more.
+func _find_orphans(heard: Dictionary[int, int], now_us: int) -> void:
+	var senders: PackedInt32Array = _network.peers()
+	for id: int in _stays:
+		if id not in heard and id not in _left_us:
+			if (instance_from_id(id) as Node).get_multiplayer_authority() not in senders:
+				_left_us[id] = now_us
 
 
-func _on_exiting(stream: Stream) -> void:
-	if stream.synchronizer.synchronized.is_connected(stream.note):
-		stream.synchronizer.synchronized.disconnect(stream.note)
-	stream.left_us = maxi(polled_us, 1)
+func _on_exiting(id: int) -> void:
+	if id in _stays:
+		_left_us[id] = polled_us
