@@ -65,6 +65,8 @@ pub(crate) fn inline(value: &Value) -> String {
         Value::Array(list) => {
             format!("[{}]", list.iter().map(inline).collect::<Vec<_>>().join(", "))
         }
+        // TOML's own way writes 1e300 in full.
+        Value::Float(number) if number.is_finite() => format!("{number:?}"),
         scalar => scalar.to_string(),
     }
 }
@@ -105,7 +107,7 @@ game.start.host = [
 peers.ana = { role = "client", env = { "a b" = 'say "hi"' }, options = {} }
 
 steps = [
-  { peer = ["ana"], do = "jump", args = { x = inf }, twice = true },
+  { peer = ["ana"], do = "jump", args = { x = inf, y = 1e300, z = -2.0 }, twice = true },
   { repeat = 2, steps = [
     { together = [
       { wait = "1s" },

@@ -29,6 +29,8 @@ pub(crate) struct Cast<'a> {
     pub(super) wake_us: u64,
     /// The verdict of what ended the steps early, if anything did.
     pub(super) halted: Option<Verdict>,
+    /// Whether the peers are being sent home. A game may end its match when the first leaves.
+    pub(super) is_closing: bool,
     /// Actions that were begun, until their steps have collected their outcomes.
     pub(super) actions: BTreeMap<u64, (PeerId, Option<Outcome>)>,
     /// By peer, for those that hold a world.
@@ -50,6 +52,7 @@ impl<'a> Cast<'a> {
             commands: VecDeque::new(),
             wake_us: 0,
             halted: None,
+            is_closing: false,
             actions: BTreeMap::new(),
             referees: run.scenario.peers.iter().map(referee).collect(),
             last_id: 0,

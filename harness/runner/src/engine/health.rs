@@ -82,7 +82,8 @@ impl Cast<'_> {
         self.journal.tell(What::PeerExited { peer: member.name().into(), how });
         self.metrics.life_ended(&mut self.journal, id, exit == Exit::Code(0));
         let refusal = life.refusal().map(String::from);
-        let sent_away = life.typed_to && (exit == Exit::Code(0) || refusal.is_some());
+        let was_sent = life.typed_to && (exit == Exit::Code(0) || refusal.is_some());
+        let sent_away = was_sent || (self.is_closing && exit == Exit::Code(0));
         let scripted = life.leaving.is_some() || sent_away;
         // The step that started it says whether it should have been refused.
         let turned_away = refusal.is_some() && (life.refusal_expected || !life.been_ready);

@@ -229,6 +229,7 @@ impl<'a> Engine<'a> {
     /// Stops the clients, and then the server, so that it sees them leave.
     fn close(&mut self) {
         let cast = &mut self.cast;
+        cast.is_closing = true;
         let hurried = self.interrupted_us.is_some_and(|at_us| cast.reached(at_us + HURRY_US));
         let clients_gone =
             cast.members.iter().all(|it| it.peer.role != Role::Client || it.life.is_none());

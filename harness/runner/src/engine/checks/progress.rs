@@ -172,7 +172,7 @@ impl Cast<'_> {
         });
         let server = self.members[authority].life.as_ref();
         let serves = server.is_some_and(|life| life.been_ready && life.leaving.is_none());
-        is_honest && serves && member.peer.role.plays() && !member.peer.cheats
+        is_honest && serves && member.peer.role.plays() && !member.peer.cheats && !self.is_closing
     }
 
     /// Whether, of late, something held a peer up for long at once or for much of the time.

@@ -57,6 +57,9 @@ fn play(text: &str, script: impl Fn(u64) -> Vec<(PeerId, Input)>) -> Vec<Finding
             match command {
                 Command::Start(_) => engine.handle(now, id, Input::Probe(Up::Ready)),
                 Command::Probe(Down::Stop) | Command::Kill => {
+                    // As in a game for two, the match is over once anyone leaves.
+                    let reason = "the match is over".into();
+                    engine.handle(now, HOST, Input::Probe(Up::Unready { reason }));
                     engine.handle(now, id, Input::Exited(Exit::Code(0)));
                 }
                 _ => {}
