@@ -7,8 +7,13 @@ extends RefCounted
 const DEFAULT_FPS: float = 60.0
 const SCHEDSTAT: String = "/proc/thread-self/schedstat"
 const FRAME: String = (
-	'{"at_us":%d,"wall_us":%d,"own_us":%d,' + '"cpu_us":%d,"harness_us":%d,"late_us":%d}'
+	'{"at_us":%d,"wall_us":%d,"own_us":%d,' + '"cpu_us":%d,"harness_us":%d,"late_us":%d},'
 )
+## The kernel counts a running thread's CPU time in ticks of up to this. A shorter frame is taken
+## to have been all CPU.
+const TICK_US: int = 4000
+## A pause between frames that overran its sleep by less than this hides no wait worth a reading.
+const BRIEF_US: int = 500
 
 ## Whether frames are kept. Those of loading and joining are not.
 var is_recording: bool = false
@@ -17,40 +22,27 @@ var is_recording: bool = false
 var _schedstat: FileAccess = FileAccess.open(SCHEDSTAT, FileAccess.READ)
 var _offset_us: int
 var _fixed_fps: float
-var _fps: float = DEFAULT_FPS
+var _period_us: int
 var _due_us: int = 0
 ## The numbers of each frame, in the order of FRAME.
 var _frames: Array = []
 
-var _began := Reading.new()
-var _ended := Reading.new()
+## In all the main thread's life, as last read: its time on a CPU, and ready to run without one.
+var _cpu_us: int = 0
+var _waited_us: int = 0
+
+var _began_us: int = 0
+var _ended_us: int = 0
 var _aside_us: int = 0
 var _harness_us: int = 0
 var _late_us: int = 0
-
-
-## The main thread's clocks at one moment.
-class Reading:
-	var wall_us: int
-	## Exact only just after a sleep: the kernel adds to it when a thread leaves its CPU.
-	var cpu_us: int
-	## How long the thread has been ready to run without a CPU, in all its life.
-	var waited_us: int
-
-	func read_scheduler(file: FileAccess) -> void:
-		if file:
-			# Without the flush, the last reading comes again out of a buffer.
-			file.seek(0)
-			file.flush()
-			var nanoseconds: PackedFloat64Array = file.get_line().split_floats(" ")
-			cpu_us = int(nanoseconds[0] / 1000.0)
-			waited_us = int(nanoseconds[1] / 1000.0)
 
 
 ## With an `fps` of 0 the game's own limit holds, if it sets one.
 func _init(epoch_us: int, fps: float) -> void:
 	_offset_us = int(Time.get_unix_time_from_system() * 1e6) - epoch_us - Time.get_ticks_usec()
 	_fixed_fps = fps
+	_period_us = int(1e6 / (fps if fps > 0.0 else DEFAULT_FPS))
 
 
 ## The time since the run began.
@@ -58,33 +50,35 @@ func now_us() -> int:
 	return maxi(Time.get_ticks_usec() + _offset_us, 0)
 
 
-func end_frame() -> void:
-	_ended.wall_us = now_us()
-	_ended.read_scheduler(_schedstat)
+## Gives the time.
+func end_frame() -> int:
+	_ended_us = now_us()
+	var cpu_us: int = _cpu_us
+	var wall_us: int = _ended_us - _began_us - _aside_us
+	var own_us: int = clampi(wall_us - _newly_waited_us(), 0, wall_us)
+	if is_recording:
+		cpu_us = own_us if own_us < TICK_US else mini(_cpu_us - cpu_us, own_us)
+		_frames.append_array([_began_us, wall_us, own_us, cpu_us, _harness_us, _late_us])
+	return _ended_us
 
 
 ## Sleeps until the next frame is due.
 func begin_frame() -> void:
+	if Engine.max_fps > 0 or OS.low_processor_usage_mode_sleep_usec > 0:
+		_take_over_sleep()
 	var rested_us: int = now_us()
-	_due_us = maxi(_due_us + _period_us(), rested_us)
+	_due_us = maxi(_due_us + _period_us, rested_us)
 	OS.delay_usec(_due_us - rested_us)
-	var woke_us: int = now_us()
-	var began := Reading.new()
-	began.read_scheduler(_schedstat)
-	var read_us: int = now_us()
-
-	var overslept_us: int = maxi(woke_us - _due_us, 0)
-	var starved_us: int = maxi(began.waited_us - _ended.waited_us - overslept_us, 0)
-	var busy_us: int = rested_us - _ended.wall_us + read_us - woke_us
-	var harness_us: int = maxi(busy_us - starved_us, 0) + _aside_us
-	if is_recording and _began.wall_us > 0:
-		_record(began.cpu_us - _began.cpu_us - harness_us)
-	_began = began
-	_began.wall_us = now_us()
-	harness_us += _began.wall_us - read_us
+	_began_us = now_us()
+	_harness_us = rested_us - _ended_us + _aside_us
+	_late_us = maxi(_began_us - _due_us, 0)
 	_aside_us = 0
-	_harness_us = harness_us
-	_late_us = overslept_us + starved_us
+	if _harness_us + _late_us > BRIEF_US:
+		var woke_us: int = _began_us
+		var starved_us: int = clampi(_newly_waited_us() - _late_us, 0, _harness_us)
+		_began_us = now_us()
+		_harness_us += _began_us - woke_us - starved_us
+		_late_us += starved_us
 
 
 ## Within a frame, does work that is the add-on's and cannot wait.
@@ -96,22 +90,28 @@ func aside(work: Callable) -> void:
 
 ## The `frames` of a batch of samples, as JSON.
 func take_frames() -> String:
-	var frames: String = (FRAME + ",").repeat(_frames.size() / FRAME.count("%")) % _frames
+	var frames: String = FRAME.repeat(_frames.size() / FRAME.count("%")) % _frames
 	_frames.clear()
 	return "[%s]" % frames.trim_suffix(",")
 
 
-func _record(cpu_us: int) -> void:
-	var wall_us: int = maxi(_ended.wall_us - _began.wall_us - _aside_us, 0)
-	var own_us: int = clampi(wall_us - (_ended.waited_us - _began.waited_us), 0, wall_us)
-	var used_us: int = clampi(cpu_us, 0, own_us)
-	_frames.append_array([_began.wall_us, wall_us, own_us, used_us, _harness_us, _late_us])
+## Reads the scheduler's counts, and gives the wait for a CPU since they were last read.
+func _newly_waited_us() -> int:
+	if _schedstat == null:
+		return 0
+	# Without the flush, the last reading comes again out of a buffer.
+	_schedstat.seek(0)
+	_schedstat.flush()
+	var nanoseconds: PackedFloat64Array = _schedstat.get_line().split_floats(" ")
+	var before_us: int = _waited_us
+	_cpu_us = int(nanoseconds[0] / 1000.0)
+	_waited_us = int(nanoseconds[1] / 1000.0)
+	return _waited_us - before_us
 
 
-## Takes over the engine's two ways of sleeping, which the game may set at any time.
-func _period_us() -> int:
-	if Engine.max_fps > 0:
-		_fps = Engine.max_fps
-		Engine.max_fps = 0
+## The engine has two ways of sleeping, which the game may set at any time.
+func _take_over_sleep() -> void:
+	if Engine.max_fps > 0 and _fixed_fps == 0.0:
+		_period_us = int(1e6 / Engine.max_fps)
+	Engine.max_fps = 0
 	OS.low_processor_usage_mode_sleep_usec = 0
-	return int(1e6 / (_fixed_fps if _fixed_fps > 0.0 else _fps))

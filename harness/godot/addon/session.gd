@@ -17,7 +17,10 @@ const BnView := preload("read/view.gd")
 const BnWire := preload("wire.gd")
 
 const PROTOCOL: int = 1
-const SAMPLES_EVERY_US: int = 200_000
+## Work is several times dearer just after a sleep, while the CPU's caches are cold. So what need
+## not be done in every frame is done together, in one of a few.
+const CHORES_EVERY_US: int = 60_000
+const SAMPLES_EVERY_US: int = 190_000
 
 var _tree: SceneTree
 var _errors := BnErrors.new()
@@ -34,6 +37,7 @@ var _updates: BnUpdates
 var _view: BnView
 
 var _iteration: int = -1
+var _chores_due_us: int = 0
 var _samples_due_us: int = 0
 var _is_over: bool = false
 
@@ -97,22 +101,14 @@ func between_frames() -> void:
 	if _is_over or _iteration == Engine.get_process_frames():
 		return
 	_iteration = Engine.get_process_frames()
-	_clock.end_frame()
-	var now_us: int = _clock.now_us()
+	var now_us: int = _clock.end_frame()
 	_updates.collect()
-	_standing.watch()
-	_clock.is_recording = _standing.has_been_ready
-	if _standing.is_ready and _network.is_online():
-		_wire.send_line(_view.read_some(now_us))
-	else:
-		_view.forget()
+	if now_us >= _chores_due_us or _updates.is_full():
+		_do_chores(now_us)
 	for message: Dictionary in _wire.receive():
 		_obey(message)
-	if now_us >= _samples_due_us or _updates.is_full():
-		_send_samples()
-	_report_errors()
-	if _wire.is_closed():
-		_leave(0)
+	if _errors.has_news:
+		_report_errors()
 	_clock.begin_frame()
 
 
@@ -122,7 +118,8 @@ func before_poll() -> void:
 	if _is_over:
 		return
 	_actions.step()
-	_clock.aside(_network.watch)
+	if not _network.is_undisturbed():
+		_clock.aside(_network.watch)
 	_updates.polled_us = _clock.now_us()
 
 
@@ -130,6 +127,20 @@ func end() -> void:
 	_report_errors()
 	OS.remove_logger(_errors)
 	_network.close()
+
+
+func _do_chores(now_us: int) -> void:
+	_chores_due_us = now_us + CHORES_EVERY_US
+	_standing.watch()
+	_clock.is_recording = _standing.has_been_ready
+	if _standing.is_ready and _network.is_online():
+		_wire.send_line(_view.read_some(now_us))
+	else:
+		_view.forget()
+	if now_us >= _samples_due_us or _updates.is_full():
+		_send_samples()
+	if _wire.is_closed():
+		_leave(0)
 
 
 func _obey(message: Dictionary) -> void:
@@ -148,23 +159,29 @@ func _obey(message: Dictionary) -> void:
 			var offers: Array[Dictionary] = BnOffers.new(_nodes, _network).list()
 			_wire.send({"type": "offers", "id": id, "offers": offers})
 		"stop":
-			_send_samples()
-			_tree.root.propagate_notification(Node.NOTIFICATION_WM_CLOSE_REQUEST)
-			_leave(0)
+			_stop()
+
+
+## Leaves as a player would who closes the window.
+func _stop() -> void:
+	_send_samples()
+	# A client may lack a node with good reason, or else `converges` says so.
+	if _setup.serves():
+		for complaint: String in _view.complaints():
+			_wire.send({"type": "error", "message": complaint})
+	_tree.root.propagate_notification(Node.NOTIFICATION_WM_CLOSE_REQUEST)
+	_leave(0)
 
 
 func _send_samples() -> void:
 	var now_us: int = _clock.now_us()
 	_samples_due_us = now_us + SAMPLES_EVERY_US
-	_wire.check()
 	var frames: String = _clock.take_frames()
 	var updates: String = _updates.take(now_us)
 	_wire.send_line('{"type":"samples","frames":%s,"updates":%s}' % [frames, updates])
 
 
 func _report_errors() -> void:
-	if not _errors.has_news:
-		return
 	for error: String in _errors.take():
 		if not _is_over:
 			_wire.send({"type": "error", "message": error})

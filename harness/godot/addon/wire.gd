@@ -5,6 +5,7 @@ const PATIENCE_MS: int = 10_000
 const NEWLINE: int = 10
 
 var _stream := StreamPeerTCP.new()
+var _is_open: bool = false
 var _unread := PackedByteArray()
 
 
@@ -20,16 +21,14 @@ func open(address: String) -> bool:
 		OS.delay_msec(1)
 	if not is_closed():
 		_stream.set_no_delay(true)
-	return not is_closed()
+	return _is_open
 
 
-## Finds out whether the runner has hung up.
-func check() -> void:
-	_stream.poll()
-
-
+## Whether the runner has hung up.
 func is_closed() -> bool:
-	return _stream.get_status() != StreamPeerTCP.STATUS_CONNECTED
+	_stream.poll()
+	_is_open = _stream.get_status() == StreamPeerTCP.STATUS_CONNECTED
+	return not _is_open
 
 
 func send(message: Dictionary) -> void:
@@ -38,14 +37,14 @@ func send(message: Dictionary) -> void:
 
 ## Sends a message that is JSON already. An empty one is no message.
 func send_line(json: String) -> void:
-	if json and not is_closed():
-		_stream.put_data((json + "\n").to_utf8_buffer())
+	if json and _is_open:
+		_is_open = _stream.put_data((json + "\n").to_utf8_buffer()) == OK
 
 
 ## The messages that have arrived whole.
 func receive() -> Array[Dictionary]:
 	var messages: Array[Dictionary] = []
-	if is_closed() or _stream.get_available_bytes() <= 0:
+	if not _is_open or _stream.get_available_bytes() <= 0:
 		return messages
 	_unread.append_array(_stream.get_data(_stream.get_available_bytes())[1])
 	var end: int = _unread.rfind(NEWLINE) + 1

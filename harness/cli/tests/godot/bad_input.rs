@@ -80,6 +80,10 @@ fn a_path_that_matches_nothing_is_told_with_what_is_there() {
         let story = format!("peers.me = {{ role = 'solo' }}\nsteps = [{{ {step} }}]");
         ends(&mut run(desk.path(), &hills, &story), 1, words);
     }
+    let also = "checks.converges.also = ['Main/World/Coin:children']
+        peers.server = { role = 'dedicated', args = ['--server'] }
+        steps = [{ wait = '1s' }]";
+    ends(&mut run(desk.path(), &hills, also), 1, "also compared nothing");
 }
 
 #[test]

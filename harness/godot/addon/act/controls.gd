@@ -48,7 +48,9 @@ func do_key(job: BnJob, args: Dictionary) -> String:
 
 func do_monkey(job: BnJob, args: Dictionary) -> String:
 	var actions: Array = args.get("actions", [])
-	actions = actions if actions else input_actions()
+	actions = actions if actions else input_actions().filter(_is_play)
+	if actions.is_empty():
+		return "the input map has nothing to play with: give `actions`"
 	for action: String in actions:
 		if not InputMap.has_action(action):
 			return _unknown(action)
@@ -94,6 +96,10 @@ static func _event(action: String, strength: float = 1.0) -> InputEventAction:
 	event.action = action
 	event.strength = strength
 	return event
+
+
+static func _is_play(action: String) -> bool:
+	return not (action.containsn("quit") or action.containsn("exit"))
 
 
 static func _unknown(action: String) -> String:

@@ -27,8 +27,20 @@ static func put_on(tree: SceneTree, setup: BnSetup) -> void:
 				script.source_code = source.replace(question, answer)
 				script.reload(true)
 				changed.append(script)
+				_ask_again(tree.root, script, answer)
 	# A script that nothing holds would be read from disk again.
 	tree.set_meta(&"botnight_disguise", changed)
+
+
+## An autoload has been made already, and may have put the question in a variable's first value.
+static func _ask_again(root: Node, script: GDScript, answer: String) -> void:
+	for line: String in script.source_code.split("\n"):
+		if line.begins_with("var ") and answer in line:
+			for autoload: Node in root.get_children():
+				if autoload.get_script() == script and autoload.scene_file_path.is_empty():
+					autoload.set_script(null)
+					autoload.set_script(script)
+			return
 
 
 static func _scripts(folder: String) -> PackedStringArray:

@@ -14,8 +14,6 @@ const BnWire := preload("../wire.gd")
 
 ## How long a game may take to host or to call, once its start actions are done.
 const PATIENCE_MS: int = 10_000
-## How often it looks. Saying why a peer is not ready can take a walk of the whole tree.
-const EVERY_MS: int = 100
 
 var is_ready: bool = false
 var has_been_ready: bool = false
@@ -27,7 +25,6 @@ var _actions: BnActions
 var _wire: BnWire
 var _doing: String = "it is starting"
 var _started_ms: int = 0
-var _due_ms: int = 0
 var _told: String = ""
 
 
@@ -56,9 +53,6 @@ func start() -> void:
 
 
 func watch() -> void:
-	if Time.get_ticks_msec() < _due_ms:
-		return
-	_due_ms = Time.get_ticks_msec() + EVERY_MS
 	if _network.refusal and not has_been_ready:
 		_wire.send({"type": "refused", "reason": _network.refusal})
 		refused.emit()

@@ -29,6 +29,7 @@ var _wire: BnWire
 var _turn := PacketPeerUDP.new()
 var _port: int = 0
 var _apis: Array[MultiplayerAPI] = []
+var _lone_peer: ENetMultiplayerPeer
 ## The ENet connections that are where they should be, by instance id.
 var _settled: Dictionary[int, bool] = {}
 
@@ -49,16 +50,25 @@ func await_turn() -> void:
 		OS.delay_msec(20)
 
 
-## Must run before each poll, so that nothing is ever sent to a hard-coded address.
+## The usual case, made cheap: one connection, which is open and has been seen to.
+func is_undisturbed() -> bool:
+	if _setup.role == "solo":
+		return true
+	if _lone_peer == null or api.multiplayer_peer != _lone_peer:
+		return false
+	var is_open: bool = _lone_peer.get_connection_status() == MultiplayerPeer.CONNECTION_CONNECTED
+	return is_open and _lone_peer.host.get_instance_id() in _settled
+
+
+## Must run before each poll unless all is undisturbed, so that no hard-coded address is called.
 func watch() -> void:
-	if _setup.role == "solo" or _is_undisturbed():
-		return
 	if not is_online():
 		_apis.clear()
 		_find_apis(_tree.root, BRANCH_DEPTH)
 	for it: MultiplayerAPI in _apis:
 		if _is_active(it.multiplayer_peer):
 			_settle(it)
+	_lone_peer = api.multiplayer_peer as ENetMultiplayerPeer if _apis.size() == 1 else null
 
 
 ## Whether the game is serving, or has been let in by its server.
@@ -98,15 +108,6 @@ func assume_listening() -> void:
 func close() -> void:
 	if _is_active(api.multiplayer_peer):
 		api.multiplayer_peer.close()
-
-
-## The usual case, made cheap: one connection, which is open and has been seen to.
-func _is_undisturbed() -> bool:
-	var peer := api.multiplayer_peer as ENetMultiplayerPeer
-	if peer == null or _apis.size() > 1:
-		return false
-	var is_open: bool = peer.get_connection_status() == MultiplayerPeer.CONNECTION_CONNECTED
-	return is_open and peer.host.get_instance_id() in _settled
 
 
 func _find_apis(node: Node, depth: int) -> void:

@@ -18,6 +18,8 @@ const BUDGET: float = 0.012
 const LONGEST_ROUND_US: int = 480_000
 
 var _also: Array
+## The entries of `also` that have never been read, and why.
+var _unread: Dictionary[String, String] = {}
 var _nodes: BnNodes
 var _network: BnNetwork
 var _audience: BnAudience
@@ -52,6 +54,8 @@ class Reader:
 
 func _init(also: Array, nodes: BnNodes, network: BnNetwork, bot: BnBot) -> void:
 	_also = also
+	for entry: String in also:
+		_unread[entry] = ""
 	_nodes = nodes
 	_network = network
 	_audience = BnAudience.new(bot)
@@ -71,10 +75,20 @@ func forget() -> void:
 		_own = null
 
 
+## What is wrong with each entry of `also` that was looked for in vain, all this life.
+func complaints() -> Array[String]:
+	var found: Array[String] = []
+	for entry: String in _unread:
+		if _unread[entry]:
+			found.append("checks.converges.also compared nothing: %s" % _unread[entry])
+	return found
+
+
 ## Reads the entities that are due. At the end of a round it gives the view, as JSON.
 func read_some(now_us: int) -> String:
 	if _began_us < 0:
 		_begin(now_us)
+		_last_us = now_us
 	var elapsed_us: float = now_us - _began_us
 	var due: int = ceili(_round.size() * minf(elapsed_us / ROUND_US, 1.0))
 	var overdue: int = ceili(_round.size() * minf(elapsed_us / LONGEST_ROUND_US, 1.0))
@@ -93,8 +107,16 @@ func read_some(now_us: int) -> String:
 func _begin(now_us: int) -> void:
 	for entry: String in _also:
 		var path: String = entry.get_slice(":", 0)
-		for node: Node in _nodes.matches(path):
-			_sources.get_or_add([node.get_instance_id(), entry.substr(path.length() + 1)])
+		var property: String = entry.substr(path.length() + 1)
+		var found: Array[Node] = _nodes.matches(path)
+		for node: Node in found:
+			_sources.get_or_add([node.get_instance_id(), property])
+		if entry in _unread:
+			var troubles: Array = found.map(_trouble_with.bind(property))
+			if "" in troubles:
+				_unread.erase(entry)
+			else:
+				_unread[entry] = troubles[0] if troubles else _nodes.why_not(path)
 	_began_us = now_us
 	_viewer = _network.id()
 	_audience.begin(_viewer, _network.peers())
@@ -102,6 +124,11 @@ func _begin(now_us: int) -> void:
 	_read = 0
 	_gone = []
 	_changes = PackedStringArray()
+
+
+func _trouble_with(node: Node, property: String) -> String:
+	var trouble: String = BnProperty.new(node, property).trouble
+	return "%s %s" % [_nodes.path_of(node), trouble] if trouble else ""
 
 
 func _finish() -> String:
