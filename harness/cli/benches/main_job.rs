@@ -1,4 +1,5 @@
-//! Holds portal-lag and the virtual clock to their targets: `cargo bench -p botnight --bench main_job`.
+//! Holds portal-lag, a full server and the virtual clock to their targets:
+//! `cargo bench -p botnight --bench main_job`.
 
 mod target;
 
@@ -8,7 +9,7 @@ use serde_json::Value;
 use target::judge;
 
 fn main() -> ExitCode {
-    let met = [portal_lag().as_slice(), &virtual_time()].concat();
+    let met = [portal_lag().as_slice(), &full_server(), &virtual_time()].concat();
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
@@ -40,6 +41,20 @@ fn portal_lag() -> [bool; 6] {
         ),
         judge("portal-lag takes", format!("{seconds:.0} s"), "at most 90 s", seconds <= 90.0),
         judge("a peer in the vale", format!("{memory:.0} MB"), "under 100 MB", memory < 100.0),
+    ]
+}
+
+fn full_server() -> [bool; 3] {
+    let run = runs("benches/full-server.toml").remove(0);
+    let peers = run["measures"][0]["peers"].as_object().unwrap();
+    let frame = number(&peers["server"]["metrics"]["frame_own_ms"]["p99"]);
+    let clients = peers.iter().filter(|(name, _)| *name != "server");
+    let rates = clients.map(|(_, it)| number(&it["metrics"]["bytes_in_per_s"]["mean"]) / 1e3);
+    let rate = rates.fold(0.0, f64::max);
+    [
+        judge("16 bots: verdict", run["verdict"].to_string(), "pass", run["verdict"] == "pass"),
+        judge("16 bots: server's p99", format!("{frame:.2} ms"), "under 2 ms", frame < 2.0),
+        judge("16 bots: to a client", format!("{rate:.1} kB/s"), "under 20 kB/s", rate < 20.0),
     ]
 }
 

@@ -21,6 +21,12 @@ const SAMPLES: usize = 16;
 /// How much of a slower packet's lateness the clock estimate takes on.
 const DRIFT: f64 = 0.01;
 
+/// After this many packets in a row that came too late to be drawn, the link itself has got slower.
+const LATE_RUN: u32 = 6;
+
+/// How much the estimate then takes on. At the usual rate a puppet would jerk for seconds.
+const HASTE: f64 = 0.2;
+
 /// When the clock estimate leaps ahead, a puppet makes it up by playing this much faster.
 const CATCH_UP: f64 = 0.2;
 
@@ -29,6 +35,8 @@ const CATCH_UP: f64 = 0.2;
 pub(crate) struct SenderClock {
     /// Our clock minus theirs.
     offset_ms: Option<f64>,
+    /// How many packets in a row have been later than the delay allows for.
+    late: u32,
 }
 
 impl SenderClock {
@@ -36,7 +44,9 @@ impl SenderClock {
     pub(crate) fn hear(&mut self, stamp_ms: u64, now: Duration) {
         let seen = precise_ms(now) - stamp_ms as f64;
         let offset = self.offset_ms.unwrap_or(seen);
-        self.offset_ms = Some(seen.min(offset + (seen - offset) * DRIFT));
+        self.late = if seen - offset > DELAY_MS { self.late + 1 } else { 0 };
+        let trust = if self.late > LATE_RUN { HASTE } else { DRIFT };
+        self.offset_ms = Some(seen.min(offset + (seen - offset) * trust));
     }
 
     pub(crate) fn at(self, now: Duration) -> Option<f64> {
@@ -186,5 +196,13 @@ mod tests {
         assert_eq!(clock.at(ms(1000)), Some(900.0));
         clock.hear(1400, ms(2000));
         assert_eq!(clock.at(ms(2000)), Some(1895.0));
+    }
+
+    #[test]
+    fn within_half_a_second_of_a_slower_link_samples_are_in_time_again() {
+        let mut clock = SenderClock::default();
+        clock.hear(0, ms(0));
+        (1..=15).for_each(|packet| clock.hear(packet * 33, ms(packet * 33 + 350)));
+        assert!(clock.at(ms(15 * 33 + 350)).unwrap() - DELAY_MS <= 15.0 * 33.0);
     }
 }
