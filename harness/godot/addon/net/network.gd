@@ -13,6 +13,10 @@ const BnWire := preload("../wire.gd")
 ## So the servers of a machine start one at a time, and the turn of one that dies is over.
 const TURN_PORT: int = 28417
 const TURN_PATIENCE_MS: int = 20_000
+## The same for a client that is leaving.
+const DOOR_PORT: int = 28418
+const DOOR_PATIENCE_MS: int = 4000
+const DOOR_MS: int = 150
 ## How deep in the tree a branch with a MultiplayerAPI of its own is looked for.
 const BRANCH_DEPTH: int = 4
 
@@ -43,11 +47,8 @@ func _init(tree: SceneTree, setup: BnSetup, wire: BnWire) -> void:
 
 ## Waits until no other server on this machine is starting.
 func await_turn() -> void:
-	var deadline_ms: int = Time.get_ticks_msec() + TURN_PATIENCE_MS
-	while _setup.serves() and _turn.bind(TURN_PORT, _setup.host) != OK:
-		if Time.get_ticks_msec() > deadline_ms:
-			return
-		OS.delay_msec(20)
+	if _setup.serves():
+		_hold(TURN_PORT, TURN_PATIENCE_MS)
 
 
 ## The usual case, made cheap: one connection, which is open and has been seen to.
@@ -105,9 +106,21 @@ func assume_listening() -> void:
 		_listen_on(_setup.port)
 
 
+## Clients that are stopped together leave some frames apart, as players would.
 func close() -> void:
-	if _is_active(api.multiplayer_peer):
-		api.multiplayer_peer.close()
+	if not _is_active(api.multiplayer_peer):
+		return
+	if _setup.role == "client":
+		_hold(DOOR_PORT, DOOR_PATIENCE_MS)
+		OS.delay_msec(DOOR_MS)
+	api.multiplayer_peer.close()
+	_turn.close()
+
+
+func _hold(port: int, patience_ms: int) -> void:
+	var deadline_ms: int = Time.get_ticks_msec() + patience_ms
+	while _turn.bind(port, _setup.host) != OK and Time.get_ticks_msec() < deadline_ms:
+		OS.delay_msec(20)
 
 
 func _find_apis(node: Node, depth: int) -> void:
