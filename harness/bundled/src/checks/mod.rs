@@ -12,6 +12,8 @@ mod legal_action;
 pub(crate) mod rules;
 mod scene;
 mod systems;
+#[cfg(test)]
+mod tests;
 mod valid_state;
 mod wire;
 

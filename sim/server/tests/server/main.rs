@@ -4,5 +4,6 @@ mod carried;
 mod replication;
 mod saves;
 mod steps;
+mod systems;
 mod table;
 mod world;

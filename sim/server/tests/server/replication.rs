@@ -9,6 +9,8 @@ use sim_shared::message::{MAX_SNAPSHOT, Snapshot, ToClient, encoded_len};
 use sim_shared::movement::Lunge;
 use sim_shared::request::{MAX_OFFER, MAX_PARTY, Refusal, Request};
 use sim_shared::sheet::{Kit, MAX_BAG_SLOTS, MAX_GOLD, MAX_NAME};
+use sim_shared::systems::bank::BANK_SLOTS;
+use sim_shared::systems::merchant::Vendor;
 
 use crate::table::Table;
 
@@ -94,13 +96,18 @@ fn the_fullest_sheet_among_a_crowd_still_fits_in_a_datagram() {
         let joined = invited.and_then(|()| table.ask(guest, Request::AcceptParty));
         assert_eq!(joined, if guest < MAX_PARTY { Ok(()) } else { Err(Refusal::PartyFull) });
     }
+    let bag = &table.clients[0].private().unwrap().sheet.bag;
+    let items = bag.iter().take(BANK_SLOTS).map(|item| item.id).collect();
+    table.ask(0, Request::Deposit { items, gold: MAX_GOLD as i64 / 4 }).unwrap();
+    let (vendor, quantity) = (Vendor::Merchant, BANK_SLOTS as u32);
+    table.ask(0, Request::Buy { vendor, kind: ItemKind::Gem, quantity }).unwrap();
     for (player, other) in [(0, 69), (69, 0)] {
         table.ask(player, Request::TradeOpen { with: table.me(other).id }).unwrap();
     }
     for player in [0, 69] {
         let bag = &table.clients[player].private().unwrap().sheet.bag;
         let items = bag.iter().take(MAX_OFFER).map(|item| item.id).collect();
-        table.ask(player, Request::TradeOffer { items, gold: MAX_GOLD as i64 }).unwrap();
+        table.ask(player, Request::TradeOffer { items, gold: MAX_GOLD as i64 / 2 }).unwrap();
     }
     let longest = table.sent.iter().map(|(_, message)| encoded_len(message)).max().unwrap();
     assert!((MAX_SNAPSHOT / 2..=MAX_SNAPSHOT).contains(&longest), "{longest}");
