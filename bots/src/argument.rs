@@ -91,7 +91,7 @@ pub(crate) struct Aim(pub(crate) Place);
 #[derive(Deserialize)]
 pub(crate) struct Player(String);
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(from = "f64")]
 pub(crate) struct Seconds(pub(crate) Duration);
 

@@ -30,12 +30,38 @@ pub(super) fn whims(view: View) -> Vec<Whim> {
     args.map(|args| ("cast", args)).collect()
 }
 
-/// The outcome is that of the last cast. A tap is pressed and released between two frames.
+/// It walks into range of a monster or a dummy. A place is aimed at from where the player stands.
 async fn cast(hands: &Hands, ability: Ability, at: Option<Aim>, hold: Option<Seconds>) -> Outcome {
-    let aim = match at {
-        Some(Aim(place)) => Some(take_aim(hands, ability, &place).await?),
-        None => None,
+    let (name, is_meant): (_, fn(&Entity) -> bool) = match &at {
+        Some(Aim(Place::Named(name))) if name == "monster" => (name, Entity::is_living_monster),
+        Some(Aim(Place::Named(name))) if name == "dummy" => (name, |it| it.kind == Kind::Dummy),
+        Some(Aim(place)) => {
+            return press(hands, ability, Some(hands.see(|view| view.locate(place))?), hold).await;
+        }
+        None => return press(hands, ability, None, hold).await,
     };
+    let nearest = || {
+        let found = hands.see(|view| view.nearest(is_meant).map(|it| (it.id, it.at())));
+        found.ok_or_else(|| failed(format!("sees no {name}")))
+    };
+    loop {
+        approach(hands, nearest()?.0, ability.stats().range.unwrap_or(f32::MAX) * 0.6).await?;
+        hands.sync().await?;
+        match press(hands, ability, Some(nearest()?.1), hold).await {
+            // It moved while the player closed in. The next round sees where it is now.
+            Err(Setback::Refused(Refusal::Blocked | Refusal::TooFar)) => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+/// The outcome is that of the last cast. A tap is pressed and released between two frames.
+async fn press(
+    hands: &Hands,
+    ability: Ability,
+    aim: Option<Vec2>,
+    hold: Option<Seconds>,
+) -> Outcome {
     let before = hands.see(|view| (view.client.last_cast(ability), view.client.casts().local));
     hands.press(|client| client.press(ability, aim));
     if let Some(Seconds(time)) = hold {
@@ -52,20 +78,4 @@ async fn cast(hands: &Hands, ability: Ability, at: Option<Aim>, hold: Option<Sec
         }
         _ => Err(failed("pressed the button, and nothing was cast")),
     }
-}
-
-/// It walks into range of a monster or a dummy. A place is aimed at from where the player stands.
-async fn take_aim(hands: &Hands, ability: Ability, place: &Place) -> Outcome<Vec2> {
-    let (name, is_meant): (_, fn(&Entity) -> bool) = match place {
-        Place::Named(name) if name == "monster" => (name, Entity::is_living_monster),
-        Place::Named(name) if name == "dummy" => (name, |it| it.kind == Kind::Dummy),
-        _ => return hands.see(|view| view.locate(place)),
-    };
-    let nearest = || {
-        let found = hands.see(|view| view.nearest(is_meant).map(|it| (it.id, it.at())));
-        found.ok_or_else(|| failed(format!("sees no {name}")))
-    };
-    approach(hands, nearest()?.0, ability.stats().range.unwrap_or(f32::MAX) * 0.6).await?;
-    hands.sync().await?;
-    Ok(nearest()?.1)
 }

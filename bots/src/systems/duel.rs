@@ -10,7 +10,7 @@ use sim_shared::systems::duel::DUEL_RANGE;
 use super::Whim;
 use crate::argument::Player;
 use crate::fight::engage;
-use crate::hands::{Hands, Outcome, View, failed};
+use crate::hands::{Hands, Outcome, Setback, View, failed};
 use crate::walk::approach;
 
 /// How long the other side may take to agree.
@@ -47,8 +47,14 @@ async fn duel(hands: &Hands, with: EntityId) -> Outcome {
     if !hands.see(is_on) {
         approach(hands, with, DUEL_RANGE / 2.0).await?;
         hands.sync().await?;
-        hands.ask(Request::Duel { with }).await?;
-        let begun = hands.within(PATIENCE, hands.until(is_on)).await;
+        // Over a bad link the whole duel could be over before the answer came.
+        let me = hands.see(|view| view.me.id);
+        let ticket = hands.press(|client| client.request(me, Request::Duel { with }));
+        let refusal = |view: View| view.client.answer(ticket).and_then(Result::err);
+        let begun = hands
+            .within(PATIENCE, hands.until(|view| is_on(view) || refusal(view).is_some()))
+            .await;
+        hands.see(refusal).map_or(Ok(()), |why| Err(Setback::Refused(why)))?;
         begun.ok_or_else(|| failed("gave up waiting for the other side of the duel"))??;
     }
     while hands.see(is_on) {
