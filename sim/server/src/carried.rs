@@ -8,8 +8,9 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
-use sim_shared::message::{Parting, encode};
-use xxhash_rust::xxh3::xxh3_64;
+use serde_json::Value;
+use sim_shared::message::Parting;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Applicant, Character, CharacterFile, Connection, Effect, Server};
 
@@ -41,9 +42,9 @@ impl Carried {
 }
 
 impl Character {
-    /// A hash of all of it.
+    /// A hash of all of it. Saves hold these, so a new field that is empty must not change it.
     pub fn fingerprint(&self) -> u64 {
-        xxh3_64(&encode(self))
+        fingerprint(&serde_json::to_value(self).expect("a character is saved as JSON"), 0)
     }
 
     /// Why no world could have handed it back, if none could. It cannot tell whether one did.
@@ -58,6 +59,21 @@ impl Character {
         } else {
             None
         })
+    }
+}
+
+/// The sum of the hashes of each value that is not empty or zero, and of the `place` that it has.
+fn fingerprint(value: &Value, place: u64) -> u64 {
+    let hash = |text: &str| xxh3_64_with_seed(text.as_bytes(), place);
+    let add =
+        |sum: u64, (key, part): (&str, &Value)| sum.wrapping_add(fingerprint(part, hash(key)));
+    match value {
+        Value::Object(keys) => keys.iter().map(|(key, part)| (&**key, part)).fold(0, add),
+        Value::Array(items) => {
+            items.iter().enumerate().fold(0, |sum, (at, part)| add(sum, (&at.to_string(), part)))
+        }
+        _ if value.is_null() || *value == false || *value == "" || *value == 0.0 => 0,
+        _ => hash(&value.to_string()),
     }
 }
 

@@ -88,3 +88,12 @@ fn a_copy_goes_only_to_its_own_player_and_gives_way_to_a_version_from_elsewhere(
     assert_eq!(gold(1, Some(richer)), 900);
     assert_eq!(gold(2, None), 0);
 }
+
+/// Saves hold fingerprints. If this fails, a stale character file would pass for a newer one.
+#[test]
+fn a_characters_fingerprint_is_the_same_in_every_release() {
+    let mut richer = ana();
+    richer.sheet.gold += 1;
+    assert_ne!(richer.fingerprint(), ana().fingerprint());
+    assert_eq!(ana().fingerprint(), 18_279_746_518_933_343_954);
+}
