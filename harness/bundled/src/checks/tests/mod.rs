@@ -11,7 +11,10 @@ use sim_shared::entity::{Entity, EntityId, Private};
 use sim_shared::message::{Event, Happening, Snapshot, ToClient, Update};
 use sim_shared::systems::tags::Tag;
 
-const SAVE: &str = include_str!("../../../../../fixtures/saves/format-2.json");
+fn frozen_save() -> String {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/saves/format-2.json");
+    std::fs::read_to_string(path).unwrap()
+}
 
 /// A change, and what is then found.
 type Forgery<T> = (fn(&mut T), &'static str);
@@ -239,7 +242,7 @@ fn wire_finds_each_message_that_should_not_have_been_sent() {
 
 #[test]
 fn a_save_that_loses_anything_is_found() {
-    let mut rig = Rig::new(Save::from_json(SAVE).unwrap());
+    let mut rig = Rig::new(Save::from_json(&frozen_save()).unwrap());
     rig.give(Input::Console("save".into()));
     let frame = rig.next_frame();
     for (path, value, wanted) in [
@@ -281,7 +284,7 @@ fn an_impossible_sheet_is_found() {
         ("weapon/kind", json!("pelt"), "a pelt is no weapon"),
         ("bank/items/0/id", json!(4), "ledger: an item is in two places"),
     ] {
-        let mut save: Value = serde_json::from_str(SAVE).unwrap();
+        let mut save: Value = serde_json::from_str(&frozen_save()).unwrap();
         *save.pointer_mut(&format!("/characters/ana/sheet/{path}")).unwrap() = value;
         let mut rig = Rig::new(serde_json::from_value(save).unwrap());
         assert_found(&findings(&mut rig.checked), wanted);
