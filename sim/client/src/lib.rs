@@ -11,9 +11,11 @@ mod owner;
 mod replicas;
 mod requests;
 mod smoothing;
+mod stage;
 
 pub use casting::{Casts, Outlook};
-pub use client::{Client, Stage};
+pub use client::Client;
 pub use notice::{Notice, Property};
 pub use replicas::Replica;
 pub use requests::Ticket;
+pub use stage::Stage;

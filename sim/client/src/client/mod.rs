@@ -1,17 +1,17 @@
-//! The client as a whole: hearing the server, running a frame, and what a player can see and do.
+//! The client as a whole: hearing the server, and running a frame.
+
+mod controls;
+mod sight;
 
 use std::collections::VecDeque;
+use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, mem};
 
-use glam::{Vec2, Vec3};
 use sim_shared::content::MapId;
-use sim_shared::entity::{Entity, EntityId, Private, Role};
+use sim_shared::entity::{Entity, EntityId, Role};
 use sim_shared::map::Map;
 use sim_shared::message::{Ack, Event, Happening, MapSet, Pulse, Snapshot, ToClient, ToServer};
-use sim_shared::movement::{Lunge, MAX_UNCONFIRMED};
-use sim_shared::request::{Answer, Request};
 use sim_shared::systems::abilities::Policy;
 use sim_shared::systems::chat::Line;
 use sim_shared::systems::mechanisms::Mechanisms;
@@ -22,41 +22,10 @@ use crate::owner::Owner;
 use crate::replicas::Replicas;
 use crate::requests::Requests;
 use crate::smoothing::SenderClock;
-use crate::{Notice, Replica, Ticket};
+use crate::{Notice, Ticket};
 
 /// How many lines of chat stay on screen.
 const CHAT_LINES: usize = 16;
-
-/// How far a player has got on the way in. Each stage includes those before it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    /// The server has answered.
-    Connected,
-    /// It has let the player in.
-    Authenticated,
-    /// The player's own entity has arrived.
-    Spawned,
-    /// So has all else that is in view.
-    Synchronised,
-    /// The map is built here.
-    MapLoaded,
-    /// The server has handed over control. This is ready.
-    Bound,
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = [
-            "connected",
-            "authenticated",
-            "own player spawned",
-            "synchronised",
-            "map loaded",
-            "player bound",
-        ];
-        write!(f, "stage {} of {}, {}", *self as usize + 1, name.len(), name[*self as usize])
-    }
-}
 
 /// One connection's view of the world, and its controls.
 #[derive(Debug, Default)]
@@ -233,143 +202,5 @@ impl Client {
 
     fn me_mut(&mut self) -> Option<&mut Entity> {
         Some(&mut self.replicas.by_id.get_mut(&self.welcome?.0)?.entity)
-    }
-}
-
-/// What a player sees.
-impl Client {
-    /// The time of the last frame.
-    pub fn now(&self) -> Duration {
-        self.now
-    }
-
-    /// How far the player has got, given that the server has answered.
-    pub fn stage(&self) -> Stage {
-        match self.private() {
-            None if self.welcome.is_none() => Stage::Connected,
-            None => Stage::Authenticated,
-            Some(_) if self.spawned_at.is_none_or(|tick| self.synced < tick) => Stage::Spawned,
-            Some(_) if self.map().is_none() => Stage::Synchronised,
-            Some(private) if !private.bound => Stage::MapLoaded,
-            Some(_) => Stage::Bound,
-        }
-    }
-
-    /// Whether the player is in control.
-    pub fn is_ready(&self) -> bool {
-        self.stage() == Stage::Bound
-    }
-
-    /// The id of the player's own entity, from the moment of admission.
-    pub fn player(&self) -> Option<EntityId> {
-        self.welcome.map(|(you, _)| you)
-    }
-
-    /// The entity that last left view.
-    pub fn last_gone(&self) -> Option<EntityId> {
-        self.last_gone
-    }
-
-    /// The player's own entity.
-    pub fn me(&self) -> Option<&Entity> {
-        self.get(self.welcome?.0)
-    }
-
-    /// What only the player knows.
-    pub fn private(&self) -> Option<&Private> {
-        self.me()?.private.as_deref()
-    }
-
-    /// The map that the player is on.
-    pub fn map(&self) -> Option<&Arc<Map>> {
-        let here = self.me()?.status.zone.map;
-        let map = self.maps.iter().find(|map| map.id() == here)?;
-        Some(if self.is_gate_open() { map.opened() } else { map })
-    }
-
-    /// An entity, if it is in view.
-    pub fn get(&self, id: EntityId) -> Option<&Entity> {
-        self.replicas.by_id.get(&id).map(Replica::entity)
-    }
-
-    /// All that is in view, in order of id.
-    pub fn entities(&self) -> impl Iterator<Item = &Entity> {
-        self.replicas.by_id.values().map(Replica::entity)
-    }
-
-    /// The maps that it has.
-    pub fn maps(&self) -> impl Iterator<Item = &Map> {
-        self.maps.iter().map(Arc::as_ref)
-    }
-
-    /// The server's newest tick of which all news has arrived, or 0.
-    pub fn tick(&self) -> Tick {
-        self.synced
-    }
-
-    /// All that is in view but the player, in order of id.
-    pub fn others(&self) -> impl Iterator<Item = &Replica> {
-        self.replicas.by_id.values().filter(|replica| replica.entity.role == Role::Puppet)
-    }
-
-    /// The last few lines of chat, the oldest first.
-    pub fn chat(&self) -> impl Iterator<Item = &Line> {
-        self.chat.iter()
-    }
-
-    /// Whether the view shows the world as it was after the server heard of a frame later than `time`.
-    pub fn is_fresher_than(&self, time: Duration) -> bool {
-        self.confirmed > time
-    }
-}
-
-/// What a player can do.
-impl Client {
-    /// Whether the player would move if steered.
-    pub fn can_move(&self) -> bool {
-        self.is_ready()
-            && self.me().is_some_and(|me| !me.status.dead)
-            && self.private().is_some_and(|private| private.travelling.is_none())
-            && self.now.saturating_sub(self.confirmed) < MAX_UNCONFIRMED
-    }
-
-    /// Walks toward a place, for the next frame only.
-    pub fn walk_toward(&mut self, place: Vec2) {
-        self.owner.heading_for = Some(place);
-    }
-
-    /// Starts a dash or a charge, and says whether it could.
-    pub fn lunge(&mut self, lunge: Lunge, toward: Vec2) -> bool {
-        let can = self.can_move() && self.owner.can_lunge(self.now);
-        let Some(map) = self.map().filter(|_| can).cloned() else { return false };
-        self.owner.lunge(&map, lunge, toward, self.now, self.defect);
-        if let (Some(Defect::ClientWritesState), Some(me)) = (self.defect, self.me_mut()) {
-            me.status.mana = me.status.mana.saturating_sub(5);
-        }
-        true
-    }
-
-    /// Claims in the next pulse to stand at `pos`, by a lunge if so said. No honest player does.
-    pub fn claim_step(&mut self, pos: Vec3, is_lunge: bool) {
-        if let Some(map) = self.map().cloned() {
-            self.owner.claim(&map, pos, is_lunge);
-        }
-    }
-
-    /// Whether a dash or a charge is under way.
-    pub fn is_lunging(&self) -> bool {
-        self.owner.is_lunging()
-    }
-
-    /// Sends a request through `actor`, which for an honest player is their own entity.
-    pub fn request(&mut self, actor: EntityId, request: Request) -> Ticket {
-        let ticket = self.requests.add(&request, self.now, &mut self.notices);
-        self.outbox.push(ToServer::Request { id: ticket.0, actor, request });
-        ticket
-    }
-
-    /// The answer to a request, once its outcome is in view too.
-    pub fn answer(&self, ticket: Ticket) -> Option<Answer> {
-        self.requests.answer(ticket, self.synced)
     }
 }
