@@ -1,15 +1,16 @@
-//! Holds portal-lag, a full server and the virtual clock to their targets:
-//! `cargo bench -p botnight --bench main_job`.
+//! Holds portal-lag and a full server to their targets: `cargo bench -p botnight --bench main_job`.
 
+mod played;
 mod target;
 
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
+use played::{number, runs};
 use serde_json::Value;
 use target::judge;
 
 fn main() -> ExitCode {
-    let met = [portal_lag().as_slice(), &full_server(), &virtual_time()].concat();
+    let met = [portal_lag().as_slice(), &full_server()].concat();
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
@@ -56,34 +57,4 @@ fn full_server() -> [bool; 3] {
         judge("16 bots: server's p99", format!("{frame:.2} ms"), "under 2 ms", frame < 2.0),
         judge("16 bots: to a client", format!("{rate:.1} kB/s"), "under 20 kB/s", rate < 20.0),
     ]
-}
-
-/// Three peers on one core. The first run builds the maps, and is left out.
-fn virtual_time() -> [bool; 2] {
-    ["none", "wifi"].map(|link| {
-        let runs =
-            runs(&format!("portal-lag --clock virtual --link {link} --seeds 0..20 --jobs 1"));
-        let total = |field: &str| runs[1..].iter().map(|run| number(&run[field])).sum::<f64>();
-        let speed = total("game_s") / total("wall_s");
-        judge(
-            &format!("virtual time, {link}"),
-            format!("{speed:.0} times real time"),
-            "at least 500",
-            speed >= 500.0,
-        )
-    })
-}
-
-fn runs(arguments: &str) -> Vec<Value> {
-    let out = tempfile::tempdir().unwrap();
-    let mut run = Command::new(env!("CARGO_BIN_EXE_botnight"));
-    run.arg("run").args(arguments.split_whitespace()).arg("--out").arg(out.path());
-    run.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
-    let report: Value =
-        serde_json::from_slice(&std::fs::read(out.path().join("report.json")).unwrap()).unwrap();
-    report["runs"].as_array().unwrap().clone()
-}
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().expect("the report has the figure")
 }

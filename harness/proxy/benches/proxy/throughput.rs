@@ -1,6 +1,8 @@
-//! Datagrams a second through the proxy, against a relay that only receives and sends.
+//! Datagrams a second through the proxy, against a relay that only receives and sends, and socat.
 
+use std::io::{BufRead, BufReader};
 use std::net::{SocketAddr, UdpSocket};
+use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -8,7 +10,7 @@ use socket2::SockRef;
 
 use crate::{judge, proxy, quantile};
 
-const MIN_RATIO: f64 = 0.9;
+const MIN_RATIO: f64 = 1.2;
 const BYTES: usize = 200;
 const BURST: usize = 32;
 /// How many datagrams are kept on their way: enough that a relay never idles.
@@ -17,14 +19,18 @@ const ROUNDS: usize = 9;
 const ROUND: Duration = Duration::from_millis(400);
 
 pub(crate) fn run() -> bool {
-    let (mut bare, mut proxied) = (Vec::new(), Vec::new());
+    let (mut bare, mut proxied, mut socat) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         bare.push(through_bare_relay());
         proxied.push(through_proxy());
+        socat.extend(through_socat());
     }
     let (bare, proxied) = (quantile(&bare, 0.5), quantile(&proxied, 0.5));
     let ratio = proxied / bare;
-    let figure = format!("{ratio:.2} times a bare relay ({proxied:.0} against {bare:.0})");
+    let socat =
+        if socat.is_empty() { "not found".into() } else { format!("{:.0}", quantile(&socat, 0.5)) };
+    let figure =
+        format!("{ratio:.2} times a bare relay ({proxied:.0} against {bare:.0}; socat: {socat})");
     judge("packets a second", &figure, &format!("at least {MIN_RATIO} times"), ratio >= MIN_RATIO)
 }
 
@@ -49,6 +55,20 @@ fn through_bare_relay() -> f64 {
         socket().send_to(&[], address).unwrap();
         rate
     })
+}
+
+fn through_socat() -> Option<f64> {
+    let (sink, address) = (socket(), socket().local_addr().unwrap());
+    let near = format!("UDP4-RECV:{},bind=127.0.0.1,rcvbuf={}", address.port(), 4 << 20);
+    let far = format!("UDP4:{}", sink.local_addr().unwrap());
+    let mut socat = Command::new("socat");
+    let mut child =
+        socat.args(["-d", "-d", "-u", &near, &far]).stderr(Stdio::piped()).spawn().ok()?;
+    let mut log = BufReader::new(child.stderr.take()?).lines().map_while(Result::ok);
+    let has_started = log.any(|line| line.contains("starting data transfer"));
+    let rate = has_started.then(|| drive(address, &sink, || ()));
+    _ = (child.kill(), child.wait());
+    rate
 }
 
 /// Keeps a window of datagrams going for one round, and gives the rate at which they came out.
