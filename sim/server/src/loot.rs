@@ -55,7 +55,9 @@ impl Loot {
         self.lying.retain(|&id, until| {
             // It is gone already if its dungeon has closed.
             let Some(drop) = world.get(id) else { return false };
-            if !busy.contains(&drop.status.zone) {
+            // What an ally's blow has just brought down lies for a frame, as all else does.
+            let has_just_fallen = *until == world.now + LASTS;
+            if has_just_fallen || !busy.contains(&drop.status.zone) {
                 return true;
             }
             let finder = players.iter().copied().find(|player| picks_up(&world[*player], drop));
@@ -82,4 +84,35 @@ fn picks_up(player: &Entity, drop: &Entity) -> bool {
         && player.pose.pos.distance_squared(drop.pose.pos) <= PICKUP_RANGE * PICKUP_RANGE
         && !player.status.dead
         && player.private.as_ref().is_some_and(|private| private.has_room_for(&drop.kind))
+}
+
+#[cfg(test)]
+mod tests {
+    use sim_shared::FRAME;
+    use sim_shared::content::MapId;
+    use sim_shared::entity::Role;
+    use sim_shared::map::Atlas;
+
+    use super::*;
+    use crate::Settings;
+
+    #[test]
+    fn a_drop_that_lands_on_a_player_lies_until_a_later_frame() {
+        let (mut world, zone) =
+            (World::new(&Settings::default(), 0, Atlas::default()), Zone::open(MapId::START));
+        world.add_map(zone.map);
+        let [player, wolf] = [Kind::Player("ana".into()), Kind::Monster(Species::Wolf)]
+            .map(|kind| world.spawn(kind, zone, zone.map.plan().safe.at));
+        let (mut loot, busy) = (Loot::default(), BTreeSet::from([zone]));
+        loot.drop_from(&mut world, wolf, Species::Wolf, player);
+        let pose = world.entities().find(|it| matches!(it.kind, Kind::Gold(_))).unwrap().pose;
+        let ana = &mut world[player];
+        (ana.role, ana.pose, ana.private) = (Role::Proxy, pose, Some(Box::default()));
+
+        loot.tick(&mut world, &busy);
+        assert_eq!(world.private(player).sheet.gold, 0);
+        world.now += FRAME;
+        loot.tick(&mut world, &busy);
+        assert!(world.private(player).sheet.gold > 0);
+    }
 }
