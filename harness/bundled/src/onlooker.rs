@@ -38,8 +38,8 @@ impl Onlooker {
         let before = std::mem::replace(&mut self.looked_at, now);
         for replica in client.others() {
             let entity = replica.entity();
-            let Some(name) = entity.name() else { continue };
-            let (sample, drawn) = (entity.pose, replica.shown(now).xz());
+            let Some((name, drawn)) = entity.name().zip(replica.drawn()) else { continue };
+            let (sample, drawn) = (entity.pose, drawn.xz());
             let new = || {
                 let motion = Motion::new(name);
                 Puppet { sample, drawn, seen_at: now, paces: [0.0; 2], motion }

@@ -3,7 +3,6 @@
 mod scenery;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use botnight_probe::{Change, View};
@@ -12,13 +11,14 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use sim_client::Client;
 use sim_server::Server;
+use sim_shared::ById;
 use sim_shared::entity::{Entity, EntityId, Kind, Pose, Private, Status};
 use sim_shared::message::centimetres;
 
 /// Follows one table: a server's truth in one life, or a client's view on one connection.
 #[derive(Default)]
 pub(crate) struct Projection {
-    told: BTreeMap<EntityId, Entity>,
+    told: ById<Entity>,
     scenery: Scenery,
     has_begun: bool,
 }
@@ -47,22 +47,24 @@ impl Projection {
     /// They come in order of id.
     fn entities<'a>(&mut self, entities: impl Iterator<Item = &'a Entity>) -> View {
         let mut view = View::default();
-        view.changes.reserve(self.told.len());
+        view.changes.reserve(self.told.values().len());
         view.reset = !std::mem::replace(&mut self.has_begun, true);
         let (mut entities, mut new) = (entities.peekable(), Vec::new());
-        for (id, told) in &mut self.told {
-            new.extend(std::iter::from_fn(|| entities.next_if(|entity| entity.id < *id)));
-            let Some(entity) = entities.next_if(|entity| entity.id == *id) else {
+        for (id, told) in self.told.iter_mut() {
+            new.extend(std::iter::from_fn(|| entities.next_if(|entity| entity.id < id)));
+            let Some(entity) = entities.next_if(|entity| entity.id == id) else {
                 view.gone.push(id.0.into());
                 continue;
             };
-            if Fields::of(entity.id, &mut view).changes(Some(told), entity) {
-                told.status = entity.status;
+            if told == entity {
+                continue;
+            }
+            if Fields::of(id, &mut view).changes(Some(told), entity) {
                 told.private.clone_from(&entity.private);
             }
-            told.pose = entity.pose;
+            (told.pose, told.status) = (entity.pose, entity.status);
         }
-        view.gone.iter().for_each(|id| _ = self.told.remove(&EntityId(*id as u32)));
+        view.gone.iter().for_each(|id| _ = self.told.remove(EntityId(*id as u32)));
         for entity in new.into_iter().chain(entities) {
             Fields::of(entity.id, &mut view).changes(None, entity);
             self.told.insert(entity.id, entity.clone());
@@ -82,7 +84,7 @@ impl<'a> Fields<'a> {
         Self { id: id.0.into(), changes: &mut view.changes }
     }
 
-    /// Says whether anything but the pose differed.
+    /// Says whether the private part differed.
     fn changes(mut self, old: Option<&Entity>, new: &Entity) -> bool {
         if old.is_none() {
             self.kind(&new.kind);
@@ -104,7 +106,7 @@ impl<'a> Fields<'a> {
                 }
             }
         }
-        status_differs || private_differs
+        private_differs
     }
 
     fn kind(&mut self, kind: &Kind) {

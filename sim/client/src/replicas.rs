@@ -1,12 +1,11 @@
 //! The entities in view, as snapshots have told them.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use glam::Vec3;
-use sim_shared::Defect;
 use sim_shared::entity::{Entity, EntityId, Pose, Role, Spawn, Status};
 use sim_shared::message::Update;
+use sim_shared::{ById, Defect};
 
 use crate::smoothing::Puppet;
 use crate::{Notice, Property};
@@ -33,6 +32,11 @@ impl Replica {
         self.puppet.position(now).unwrap_or(self.entity.pose.pos)
     }
 
+    /// Where another player was drawn in the last frame.
+    pub fn drawn(&self) -> Option<Vec3> {
+        self.drawn
+    }
+
     /// The fastest that a player has been drawn moving from one frame to the next, in the last
     /// second or two, in metres a second. Well above their true speed, it is a visible jerk.
     pub fn top_speed(&self) -> f32 {
@@ -52,18 +56,18 @@ impl Replica {
 
 #[derive(Debug, Default)]
 pub(crate) struct Replicas {
-    pub(crate) by_id: BTreeMap<EntityId, Replica>,
+    pub(crate) by_id: ById<Replica>,
     pub(crate) defect: Option<Defect>,
 }
 
 impl Replicas {
     pub(crate) fn remove(&mut self, id: EntityId, notices: &mut Vec<Notice>) {
         if self.defect == Some(Defect::GhostPlayer)
-            && self.by_id.get(&id).is_some_and(Replica::is_other_player)
+            && self.by_id.get(id).is_some_and(Replica::is_other_player)
         {
             return;
         }
-        if self.by_id.remove(&id).is_some_and(|replica| replica.is_other_player()) {
+        if self.by_id.remove(id).is_some_and(|replica| replica.is_other_player()) {
             notices.push(Notice::PlayerVanished(id));
         }
     }
@@ -78,7 +82,7 @@ impl Replicas {
     ) {
         let Update { id, kind, pose, status, private } = update;
         let pose = pose.map(Pose::from);
-        let is_new = !self.by_id.contains_key(&id);
+        let is_new = self.by_id.get(id).is_none();
         if let (true, Some(kind), Some(status)) = (is_new, kind, status) {
             let spawn = Spawn { kind: *kind, zone: status.zone, pos: pose.unwrap_or_default().pos };
             let entity = Entity::spawn(id, role, spawn);
@@ -90,7 +94,7 @@ impl Replicas {
                 Replica { entity, puppet: Puppet::default(), drawn: None, top_speeds: [0.0; 2] },
             );
         }
-        let Some(replica) = self.by_id.get_mut(&id) else { return };
+        let Some(replica) = self.by_id.get_mut(id) else { return };
         if let Some(status) =
             status.filter(|_| is_new || self.defect != Some(Defect::HostMissesChange))
         {
@@ -119,7 +123,7 @@ impl Replicas {
     /// Takes the pose of an update that a newer one has overtaken. It may yet smooth the way.
     pub(crate) fn fill_in(&mut self, update: &Update, now: Duration) {
         if let (Some(replica), Some(pose)) =
-            (self.by_id.get_mut(&update.id), update.pose.map(Pose::from))
+            (self.by_id.get_mut(update.id), update.pose.map(Pose::from))
             && pose.stamp_ms < replica.entity.pose.stamp_ms
         {
             replica.sample(pose, now);

@@ -15,7 +15,7 @@ use sim_shared::request::{Answer, Refusal};
 use sim_shared::sheet::{Item, ItemId, Sheet};
 use sim_shared::systems::beat::{Beat, beat_at};
 use sim_shared::systems::town::{SERVICE_RANGE, Service};
-use sim_shared::{Defect, Tick, millis};
+use sim_shared::{ById, Defect, Tick, millis};
 
 use crate::{Effect, Settings};
 
@@ -31,9 +31,7 @@ pub(crate) struct World {
     /// The dungeons whose gates let bodies through.
     pub(crate) open_gates: Vec<Zone>,
     epoch: Duration,
-    /// In order of id, with the ids kept beside them to be searched quickly.
-    entities: Vec<Entity>,
-    ids: Vec<EntityId>,
+    entities: ById<Entity>,
     ids_used: u32,
     defect: Option<Defect>,
     /// May be shared with other peers, so only `built` says what this server has.
@@ -53,8 +51,7 @@ impl World {
             items_made,
             open_gates: Vec::new(),
             epoch: Duration::from_millis(settings.epoch_ms),
-            entities: Vec::new(),
-            ids: Vec::new(),
+            entities: ById::default(),
             ids_used: 0,
             defect: settings.defect,
             atlas,
@@ -120,24 +117,20 @@ impl World {
     }
 
     pub(crate) fn insert(&mut self, entity: Entity) {
-        let place = self.ids.binary_search(&entity.id).expect_err("no id is used twice");
-        self.ids.insert(place, entity.id);
-        self.entities.insert(place, entity);
+        let namesake = self.entities.insert(entity.id, entity);
+        assert!(namesake.is_none(), "no id is used twice");
     }
 
     pub(crate) fn despawn(&mut self, id: EntityId) {
-        if let Ok(place) = self.ids.binary_search(&id) {
-            self.ids.remove(place);
-            self.entities.remove(place);
-        }
+        self.entities.remove(id);
     }
 
     pub(crate) fn entities(&self) -> impl Iterator<Item = &Entity> {
-        self.entities.iter()
+        self.entities.values()
     }
 
     pub(crate) fn entities_mut(&mut self) -> impl Iterator<Item = &mut Entity> {
-        self.entities.iter_mut()
+        self.entities.values_mut()
     }
 
     pub(crate) fn players(&self) -> impl Iterator<Item = &Entity> {
@@ -158,7 +151,7 @@ impl World {
 
     /// For an id that may be stale, or that a client chose. Indexing is for ids known to be live.
     pub(crate) fn get(&self, id: EntityId) -> Option<&Entity> {
-        Some(&self.entities[self.ids.binary_search(&id).ok()?])
+        self.entities.get(id)
     }
 
     /// The player `id` that `asker` has named: anyone in control, but themselves.
@@ -238,8 +231,7 @@ impl std::ops::Index<EntityId> for World {
 
 impl std::ops::IndexMut<EntityId> for World {
     fn index_mut(&mut self, id: EntityId) -> &mut Entity {
-        &mut self.entities
-            [self.ids.binary_search(&id).unwrap_or_else(|_| panic!("entity {id} is gone"))]
+        self.entities.get_mut(id).unwrap_or_else(|| panic!("entity {id} is gone"))
     }
 }
 

@@ -4,6 +4,7 @@
 
 pub mod ambient;
 mod bucket;
+mod by_id;
 pub mod content;
 mod defect;
 pub mod entity;
@@ -17,6 +18,7 @@ pub mod systems;
 use std::time::Duration;
 
 pub use bucket::Bucket;
+pub use by_id::ById;
 pub use defect::Defect;
 
 /// From the start of one frame to the next: 60 a second.

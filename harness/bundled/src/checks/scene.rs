@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sim_server::{Connection, Effect, Input, Server, Settings};
+use sim_shared::ById;
 use sim_shared::content::Species;
 use sim_shared::entity::{Entity, EntityId, Kind, Zone};
 use sim_shared::map::{Atlas, Map};
@@ -19,7 +20,7 @@ use super::rules::BEAT_MS;
 /// The world as of the last input.
 #[derive(Clone, Default)]
 pub(super) struct Past {
-    pub(super) entities: BTreeMap<EntityId, Entity>,
+    pub(super) entities: ById<Entity>,
     /// Each admitted connection's player, who may not have been spawned yet.
     pub(super) seats: BTreeMap<Connection, Seat>,
     pub(super) now: Duration,
@@ -78,7 +79,7 @@ pub(super) enum Change<'a> {
 
 impl<'a> Scene<'a> {
     pub(super) fn before(&self, id: EntityId) -> Option<&'a Entity> {
-        self.past.entities.get(&id)
+        self.past.entities.get(id)
     }
 
     pub(super) fn after(&self, id: EntityId) -> Option<&'a Entity> {
@@ -243,7 +244,7 @@ impl Past {
         let concerned = match cause {
             // What a pulse does to anyone else is seen with the next input, and has no cause then.
             Cause::Pulse(player, _) => {
-                let pair = self.entities.get(&player).zip(server.entity(player));
+                let pair = self.entities.get(player).zip(server.entity(player));
                 return Vec::from_iter(pair.map(|(before, after)| Change::Stayed(before, after)));
             }
             Cause::Request(asked) if asked.answer.is_ok() => self.concerned(asked),
@@ -268,7 +269,7 @@ impl Past {
 
     /// The actor, their partner in trade, and their target.
     fn concerned(&self, Asked { actor, request, .. }: Asked) -> [Option<EntityId>; 3] {
-        let trade = self.entities.get(&actor).and_then(|it| it.private.as_ref()?.trade.as_ref());
+        let trade = self.entities.get(actor).and_then(|it| it.private.as_ref()?.trade.as_ref());
         let target = match *request {
             Request::Attack { target, .. }
             | Request::Select { target, .. }
@@ -280,12 +281,12 @@ impl Past {
     }
 
     fn copy(&mut self, id: EntityId, now: Option<&Entity>) {
-        match (self.entities.get_mut(&id), now) {
+        match (self.entities.get_mut(id), now) {
             (Some(old), Some(new)) if old.private == new.private && old.kind == new.kind => {
                 (old.role, old.pose, old.status) = (new.role, new.pose, new.status);
             }
             (_, Some(new)) => _ = self.entities.insert(id, new.clone()),
-            (_, None) => _ = self.entities.remove(&id),
+            (_, None) => _ = self.entities.remove(id),
         }
     }
 }

@@ -182,7 +182,7 @@ impl Client {
         // The owner played this cue when it made the prediction.
         let is_played = Some(event.actor) == self.player()
             && matches!(event.what, Happening::Cue(it) if it.stats().policy == Policy::Predicted);
-        if !is_played && self.replicas.by_id.contains_key(&event.actor) {
+        if !is_played && self.replicas.by_id.get(event.actor).is_some() {
             self.caster.casts.cues += u32::from(is_cue);
             self.notices.push(Notice::Happened(event));
         }
@@ -201,6 +201,6 @@ impl Client {
     }
 
     fn me_mut(&mut self) -> Option<&mut Entity> {
-        Some(&mut self.replicas.by_id.get_mut(&self.welcome?.0)?.entity)
+        Some(&mut self.replicas.by_id.get_mut(self.welcome?.0)?.entity)
     }
 }

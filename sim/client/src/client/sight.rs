@@ -63,7 +63,7 @@ impl Client {
 
     /// An entity, if it is in view.
     pub fn get(&self, id: EntityId) -> Option<&Entity> {
-        self.replicas.by_id.get(&id).map(Replica::entity)
+        self.replicas.by_id.get(id).map(Replica::entity)
     }
 
     /// All that is in view, in order of id.

@@ -9,6 +9,7 @@ mod viewer;
 
 use std::collections::BTreeMap;
 
+use sim_shared::ById;
 use sim_shared::entity::EntityId;
 use sim_shared::message::Ack;
 
@@ -20,7 +21,7 @@ use viewer::Viewer;
 #[derive(Clone, Default)]
 pub(crate) struct Replication {
     /// Every entity, and each despawned one until all who saw it know that it is gone.
-    published: BTreeMap<EntityId, Published>,
+    published: ById<Published>,
     viewers: BTreeMap<Connection, Viewer>,
     pub(crate) is_muted: bool,
 }
@@ -65,13 +66,14 @@ impl Replication {
     fn publish(&mut self, world: &World) {
         let (mut entities, mut new, mut spent) =
             (world.entities().peekable(), Vec::new(), Vec::new());
-        for (id, published) in &mut self.published {
-            new.extend(std::iter::from_fn(|| entities.next_if(|entity| entity.id < *id)));
-            published.refresh(entities.next_if(|entity| entity.id == *id), world.tick);
-            spent.extend((!published.is_needed()).then_some(*id));
+        for (id, published) in self.published.iter_mut() {
+            new.extend(std::iter::from_fn(|| entities.next_if(|entity| entity.id < id)));
+            published.refresh(entities.next_if(|entity| entity.id == id), world.tick);
+            spent.extend((!published.is_needed()).then_some(id));
         }
-        spent.iter().for_each(|id| _ = self.published.remove(id));
-        let new = new.into_iter().chain(entities);
-        self.published.extend(new.map(|entity| (entity.id, Published::new(entity, world.tick))));
+        spent.into_iter().for_each(|id| _ = self.published.remove(id));
+        for entity in new.into_iter().chain(entities) {
+            self.published.insert(entity.id, Published::new(entity, world.tick));
+        }
     }
 }

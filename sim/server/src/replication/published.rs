@@ -18,6 +18,8 @@ pub(super) struct Published {
     private_changed: Tick,
     /// The last change that could not wait for the kind's turn.
     pushed: Tick,
+    /// The last change of any part.
+    changed: Tick,
     /// By seat.
     watches: Vec<Watch>,
 }
@@ -50,6 +52,7 @@ impl Published {
             status_changed: tick,
             private_changed: tick,
             pushed: tick,
+            changed: tick,
             watches: Vec::new(),
         }
     }
@@ -70,6 +73,7 @@ impl Published {
             old.private.clone_from(&new.private);
             self.private_changed = tick;
         }
+        self.changed = self.pose_changed.max(self.status_changed).max(self.private_changed);
     }
 
     pub(super) fn entity(&self) -> Option<&Entity> {
@@ -102,6 +106,16 @@ impl Published {
             }
             Watch::Leaving(since) if tick >= since => *watch = Watch::Unseen,
             _ => {}
+        }
+    }
+
+    /// A quick way to tell that there is no [`Self::news`], as is so of most entities in most frames.
+    pub(super) fn is_settled(&self, seat: usize, in_view: bool) -> bool {
+        let is_streamed = || self.entity().is_some_and(|entity| entity.name().is_some());
+        match self.watches.get(seat) {
+            None | Some(Watch::Unseen) => !in_view,
+            Some(Watch::Known(known)) => in_view && self.changed <= *known && !is_streamed(),
+            Some(Watch::Appearing(_) | Watch::Leaving(_)) => false,
         }
     }
 

@@ -1,12 +1,12 @@
 //! One client's stream of snapshots: packing them under the MTU, and matching acknowledgements.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use sim_shared::entity::EntityId;
 use sim_shared::message::{
     Ack, Event, Happening, MAX_SNAPSHOT, Snapshot, ToClient, Update, encoded_len,
 };
-use sim_shared::{Defect, Tick, millis};
+use sim_shared::{ById, Defect, Tick, millis};
 
 use super::interest::Eye;
 use super::published::{News, Published};
@@ -52,7 +52,7 @@ struct Part {
     to_acknowledge: Vec<EntityId>,
 }
 
-type Board = BTreeMap<EntityId, Published>;
+type Board = ById<Published>;
 
 impl Viewer {
     pub(super) fn new(seat: usize, player: EntityId) -> Self {
@@ -72,7 +72,7 @@ impl Viewer {
         while let Some(sent) = self.unacknowledged.pop_front_if(|sent| sent.sequence <= ack.newest)
         {
             for id in sent.entities.iter().filter(|_| ack.covers(sent.sequence)) {
-                if let Some(published) = board.get_mut(id) {
+                if let Some(published) = board.get_mut(*id) {
                     published.acknowledge(self.seat, sent.tick);
                 }
             }
@@ -89,7 +89,7 @@ impl Viewer {
     ) {
         let is_hasty = world.planted(Defect::EventBeforeSpawn);
         let is_known =
-            |event: &&Event| board.get(&event.actor).is_some_and(|it| it.is_known_at(self.seat));
+            |event: &&Event| board.get(event.actor).is_some_and(|it| it.is_known_at(self.seat));
         for &event in events.iter().filter(|event| is_hasty || is_known(event)) {
             match event.what {
                 Happening::Death => world.effects.push(Effect::Send(to, ToClient::Event(event))),
@@ -98,8 +98,8 @@ impl Viewer {
         }
         let tick = world.tick;
         // Every other tick always goes, empty or not: it is how a client knows that it is heard.
-        let must_send = tick.is_multiple_of(2)
-            || board.get(&self.player).is_some_and(|own| own.is_urgent(tick));
+        let must_send =
+            tick.is_multiple_of(2) || board.get(self.player).is_some_and(|own| own.is_urgent(tick));
         if !must_send && !tick.is_multiple_of(3) {
             return;
         }
@@ -129,8 +129,11 @@ impl Viewer {
             self.eye = world.get(self.player).map(Eye::of);
         }
         let Some(eye) = &self.eye else { return parts };
-        for (&id, published) in board {
+        for (id, published) in board.iter_mut() {
             let in_view = published.entity().is_some_and(|entity| eye.sees(entity));
+            if published.is_settled(self.seat, in_view) {
+                continue;
+            }
             match published.news(self.seat, in_view, id == self.player, world) {
                 Some(News::Gone) => {
                     let part = room_for(&mut parts, ID_LEN);

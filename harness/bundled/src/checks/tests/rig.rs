@@ -94,7 +94,7 @@ impl Rig {
     /// Changes what the checks remember of a player.
     pub(super) fn misremember(&mut self, player: usize, change: impl FnOnce(&mut Entity)) {
         let id = self.player(player).id;
-        change(self.checked.life.past.entities.get_mut(&id).unwrap());
+        change(self.checked.life.past.entities.get_mut(id).unwrap());
     }
 
     /// A request, with names for ids as the `request` action has them.

@@ -94,8 +94,9 @@ impl History {
         self.0.range(self.index(from_us)..).rev().map(|(_, value)| value)
     }
 
+    /// Times that are asked for are nearly always recent.
     fn index(&self, at_us: u64) -> usize {
-        self.0.partition_point(|(it, _)| *it <= at_us).saturating_sub(1)
+        self.0.iter().rposition(|(it, _)| *it <= at_us).unwrap_or(0)
     }
 }
 
