@@ -23,9 +23,9 @@ const FURNISH: &str = r#"
     cp "$ROOT/harness/probe/examples/tug_of_war.toml" harness/probe/examples
     cp my-scenario.toml botnight
     printf 'peers.ana.role = "solo"\nsteps = [{ expect = "ana.gold > 0" }]' >failing.toml
-    botnight run portal-lag --clock virtual
+    botnight run friday-night --clock virtual
     cp -r botnight-out main-out
-    cp botnight-out/portal-lag-1/session.mcap .
+    cp botnight-out/friday-night-1/session.mcap .
     botnight run password --clock virtual --seeds 1..4 --shard 2/2 --out results/shards/2
     botnight run password --clock virtual --seeds 1..4 --shard 1/2 --out results/shards/1
 "#;

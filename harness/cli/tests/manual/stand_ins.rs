@@ -22,7 +22,8 @@ const PLACEHOLDERS: &[(&str, &str)] = &[
 const SHORTCUTS: &[(&str, &str)] = &[
     ("--all", "password"),
     ("--tag systems", "chat --tag systems"),
-    ("portal-lag --against", "password --against"),
+    ("portal-lag --against", "friday-night --against"),
+    ("portal-lag-1", "friday-night-1"),
     ("botnight selfcheck", "botnight selfcheck torn-save"),
     ("1..2500", "1..4"),
     ("1..10000", "1..4"),
