@@ -145,18 +145,16 @@ impl Joining {
             match (arrival, self.line) {
                 (Arrival::Connected(slot, ..), Line::Down(_)) => self.line = Line::Up(slot),
                 (Arrival::Message(slot, channel, packet), Line::Up(_)) => {
-                    let understood = match channel {
-                        Channel::Game => self.hear(packet.data(), client),
-                        Channel::Formal => self.hear_gate(machine, slot, packet.data(), keeping),
-                    };
-                    if understood.is_none() {
+                    let data = packet.data();
+                    if self.hear(machine, (slot, channel), data, client, keeping).is_none() {
                         self.endpoint.close(slot, Parting::WrongVersion);
                         refusal = self.part(machine, Parting::WrongVersion, client);
                     }
                 }
                 (Arrival::Parted(_, why), Line::Up(_)) => refusal = self.part(machine, why, client),
-                (Arrival::Message(slot, Channel::Formal, packet), Line::Packing(..)) => {
-                    self.hear_gate(machine, slot, packet.data(), keeping);
+                // Until its farewell gets through, a leaver is still in the world.
+                (Arrival::Message(slot, channel, packet), Line::Packing(..)) => {
+                    self.hear(machine, (slot, channel), packet.data(), client, keeping);
                 }
                 (Arrival::Parted(..), Line::Packing(..)) => self.line = Line::Leaving(now),
                 _ => {}
@@ -185,19 +183,18 @@ impl Joining {
     }
 
     /// Gives nothing if the message makes no sense.
-    fn hear(&mut self, bytes: &[u8], client: &mut Client) -> Option<()> {
-        client.hear(self.endpoint.traffic.received(bytes)?, self.now);
-        Some(())
-    }
-
-    /// Likewise.
-    fn hear_gate(
+    fn hear(
         &mut self,
         machine: &mut impl Machine,
-        slot: Slot,
+        (slot, channel): (Slot, Channel),
         bytes: &[u8],
+        client: &mut Client,
         keeping: &mut Keeping,
     ) -> Option<()> {
+        if channel == Channel::Game {
+            client.hear(self.endpoint.traffic.received(bytes)?, self.now);
+            return Some(());
+        }
         match self.endpoint.traffic.received(bytes)? {
             FromGate::Challenge(challenge) => {
                 let Options { password, character, kit, .. } = &self.options;
