@@ -20,6 +20,9 @@ pub(super) const CHECK: &str = "wire";
 /// How many snapshots' spawns and despawns are remembered: more than a server may remember.
 const REMEMBERED: usize = 4096;
 
+/// How many a server must remember. If an older one is acknowledged, it may say the same again.
+const HEEDED: u64 = 256;
+
 #[derive(Clone, Default)]
 pub(super) struct Wire(BTreeMap<Connection, Peer>);
 
@@ -105,12 +108,13 @@ impl Peer {
     fn acknowledge(&mut self, ack: Ack) {
         while let Some((sequence, ids)) = self.unacknowledged.pop_front_if(|it| it.0 <= ack.newest)
         {
+            let is_heeded = self.sequence - sequence < HEEDED;
             for id in ids.into_iter().filter(|_| ack.covers(sequence)) {
                 match self.knows.get(&id) {
                     Some(&Knowledge::Offered(since)) if since <= sequence => {
                         self.knows.insert(id, Knowledge::Known);
                     }
-                    Some(&Knowledge::Withdrawn(since, _)) if since <= sequence => {
+                    Some(&Knowledge::Withdrawn(since, _)) if since <= sequence && is_heeded => {
                         self.knows.remove(&id);
                     }
                     _ => {}
