@@ -27,6 +27,9 @@ pub(super) const BEAT_MS: u128 = 600;
 pub(super) const BEAT_HP: u32 = 3;
 pub(super) const BEAT_MANA: u32 = 1;
 
+/// A pull ends this far from whoever pulls, in metres.
+pub(super) const PULLED_TO: f32 = 1.0;
+
 /// A body that the server puts down may be moved to the middle of its cell: at most this far.
 pub(super) const FOOTING: f32 = 0.75;
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use glam::Vec2;
 use sim_shared::content::{Attribute, MapId};
 use sim_shared::entity::{Entity, Kind, Private, Status};
+use sim_shared::map::Map;
 use sim_shared::sheet::{Item, Story};
 use sim_shared::systems::abilities::Casting;
 use sim_shared::systems::bank::Bank;
@@ -14,7 +15,7 @@ use sim_shared::systems::tags::Tag;
 
 use super::is_straight_way;
 use crate::checks::docket::Docket;
-use crate::checks::rules::FOOTING;
+use crate::checks::rules::{FOOTING, PULLED_TO};
 use crate::checks::scene::Scene;
 
 pub(in crate::checks) struct Vitals<'a> {
@@ -104,7 +105,7 @@ impl<'a> Vitals<'a> {
         *hp = after.status.hp.clamp(hp.saturating_sub(less), hp.saturating_add(more));
     }
 
-    /// It takes a player's blow, which kills only a monster, and moves it no farther than the first obstacle.
+    /// It takes a player's blow, which kills only a monster, and moves what lives until an obstacle.
     pub(in crate::checks) fn suffer(
         &mut self,
         scene: &Scene,
@@ -120,10 +121,18 @@ impl<'a> Vitals<'a> {
             return self.tag(scene, Tag::Dented);
         }
         let (from, to) = (self.at, after.at());
-        let farthest = from + (from - by.at()).normalize_or(Vec2::X) * shove;
-        let is_on_the_line =
-            from.distance(to) + to.distance(farthest) <= shove.abs() + 2.0 * FOOTING;
-        if is_on_the_line && is_straight_way(scene.map(after), from, to) {
+        let (away, apart) = (from - by.at()).normalize_and_length();
+        let shove = if after.status.dead { 0.0 } else { shove.max((PULLED_TO - apart).min(0.0)) };
+        let (goal, map) = (from + away * shove, scene.map(after));
+        let corners = [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)].map(Vec2::from);
+        let has_room = corners.iter().all(|it| {
+            map.is_open(Map::cell(from + it / 2.0))
+                && is_straight_way(map, from + it / 2.0, goal + it / 2.0)
+        });
+        let is_on_the_line = from.distance(to) + to.distance(goal) <= shove.abs() + 2.0 * FOOTING;
+        if has_room && to.distance(goal) > FOOTING {
+            self.at = goal;
+        } else if is_on_the_line && is_straight_way(map, from, to) {
             self.at = to;
         }
     }
