@@ -53,9 +53,10 @@ async fn duel(hands: &Hands, with: EntityId) -> Outcome {
         let refusal = |view: View| view.client.answer(ticket).and_then(Result::err);
         let begun = hands
             .within(PATIENCE, hands.until(|view| is_on(view) || refusal(view).is_some()))
-            .await;
+            .await
+            .transpose()?;
         hands.see(refusal).map_or(Ok(()), |why| Err(Setback::Refused(why)))?;
-        begun.ok_or_else(|| failed("gave up waiting for the other side of the duel"))??;
+        begun.ok_or_else(|| failed("gave up waiting for the other side of the duel"))?;
     }
     while hands.see(is_on) {
         engage(hands, with).await?;
