@@ -192,7 +192,7 @@ impl Repertoire {
         let mut lines: Vec<String> = plain.map(String::from).into();
         lines.extend(self.players.last().map(|name| format!("kick {name}")));
         lines.extend([
-            "say {0} %s \u{202e}\u{1b}[2J".into(),
+            "say {0} %s \u{202e}".into(),
             "İ\u{3000}x".into(),
             "x".repeat(5000),
         ]);

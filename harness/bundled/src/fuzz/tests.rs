@@ -36,6 +36,20 @@ fn the_healthy_sim_holds_up_and_every_kind_of_request_is_accepted_and_refused() 
     assert_eq!((tally.wholes, tally.wholes_cut_short), (1, 0));
 }
 
+/// Or it could be neither played whole nor written as a repro.
+#[test]
+fn whatever_is_drawn_is_a_valid_scenario() {
+    let fuzzer = Fuzzer::new(&HEALTHY, Some(&bundled("mid-trade")), 1, &NEVER).unwrap();
+    let Stage { opening, ops, .. } = &fuzzer.stages[0];
+    for case in 0..200 {
+        let ops = ops.new_tree(&mut runner(1, case)).unwrap().current();
+        let pacing = if case % 2 == 0 { Pacing::InTurn } else { Pacing::Bunched };
+        if let Err(problem) = opening.followed_by(&ops, pacing).scenario(&*HEALTHY) {
+            panic!("case {case}: {problem}");
+        }
+    }
+}
+
 #[test]
 fn a_seed_decides_every_count() {
     let opening = bundled("mid-trade");
