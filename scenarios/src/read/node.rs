@@ -70,10 +70,13 @@ impl<'a> Node<'a> {
     /// One line of text that is not blank.
     pub(super) fn line(self) -> Result<&'a str, Problem> {
         let text = self.text()?;
-        if text.trim().is_empty() || text.contains(|c: char| c.is_control() && c != '\t') {
-            return Err(self.problem(format!("`{}` takes one line of text, not blank", self.key)));
-        }
-        Ok(text)
+        let flaw = match text.chars().find(|c| c.is_control() && *c != '\t') {
+            _ if text.trim().is_empty() => "is blank".into(),
+            Some('\n' | '\r') => "has several".into(),
+            Some(control) => format!("has the control character U+{:04X}", u32::from(control)),
+            None => return Ok(text),
+        };
+        Err(self.problem(format!("`{}` takes one line of text, and this {flaw}", self.key)))
     }
 
     pub(super) fn flag(self) -> Result<bool, Problem> {

@@ -35,6 +35,11 @@ fn what_is_absent_or_contradicts_itself_is_named() {
     assert_says(host("options.max_players = 0"), "option `max_players`: nobody could join");
     assert_says(host("password = 'a', options.password = 'b'"), "given twice");
     assert_says(host("env = { 'A=B' = 'c' }"), "cannot name an environment variable");
+    let typed =
+        |line| parse(&format!("{PEERS}steps = [{{ console = 'host', line = \"{line}\" }}]"));
+    assert_says(typed(" "), "is blank");
+    assert_says(typed("save\\nstop"), "several");
+    assert_says(typed("say \\u001b"), "U+001B");
     let off = format!("{PEERS}{WAIT}\nchecks.health = false\nexpect_fail = 'health'");
     assert_says(parse(&off), "turned off");
     assert_says(parse(&format!("{PEERS}{WAIT}\ninvariants = ['true']")), "must read");

@@ -191,11 +191,7 @@ impl Repertoire {
             ["save", "save", "save", "status", "event", "SAVE  ", "say", "kick", "kick nobody"];
         let mut lines: Vec<String> = plain.map(String::from).into();
         lines.extend(self.players.last().map(|name| format!("kick {name}")));
-        lines.extend([
-            "say {0} %s \u{202e}".into(),
-            "İ\u{3000}x".into(),
-            "x".repeat(5000),
-        ]);
+        lines.extend(["say {0} %s \u{202e}".into(), "İ\u{3000}x".into(), "x".repeat(5000)]);
         lines.extend(["é", "語", "😀"].map(|letter| format!("say x{}", letter.repeat(700))));
         select(lines).prop_map(|line| vec![Op::Console(line)]).boxed()
     }
