@@ -15,6 +15,10 @@ use crate::{Machine, Traffic};
 /// A connection that is silent for this long is over. ENet's own test gives up too soon under loss.
 const SILENCE: Duration = Duration::from_secs(15);
 
+/// How long ENet may go on sending one message to an end that is still heard from. It doubles its
+/// wait each time, so on a slow link six losses in a row take most of a minute.
+const UNACKNOWLEDGED_MS: u32 = 120_000;
+
 /// How long a slot may stay half open or half closed.
 const UNSETTLED: Duration = Duration::from_secs(5);
 
@@ -156,7 +160,7 @@ impl Endpoint {
                 enet::Event::Connect { peer, data } => {
                     // Left alone, the throttle drops unreliable packets whenever latency rises.
                     peer.set_throttle(5000, 2, 0);
-                    peer.set_timeout(32, 30_000, 60_000);
+                    peer.set_timeout(32, UNACKNOWLEDGED_MS, UNACKNOWLEDGED_MS);
                     self.active_at[peer.id().0] = Some(now);
                     self.arrivals.extend(
                         peer.address().map(|from| Arrival::Connected(peer.id(), from, data)),

@@ -6,7 +6,7 @@ use botnight_sim_shell::model::Disk;
 use botnight_sim_shell::{Config, Exit, Options, Role, Standing};
 use sim_shared::message::Parting;
 
-use crate::lan::{Lan, PASSWORD, SAVE, address, options};
+use crate::lan::{Lan, PASSWORD, SAVE, address, holds, options};
 
 #[test]
 fn the_password_is_on_no_wire_and_in_no_log() {
@@ -14,9 +14,7 @@ fn the_password_is_on_no_wire_and_in_no_log() {
     let ana = lan.join("ana", PASSWORD);
     lan.nodes[0].node.console(PASSWORD);
     lan.until(|lan| lan.is_ready(ana));
-    let carries = |text: &str| {
-        lan.datagrams.iter().any(|it| it.windows(text.len()).any(|part| part == text.as_bytes()))
-    };
+    let carries = |text| lan.datagrams.iter().any(|it| holds(it, text));
     assert!(carries("ana") && !carries("sesame"));
     assert!(lan.logged(0, "commands:") && !lan.logged(0, "sesame") && !lan.logged(ana, "sesame"));
 }
@@ -30,6 +28,19 @@ fn after_five_wrong_guesses_an_address_gets_one_every_two_seconds() {
     let (how, when): (Vec<_>, Vec<_>) = exits.map(|(how, when)| (how, when.as_secs())).unzip();
     assert_eq!(how, [Exit::Refused(Parting::WrongPassword); 8]);
     assert_eq!(when, [0, 0, 0, 0, 0, 2, 4, 6]);
+}
+
+#[test]
+fn a_message_that_is_lost_again_and_again_does_not_end_a_live_connection() {
+    let mut lan = Lan::with_server();
+    let ana = lan.join("ana", PASSWORD);
+    lan.until(|lan| lan.is_ready(ana));
+    lan.censored = Some("unlucky");
+    lan.nodes[0].node.console("say unlucky");
+    lan.until(|lan| lan.now.as_secs() >= 65);
+    lan.censored = None;
+    lan.until(|lan| lan.logged(ana, "unlucky"));
+    assert_eq!(lan.nodes[ana].node.partings(), 0);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Nodes joined by a network that loses nothing and takes a frame.
+//! Nodes joined by a network that takes a frame, and loses only what it is told to.
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
@@ -18,6 +18,8 @@ pub(crate) struct Lan {
     pub(crate) nodes: Vec<Member>,
     pub(crate) now: Duration,
     pub(crate) datagrams: Vec<Vec<u8>>,
+    /// A datagram that holds this text is lost.
+    pub(crate) censored: Option<&'static str>,
     pub(crate) switchboard: Switchboard,
     pub(crate) lobby_service: Option<LobbyService>,
 }
@@ -31,6 +33,10 @@ pub(crate) struct Member {
 
 pub(crate) fn address(node: usize) -> SocketAddr {
     ([127, 0, 0, 1], 7777 + node as u16).into()
+}
+
+pub(crate) fn holds(datagram: &[u8], text: &str) -> bool {
+    datagram.windows(text.len()).any(|part| part == text.as_bytes())
 }
 
 pub(crate) fn options(role: Role, character: &str, password: &str) -> Options {
@@ -88,6 +94,9 @@ impl Lan {
         let source = node.address().unwrap_or(address(from));
         for (to, datagram) in std::mem::take(&mut node.machine_mut().outbox) {
             self.datagrams.push(datagram.clone());
+            if self.censored.is_some_and(|text| holds(&datagram, text)) {
+                continue;
+            }
             let to = if from == 0 { usize::from(to.port() - address(0).port()) } else { 0 };
             if let Some(member) = self.nodes.get_mut(to) {
                 member.node.machine_mut().inbox.push_back((source, datagram));
