@@ -42,7 +42,7 @@ fn whatever_is_drawn_is_a_valid_scenario() {
     let fuzzer = Fuzzer::new(&HEALTHY, Some(&bundled("mid-trade")), 1, &NEVER).unwrap();
     let Stage { opening, ops, .. } = &fuzzer.stages[0];
     for case in 0..200 {
-        let ops = ops.new_tree(&mut runner(1, case)).unwrap().current();
+        let ops = performed(opening, &ops.new_tree(&mut runner(1, case)).unwrap().current());
         let pacing = if case % 2 == 0 { Pacing::InTurn } else { Pacing::Bunched };
         if let Err(problem) = opening.followed_by(&ops, pacing).scenario(&*HEALTHY) {
             panic!("case {case}: {problem}");
