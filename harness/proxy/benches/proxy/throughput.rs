@@ -1,8 +1,7 @@
 //! Datagrams a second through the proxy, against a relay that only receives and sends, and socat.
 
-use std::io::{BufRead, BufReader};
 use std::net::{SocketAddr, UdpSocket};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -61,12 +60,10 @@ fn through_socat() -> Option<f64> {
     let (sink, address) = (socket(), socket().local_addr().unwrap());
     let near = format!("UDP4-RECV:{},bind=127.0.0.1,rcvbuf={}", address.port(), 4 << 20);
     let far = format!("UDP4:{}", sink.local_addr().unwrap());
-    let mut socat = Command::new("socat");
-    let mut child =
-        socat.args(["-d", "-d", "-u", &near, &far]).stderr(Stdio::piped()).spawn().ok()?;
-    let mut log = BufReader::new(child.stderr.take()?).lines().map_while(Result::ok);
-    let has_started = log.any(|line| line.contains("starting data transfer"));
-    let rate = has_started.then(|| drive(address, &sink, || ()));
+    let mut child = Command::new("socat").args(["-u", &near, &far]).spawn().ok()?;
+    sink.set_read_timeout(Some(Duration::from_millis(10))).unwrap();
+    let relays = |_| socket().send_to(&[1], address).is_ok() && sink.recv(&mut [0]).is_ok();
+    let rate = (0..500).any(relays).then(|| drive(address, &sink, || ()));
     _ = (child.kill(), child.wait());
     rate
 }
