@@ -50,6 +50,15 @@ fn whatever_is_drawn_is_a_valid_scenario() {
     }
 }
 
+/// Eight lunges in a second. The server refuses the fourth and grants a later one.
+#[test]
+fn a_lunge_that_the_server_grants_late_is_no_finding() {
+    let mut fuzzer = Fuzzer::new(&HEALTHY, None, 11, &NEVER).unwrap();
+    fuzzer.tally.cases = 23_808;
+    let catch = fuzzer.next_case();
+    assert!(catch.is_none(), "{catch:#?}");
+}
+
 #[test]
 fn a_seed_decides_every_count() {
     let opening = bundled("mid-trade");

@@ -31,7 +31,8 @@ pub(super) struct Allowance {
     lunges: Bucket,
     /// What lunges add, and the owner's stamp at which that lapses.
     extra: (f32, u64),
-    /// What lapsed unused. A stricter server may have refused that lunge, and so have one in hand.
+    /// What lapsed, or was over the most. A stricter server may have refused that lunge, and so
+    /// have one in hand.
     unspent: f32,
     /// As of the last step that counted.
     stamp_ms: u64,
@@ -88,7 +89,9 @@ impl Allowance {
             self.extra.1 = stamp_ms.saturating_add(millis(LUNGE_LASTS));
             let is_due = self.lunges.take(scene.now, 1.0);
             let granted = if is_due { range } else { std::mem::take(&mut self.unspent) };
-            self.extra.0 = (self.extra.0 + granted).min(range * BUNCH_LUNGES);
+            let held = self.extra.0 + granted;
+            self.extra.0 = held.min(range * BUNCH_LUNGES);
+            self.unspent = (self.unspent + held - self.extra.0).min(range);
         }
         self.lunge_count = step.lunges;
         stamp_ms.saturating_sub(std::mem::replace(&mut self.stamp_ms, stamp_ms)) as f32 / 1e3
