@@ -11,18 +11,26 @@ use crate::{judge, proxy, quantile};
 
 const MIN_RATIO: f64 = 1.2;
 const BYTES: usize = 200;
-const BURST: usize = 32;
 /// How many datagrams are kept on their way: enough that a relay never idles.
 const WINDOW: usize = 256;
 const ROUNDS: usize = 9;
 const ROUND: Duration = Duration::from_millis(400);
 
+/// What the source sends at once, in bytes. It is cut into datagrams of [`BYTES`] and a shorter rest.
+#[derive(Clone, Copy)]
+struct Burst(usize);
+
+/// The proxy sends a long run of one size as a train, so the two kinds of traffic differ.
 pub(crate) fn run() -> bool {
+    compare("one size", Burst(32 * BYTES)) & compare("mixed sizes", Burst(8 * BYTES - 1))
+}
+
+fn compare(name: &str, burst: Burst) -> bool {
     let (mut bare, mut proxied, mut socat) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
-        bare.push(through_bare_relay());
-        proxied.push(through_proxy());
-        socat.extend(through_socat());
+        bare.push(through_bare_relay(burst));
+        proxied.push(through_proxy(burst));
+        socat.extend(through_socat(burst));
     }
     let (bare, proxied) = (quantile(&bare, 0.5), quantile(&proxied, 0.5));
     let ratio = proxied / bare;
@@ -30,16 +38,21 @@ pub(crate) fn run() -> bool {
         if socat.is_empty() { "not found".into() } else { format!("{:.0}", quantile(&socat, 0.5)) };
     let figure =
         format!("{ratio:.2} times a bare relay ({proxied:.0} against {bare:.0}; socat: {socat})");
-    judge("packets a second", &figure, &format!("at least {MIN_RATIO} times"), ratio >= MIN_RATIO)
+    judge(
+        &format!("packets of {name}"),
+        &figure,
+        &format!("at least {MIN_RATIO} times"),
+        ratio >= MIN_RATIO,
+    )
 }
 
-fn through_proxy() -> f64 {
+fn through_proxy(burst: Burst) -> f64 {
     let sink = socket();
     let (_proxy, port) = proxy("none", sink.local_addr().unwrap());
-    drive(port.address(), &sink, || drop(port.take_crossings()))
+    drive(port.address(), &sink, burst, || drop(port.take_crossings()))
 }
 
-fn through_bare_relay() -> f64 {
+fn through_bare_relay(burst: Burst) -> f64 {
     let (sink, near, far) = (socket(), socket(), socket());
     far.connect(sink.local_addr().unwrap()).unwrap();
     let address = near.local_addr().unwrap();
@@ -50,57 +63,58 @@ fn through_bare_relay() -> f64 {
                 far.send(&room[..length]).unwrap();
             }
         });
-        let rate = drive(address, &sink, || ());
+        let rate = drive(address, &sink, burst, || ());
         socket().send_to(&[], address).unwrap();
         rate
     })
 }
 
-fn through_socat() -> Option<f64> {
+fn through_socat(burst: Burst) -> Option<f64> {
     let (sink, address) = (socket(), socket().local_addr().unwrap());
     let near = format!("UDP4-RECV:{},bind=127.0.0.1,rcvbuf={}", address.port(), 4 << 20);
     let far = format!("UDP4:{}", sink.local_addr().unwrap());
     let mut child = Command::new("socat").args(["-u", &near, &far]).spawn().ok()?;
     sink.set_read_timeout(Some(Duration::from_millis(10))).unwrap();
     let relays = |_| socket().send_to(&[1], address).is_ok() && sink.recv(&mut [0]).is_ok();
-    let rate = (0..500).any(relays).then(|| drive(address, &sink, || ()));
+    let rate = (0..500).any(relays).then(|| drive(address, &sink, burst, || ()));
     _ = (child.kill(), child.wait());
     rate
 }
 
 /// Keeps a window of datagrams going for one round, and gives the rate at which they came out.
 /// It polls rather than sleeps, so that what is measured is the relay and not the waking of this.
-fn drive(relay: SocketAddr, sink: &UdpSocket, mut chore: impl FnMut()) -> f64 {
+fn drive(relay: SocketAddr, sink: &UdpSocket, burst: Burst, mut chore: impl FnMut()) -> f64 {
     let source = socket();
     source.connect(relay).unwrap();
     sink.set_nonblocking(true).unwrap();
     let (began, mut sent, mut received) = (Instant::now(), 0, 0);
+    let (bytes, count) = (vec![1; burst.0], burst.0.div_ceil(BYTES));
     while began.elapsed() < ROUND {
-        if sent + BURST <= received + WINDOW {
-            send_burst(&source, sent == 0);
-            sent += BURST;
-            if sent % (256 * BURST) == 0 {
+        if sent + count <= received + WINDOW {
+            send_burst(&source, &bytes, sent == 0);
+            sent += count;
+            if sent % (32 * WINDOW) == 0 {
                 chore();
             }
         }
-        received += (0..BURST).take_while(|_| sink.recv(&mut [0; BYTES]).is_ok()).count();
+        received += (0..count).take_while(|_| sink.recv(&mut [0; BYTES]).is_ok()).count();
     }
     received as f64 / began.elapsed().as_secs_f64()
 }
 
 /// Has the kernel cut one buffer into datagrams, so that the source outruns any relay.
 #[cfg(target_os = "linux")]
-fn send_burst(source: &UdpSocket, first: bool) {
+fn send_burst(source: &UdpSocket, bytes: &[u8], first: bool) {
     use nix::sys::socket::{setsockopt, sockopt};
     if first {
         setsockopt(source, sockopt::UdpGsoSegment, &(BYTES as i32)).unwrap();
     }
-    source.send(&[1; BYTES * BURST]).unwrap();
+    source.send(bytes).unwrap();
 }
 
 #[cfg(not(target_os = "linux"))]
-fn send_burst(source: &UdpSocket, _first: bool) {
-    (0..BURST).for_each(|_| _ = source.send(&[1; BYTES]).unwrap());
+fn send_burst(source: &UdpSocket, bytes: &[u8], _first: bool) {
+    bytes.chunks(BYTES).for_each(|datagram| _ = source.send(datagram).unwrap());
 }
 
 fn socket() -> UdpSocket {

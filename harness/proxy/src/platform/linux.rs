@@ -1,12 +1,15 @@
-//! Linux: a timerfd, `recvmmsg` and `sendmmsg`, and the kernel's own times of arrival.
+//! Linux: a timerfd, `recvmmsg`, `sendmmsg`, segmentation offload and the kernel's times of arrival.
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::net::SocketAddr;
 use std::os::fd::AsRawFd;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
+use nix::errno::Errno;
 use nix::sys::socket::{
-    ControlMessageOwned, MsgFlags, MultiHeaders, SockaddrStorage, recvmmsg, setsockopt, sockopt,
+    ControlMessage, ControlMessageOwned, MsgFlags, MultiHeaders, SockaddrStorage, getsockopt,
+    recvmmsg, sendmsg, setsockopt, sockopt,
 };
 use nix::sys::time::TimeSpec;
 use rustix::io::fcntl_dupfd_cloexec;
@@ -22,6 +25,11 @@ use super::{Arrival, BATCH, Batch, MAX_DATAGRAM};
 
 /// Files left for everything but clients' sockets, and for sockets that are about to close.
 const SPARE_FILES: u64 = 128;
+
+/// How many datagrams of one size make a train. Fewer go one by one, since a capture on the sending
+/// interface shows a train as one packet. The kernel takes no more.
+const TRAIN: std::ops::RangeInclusive<usize> = 8..=64;
+const TRAIN_BYTES: usize = 65_000;
 
 /// A timer that rings within tens of microseconds, where tokio's is a millisecond late.
 #[derive(Debug)]
@@ -107,14 +115,44 @@ pub(crate) fn send<'a>(
     to: Option<SocketAddr>,
     payloads: impl Iterator<Item = &'a [u8]>,
 ) -> io::Result<usize> {
+    let payloads = Vec::from_iter(payloads.map(IoSlice::new));
+    if let Some(sent) = send_train(socket, to, &payloads) {
+        return sent;
+    }
     let to = to.map(|address| address.as_any());
-    let mut parts: Vec<_> =
-        payloads.map(|bytes| ([IoSlice::new(bytes)], SendAncillaryBuffer::default())).collect();
+    let mut parts =
+        Vec::from_iter(payloads.chunks(1).map(|it| (it, SendAncillaryBuffer::default())));
     let messages = parts.iter_mut().map(|(payload, control)| match &to {
         Some(address) => MMsgHdr::new_with_addr(address, payload, control),
         None => MMsgHdr::new(payload, control),
     });
     Ok(sendmmsg(socket, &mut messages.collect::<Vec<_>>(), SendFlags::empty())?)
+}
+
+/// Sends a burst of one size, such as a large message's fragments, down the network stack once. The
+/// kernel cuts it up at the far end. None if the payloads do not begin with one, or it is refused.
+fn send_train(
+    socket: &UdpSocket,
+    to: Option<SocketAddr>,
+    payloads: &[IoSlice],
+) -> Option<io::Result<usize>> {
+    // A kernel that does not know the option would send the train as one datagram.
+    static IS_KNOWN: OnceLock<bool> = OnceLock::new();
+    let size = payloads.first()?.len();
+    let most = TRAIN_BYTES.checked_div(size)?.min(*TRAIN.end());
+    let count = payloads.iter().take(most).take_while(|payload| payload.len() == size).count();
+    let is_known = || getsockopt(socket, sockopt::UdpGsoSegment).is_ok();
+    if !TRAIN.contains(&count) || !IS_KNOWN.get_or_init(is_known) {
+        return None;
+    }
+    let (size, to) = (size as u16, to.map(SockaddrStorage::from));
+    let control = [ControlMessage::UdpGsoSegments(&size)];
+    match sendmsg(socket.as_raw_fd(), &payloads[..count], &control, MsgFlags::empty(), to.as_ref())
+    {
+        // The route's MTU is smaller, or its device cannot do checksums.
+        Err(Errno::EINVAL | Errno::EMSGSIZE | Errno::EIO) => None,
+        sent => Some(sent.map(|_| count).map_err(io::Error::from)),
+    }
 }
 
 fn to_std(address: SockaddrStorage) -> Option<SocketAddr> {

@@ -74,22 +74,25 @@ mod tests {
                     let listener = socket::listen(([127, 0, 0, 1], 0).into()).unwrap();
                     prepare(&socket2::SockRef::from(&listener));
                     let sender = socket::connect(listener.local_addr().unwrap()).unwrap();
-                    let sent = [vec![], vec![1], vec![2; 9000]];
+                    let burst = (0..70).map(|number| vec![number; 1200]);
+                    let sent = Vec::from_iter(burst.chain([vec![], vec![1], vec![2; 9000]]));
                     let mut count = 0;
                     while count < sent.len() {
                         let rest = sent[count..].iter().map(Vec::as_slice);
                         count += send(&sender, None, rest).unwrap();
                     }
                     let (mut scratch, mut batch) = (vec![0; BATCH * MAX_DATAGRAM], Batch::default());
+                    let mut arrivals = Vec::new();
                     let reading = async {
-                        while batch.arrivals.len() < sent.len() {
+                        while arrivals.len() < sent.len() {
                             listener.readable().await.unwrap();
                             _ = receive(&listener, &mut scratch, &mut batch);
+                            arrivals.append(&mut batch.arrivals);
                         }
                     };
                     timeout(PATIENCE, reading).await.unwrap();
-                    assert!(batch.arrivals.iter().map(|arrival| &arrival.bytes).eq(&sent));
-                    assert_eq!(batch.arrivals[0].source, sender.local_addr().unwrap());
+                    assert!(arrivals.iter().map(|arrival| &arrival.bytes).eq(&sent));
+                    assert_eq!(arrivals[0].source, sender.local_addr().unwrap());
                 }
 
                 #[test]
