@@ -4,7 +4,9 @@
 //! its worst frames and their spans, and a counter for each plotted metric.
 
 use std::io::{self, Write};
+use std::ops::RangeFrom;
 
+use serde::Serializer;
 use serde_json::{Value, json};
 
 use crate::record::{Frame, Run, Series};
@@ -19,28 +21,40 @@ struct Slice<'a> {
     args: Value,
 }
 
+/// Written one peer at a time: a crowd's events, all held at once, would outweigh the run itself.
 pub(crate) fn trace(run: &Run, to: &mut dyn Write) -> io::Result<()> {
-    let mut events = vec![named("process_name", SCENARIO, 0, &run.title())];
     let mut threads = 100_000..;
+    let scenario = of_scenario(run, &mut threads);
+    let peers = (SCENARIO + 1..).zip(run.peers.keys());
+    let peers = peers.flat_map(|(pid, peer)| of_peer(run, peer, pid, &mut threads));
+    to.write_all(br#"{"displayTimeUnit":"ms","traceEvents":"#)?;
+    serde_json::Serializer::new(&mut *to).collect_seq(scenario.into_iter().chain(peers))?;
+    to.write_all(b"}")
+}
+
+fn of_scenario(run: &Run, threads: &mut RangeFrom<usize>) -> Vec<Value> {
+    let mut events = vec![named("process_name", SCENARIO, 0, &run.title())];
     let measures = run.measures.iter().map(|it| slice(&it.name, it.at_s, it.duration_s, json!({})));
-    events.extend(tracks("measures", SCENARIO, &mut threads, measures.collect()));
+    events.extend(tracks("measures", SCENARIO, threads, measures.collect()));
     let steps = run.detail.steps.iter().map(|it| {
         let took_s = it.duration_s.unwrap_or(run.game_s - it.at_s);
         slice(&it.text, it.at_s, took_s, json!({ "line": it.line, "passed": it.passed }))
     });
-    events.extend(tracks("steps", SCENARIO, &mut threads, steps.collect()));
+    events.extend(tracks("steps", SCENARIO, threads, steps.collect()));
     events.extend(run.findings.iter().map(|it| {
         let (at, args) = (micros(it.at_s), json!({ "peer": it.peer, "message": it.message }));
         json!({ "ph": "i", "s": "p", "name": it.check, "pid": SCENARIO, "ts": at, "args": args })
     }));
-    for (pid, peer) in (SCENARIO + 1..).zip(run.peers.keys()) {
-        events.push(named("process_name", pid, 0, peer));
-        let frames = run.worst_frames.iter().filter(|it| it.peer == *peer).flat_map(frame);
-        events.extend(tracks("worst frames", pid, &mut threads, frames.collect()));
-        let series = run.detail.series.iter().filter(|it| it.peer == *peer);
-        events.extend(series.flat_map(|series| counter(series, pid)));
-    }
-    Ok(serde_json::to_writer(to, &json!({ "displayTimeUnit": "ms", "traceEvents": events }))?)
+    events
+}
+
+fn of_peer(run: &Run, peer: &str, pid: usize, threads: &mut RangeFrom<usize>) -> Vec<Value> {
+    let mut events = vec![named("process_name", pid, 0, peer)];
+    let frames = run.worst_frames.iter().filter(|it| it.peer == peer).flat_map(frame);
+    events.extend(tracks("worst frames", pid, threads, frames.collect()));
+    let series = run.detail.series.iter().filter(|it| it.peer == peer);
+    events.extend(series.flat_map(|series| counter(series, pid)));
+    events
 }
 
 fn micros(seconds: f64) -> u64 {
@@ -65,7 +79,7 @@ fn named(what: &str, pid: usize, tid: usize, name: &str) -> Value {
 fn tracks(
     name: &str,
     pid: usize,
-    threads: &mut impl Iterator<Item = usize>,
+    threads: &mut RangeFrom<usize>,
     mut slices: Vec<Slice>,
 ) -> Vec<Value> {
     slices.sort_by_key(|slice| (slice.from, std::cmp::Reverse(slice.to)));
