@@ -7,7 +7,7 @@ use botnight_link::LinkSpec;
 use botnight_probe::{Args, Role};
 use regex::Regex;
 
-use crate::{Budget, Expr, Program, Step};
+use crate::{Budget, Expr, Program, Step, StepKind};
 
 /// One scenario file. It can be shared between threads.
 #[derive(Debug, Clone)]
@@ -80,6 +80,24 @@ pub struct Peer {
 /// Text that `Debug` does not show.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Secret(pub(crate) String);
+
+impl Scenario {
+    /// The budgets of the whole run, and those of each measure.
+    pub fn every_budget(&self) -> Vec<&Budget> {
+        let (mut all, mut unseen) = (Vec::from_iter(&self.budgets), Vec::from_iter(&self.steps));
+        while let Some(step) = unseen.pop() {
+            match &step.kind {
+                StepKind::Together(steps) | StepKind::Repeat { steps, .. } => unseen.extend(steps),
+                StepKind::Measure { steps, budgets, .. } => {
+                    all.extend(budgets);
+                    unseen.extend(steps);
+                }
+                _ => {}
+            }
+        }
+        all
+    }
+}
 
 impl Secret {
     /// The text itself.

@@ -6,8 +6,10 @@ use std::process::Command;
 
 use botnight_runner::{Game, Launch, Referee, VirtualGame};
 use sim_shared::Defect;
+use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
 use sim_shell::Level;
+use strum::VariantArray;
 
 use crate::flags::{self, PASSWORD_VAR, UnknownDefect};
 use crate::lobby::Addresses;
@@ -32,6 +34,10 @@ impl Sim {
 }
 
 impl Game for Sim {
+    fn warm_up(&self) {
+        MapId::VARIANTS.iter().for_each(|map| _ = self.atlas.whole(*map));
+    }
+
     fn command(&self, launch: &Launch, dir: &Path) -> io::Result<Command> {
         let mut command = Command::new(std::env::current_exe()?);
         let lobby = self.lobbies.real(launch, dir)?;

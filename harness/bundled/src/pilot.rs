@@ -15,6 +15,10 @@ use crate::sampler::Sampler;
 use crate::state;
 
 const BATCH_EVERY: Duration = Duration::from_millis(200);
+/// A view is sent with every batch, or with every second one among twice as many players as this,
+/// and so on down to one a second. Each of a crowd's views is as large as the crowd.
+const PLAYERS_A_BATCH: usize = 32;
+const MOST_BATCHES_A_VIEW: usize = 5;
 
 pub(crate) struct Pilot {
     bot: Bot,
@@ -24,6 +28,7 @@ pub(crate) struct Pilot {
     /// With the count of lost connections when it began.
     projection: (Projection, u32),
     batched_at: Duration,
+    batches_since_view: usize,
     /// As last told to the runner.
     standing: Option<Standing>,
     announcement: String,
@@ -40,6 +45,7 @@ impl Pilot {
             onlooker: Onlooker::default(),
             projection: Default::default(),
             batched_at: Duration::ZERO,
+            batches_since_view: 0,
             standing: None,
             announcement: String::new(),
         }
@@ -75,7 +81,12 @@ impl Pilot {
         if now >= self.batched_at + BATCH_EVERY || exit.is_some() {
             self.batched_at = now;
             tell(Up::Samples(self.sampler.batch(node.take_traffic())));
-            self.view(node, now).map(Up::View).into_iter().for_each(&mut *tell);
+            self.batches_since_view += 1;
+            let batches = self.sampler.players_in_view() / PLAYERS_A_BATCH;
+            if self.batches_since_view >= batches.min(MOST_BATCHES_A_VIEW) || exit.is_some() {
+                self.batches_since_view = 0;
+                self.view(node, now).map(Up::View).into_iter().for_each(&mut *tell);
+            }
         }
         if let Some(Exit::Refused(why)) = exit {
             tell(Up::Refused { reason: why.to_string() });

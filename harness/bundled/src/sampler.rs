@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use botnight_probe::{Frame, Samples, Span, Traffic, Updates, Wait, WaitKind};
 use sim_client::{Notice, Ticket};
-use sim_shared::entity::EntityId;
+use sim_shared::ById;
 
 /// Shorter ones would be most of what the probe carries, and explain nothing.
 const SHORTEST_SPAN_US: u64 = 10;
@@ -16,7 +16,7 @@ pub(crate) struct Sampler {
     started: Duration,
     batch: Samples,
     /// Each player in view, with their samples since the last batch.
-    in_view: BTreeMap<EntityId, Updates>,
+    in_view: ById<Updates>,
     /// When each open wait began.
     waiting: BTreeMap<(WaitKind, u64), u64>,
     partings: u32,
@@ -27,7 +27,7 @@ impl Sampler {
         Self {
             started,
             batch: Samples::default(),
-            in_view: BTreeMap::new(),
+            in_view: ById::default(),
             waiting: BTreeMap::new(),
             partings: 0,
         }
@@ -42,9 +42,7 @@ impl Sampler {
     pub(crate) fn notice(&mut self, notices: &[Notice], partings: u32, now: Duration) {
         let now_us = self.run_us(now);
         if mem::replace(&mut self.partings, partings) != partings {
-            mem::take(&mut self.in_view)
-                .into_values()
-                .for_each(|updates| self.leave(updates, now_us));
+            mem::take(&mut self.in_view).values().for_each(|it| self.leave(it.clone(), now_us));
             let unanswered = mem::take(&mut self.waiting).into_iter();
             self.batch.waits.extend(
                 unanswered.map(|((kind, id), since)| Wait::new(kind, id, since, Some(now_us))),
@@ -58,12 +56,12 @@ impl Sampler {
                 Notice::PlayerSampled(id) => {
                     // Samples that arrive in one frame are one piece of news to whoever is looking.
                     let is_news = |updates: &&mut Updates| updates.at_us.last() != Some(&now_us);
-                    if let Some(updates) = self.in_view.get_mut(&id).filter(is_news) {
+                    if let Some(updates) = self.in_view.get_mut(id).filter(is_news) {
                         updates.at_us.push(now_us);
                     }
                 }
                 Notice::PlayerVanished(id) => {
-                    self.in_view.remove(&id).into_iter().for_each(|it| self.leave(it, now_us))
+                    self.in_view.remove(id).into_iter().for_each(|it| self.leave(it, now_us))
                 }
                 Notice::Asked(ticket, since) => self.wait(WaitKind::Request, ticket, since, None),
                 Notice::Answered(ticket, since) => {
@@ -90,6 +88,10 @@ impl Sampler {
             updates.at_us.clear();
         }
         mem::take(&mut self.batch)
+    }
+
+    pub(crate) fn players_in_view(&self) -> usize {
+        self.in_view.values().len()
     }
 
     fn leave(&mut self, mut updates: Updates, now_us: u64) {

@@ -5,6 +5,7 @@
 //! disagree. No event holds a password.
 
 mod breakdown;
+mod distribution;
 mod event;
 mod judgement;
 mod link;
@@ -16,6 +17,7 @@ mod tally;
 
 pub use botnight_probe::Role;
 pub use breakdown::{Bytes, Span, WorstFrame};
+pub use distribution::Distribution;
 pub use event::{Event, What};
 pub use judgement::{Cause, Finding, Judged, Limit, Verdict, WorstGap};
 pub use link::{Flow, LinkUse};
@@ -23,4 +25,4 @@ pub use metric::{Metric, Sample, Stats};
 pub use picture::{Grid, Picture, Raster};
 pub use reach::Reach;
 pub use run::{Clock, PeerInfo, RunInfo};
-pub use tally::{Distribution, Measure, Metrics, Tally};
+pub use tally::{Measure, Metrics, Tally};

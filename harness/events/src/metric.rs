@@ -102,6 +102,12 @@ impl Sample {
     pub fn lasting(from_us: u64, to_us: u64) -> Self {
         Self { from_us, to_us, value: to_us.saturating_sub(from_us) as f64 / 1e3 }
     }
+
+    /// Each run of equal samples, with its length. Players whose news comes in one datagram have
+    /// the same gaps, so a crowd's samples make few runs.
+    pub fn runs(samples: &[Self]) -> impl Iterator<Item = (Self, usize)> {
+        samples.chunk_by(Self::eq).map(|run| (run[0], run.len()))
+    }
 }
 
 /// The statistics of some samples. Percentiles are right to three digits, and the rest are exact.

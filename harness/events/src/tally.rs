@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hdrhistogram::Histogram;
-
-use crate::{Event, Metric, Sample, Stats, What};
+use crate::{Distribution, Event, Metric, Sample, Stats, What};
 
 /// The statistics of a run so far. Its memory does not grow with the number of samples.
 #[derive(Debug, Default)]
@@ -31,16 +29,6 @@ pub struct Measure {
 #[derive(Debug, Default)]
 pub struct Metrics(BTreeMap<String, BTreeMap<Metric, Distribution>>);
 
-/// Samples of one thing. Its memory does not grow with their number.
-#[derive(Debug)]
-pub struct Distribution {
-    /// In thousandths of the metric's unit.
-    histogram: Histogram<u32>,
-    sum: f64,
-    min: f64,
-    worst: Sample,
-}
-
 impl Tally {
     /// Counts the next event.
     pub fn add(&mut self, event: &Event) {
@@ -62,10 +50,11 @@ impl Tally {
                 }
             }
             What::Samples { peer, metric, samples } => {
-                self.run.add(peer, *metric, samples.iter().copied());
+                self.run.add(peer, *metric, Sample::runs(samples));
                 for Measure { from_us, to_us, metrics, .. } in &mut self.measures {
-                    let within = samples.iter().filter(|sample| sample.overlaps(*from_us, *to_us));
-                    metrics.add(peer, *metric, within.copied());
+                    let within =
+                        Sample::runs(samples).filter(|run| run.0.overlaps(*from_us, *to_us));
+                    metrics.add(peer, *metric, within);
                 }
             }
             _ => {}
@@ -108,49 +97,12 @@ impl Metrics {
         Some(self.0.get(peer)?.get(&metric)?.worst)
     }
 
-    fn add(&mut self, peer: &str, metric: Metric, samples: impl Iterator<Item = Sample>) {
-        let mut samples = samples.peekable();
-        if samples.peek().is_some() {
+    fn add(&mut self, peer: &str, metric: Metric, runs: impl Iterator<Item = (Sample, usize)>) {
+        let mut runs = runs.peekable();
+        if runs.peek().is_some() {
             let distribution = self.0.entry(peer.into()).or_default().entry(metric).or_default();
-            samples.for_each(|sample| distribution.add(sample));
+            runs.for_each(|(sample, times)| distribution.add_times(sample, times as u32));
         }
-    }
-}
-
-impl Default for Distribution {
-    fn default() -> Self {
-        let histogram = Histogram::new(3).expect("three digits are within the histogram's range");
-        let worst = Sample { from_us: 0, to_us: 0, value: f64::NEG_INFINITY };
-        Self { histogram, sum: 0.0, min: f64::INFINITY, worst }
-    }
-}
-
-impl Distribution {
-    /// Counts a sample.
-    pub fn add(&mut self, sample: Sample) {
-        let thousandths = (sample.value * 1e3).round() as u64;
-        if self.histogram.record(thousandths).is_err() {
-            self.histogram.saturating_record(thousandths);
-        }
-        self.sum += sample.value;
-        self.min = self.min.min(sample.value);
-        if sample.value > self.worst.value {
-            self.worst = sample;
-        }
-    }
-
-    /// Its statistics, which are all 0 if it is empty.
-    pub fn stats(&self) -> Stats {
-        if self.histogram.is_empty() {
-            return Stats::default();
-        }
-        let (count, min, max) = (self.histogram.len(), self.min, self.worst.value);
-        let [p50, p95, p99] = [0.5, 0.95, 0.99].map(|quantile| self.quantile(quantile));
-        Stats { count, min, mean: self.sum / count as f64, p50, p95, p99, max }
-    }
-
-    fn quantile(&self, quantile: f64) -> f64 {
-        (self.histogram.value_at_quantile(quantile) as f64 / 1e3).clamp(self.min, self.worst.value)
     }
 }
 
@@ -177,6 +129,13 @@ mod tests {
         assert_eq!((stats.count, stats.min, stats.max), (1001, 1.0, 1234.567));
         assert!((stats.p50 - 501.0).abs() < 0.6, "{stats:?}");
         assert!((stats.p99 - 990.0).abs() < 1.0, "{stats:?}");
+    }
+
+    #[test]
+    fn equal_samples_each_count() {
+        let spans = [(0, 1000), (0, 1000), (0, 1000), (0, 5000)];
+        let stats = tally([(0, gaps(spans))]).run().stats("ana", Metric::UpdateGapMs).unwrap();
+        assert_eq!((stats.count, stats.mean, stats.p50), (4, 2.0, 1.0));
     }
 
     #[test]

@@ -56,7 +56,7 @@ impl Settings {
     }
 
     /// Whether an outage is on, `age_us` after these settings took effect. Each period ends with one.
-    pub fn in_outage(&self, age_us: u64) -> bool {
+    pub(crate) fn in_outage(&self, age_us: u64) -> bool {
         self.outage_us > 0 && age_us % self.outage_every_us >= self.outage_every_us - self.outage_us
     }
 }

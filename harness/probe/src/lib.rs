@@ -28,7 +28,7 @@ pub use samples::{Frame, Samples, Span, Traffic, Updates, Wait, WaitKind};
 #[cfg(feature = "schema")]
 pub use schema::schema;
 pub use timer::FrameTimer;
-pub use view::{Change, Opaque, View, as_number, number};
+pub use view::{Change, Opaque, View, as_number, is_same_field, number};
 
 /// The version of the protocol that this crate speaks.
 pub const PROTOCOL: u32 = 1;

@@ -137,6 +137,19 @@ pub enum Up {
 }
 
 impl Up {
+    /// Reads one line of the connection.
+    pub fn from_line(line: &[u8]) -> serde_json::Result<Self> {
+        // To find a tag, serde first copies the whole message. These two are nearly all that is
+        // sent, and need no search if their tag comes first.
+        if line.starts_with(br#"{"type":"view""#) {
+            serde_json::from_slice(line).map(Self::View)
+        } else if line.starts_with(br#"{"type":"samples""#) {
+            serde_json::from_slice(line).map(Self::Samples)
+        } else {
+            serde_json::from_slice(line)
+        }
+    }
+
     /// The answer to the [`Down::State`] with this `id`.
     pub fn state(id: u64, state: serde_json::Value) -> Self {
         Self::State { id, state, absent: BTreeMap::new() }
@@ -157,4 +170,23 @@ pub enum Outcome {
     Failed(String),
     /// The runner cancelled it.
     Cancelled,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Change, Updates};
+
+    #[test]
+    fn a_line_reads_the_same_wherever_its_tag_is() {
+        let changes = ["x", "x\"y"].map(|name| Change(7, name.into(), 1.5.into())).into();
+        let samples = Samples { updates: vec![Updates::at("ana", 3)], ..Samples::default() };
+        for message in [Up::View(View { changes, ..View::default() }), Up::Samples(samples)] {
+            let line = serde_json::to_string(&message).unwrap();
+            let (tag, rest) = line[1..line.len() - 1].split_once(',').unwrap();
+            for line in [line.clone(), format!("{{{rest},{tag}}}")] {
+                assert_eq!(Up::from_line(line.as_bytes()).unwrap(), message);
+            }
+        }
+    }
 }

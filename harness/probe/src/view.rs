@@ -40,7 +40,34 @@ pub struct View {
 /// An entity, one of its fields, and the value that it now has.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Change(pub u64, pub Cow<'static, str>, pub Value);
+pub struct Change(
+    pub u64,
+    #[serde(deserialize_with = "field_name")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
+    pub Cow<'static, str>,
+    pub Value,
+);
+
+/// Most changes are to a pose, and their names are not worth an allocation each.
+fn field_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Cow<'static, str>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(transparent)]
+    struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+    let Name(name) = Name::deserialize(deserializer)?;
+    let common = ["x", "y", "z", "facing"].into_iter().find(|common| *common == name);
+    Ok(common.map_or_else(|| name.into_owned().into(), Cow::Borrowed))
+}
+
+/// Whether two fields have one name. It is `==`, but quicker for the short names of a table, most
+/// of which differ in their first byte or have no other.
+#[inline]
+pub fn is_same_field(one: &str, other: &str) -> bool {
+    let (one, other) = (one.as_bytes(), other.as_bytes());
+    one.len() == other.len()
+        && one.first() == other.first()
+        && (one.len() == 1 || std::ptr::eq(one, other) || one == other)
+}
 
 /// A number as the probe writes it, whether it is finite or not.
 pub fn number(number: f64) -> Value {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use botnight_events::{Event, What};
-use botnight_probe::{Change, View};
+use botnight_probe::{Change, View, is_same_field};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -62,13 +62,14 @@ impl Table {
             self.entities.remove(id);
         }
         for changes in view.changes.chunk_by(|a, b| a.0 == b.0) {
-            let entity = self.entities.entry(changes[0].0).or_default();
+            let entity = self.entities.entry(changes[0].0);
+            let entity = entity.or_insert_with(|| Entity(Vec::with_capacity(changes.len())));
             changes.iter().for_each(|change| entity.set(change));
         }
     }
 
     /// The one view that makes any table into this one.
-    pub fn to_view(&self) -> View {
+    pub(crate) fn to_view(&self) -> View {
         let mut view = View::default();
         (view.at_us, view.tick, view.own, view.reset) = (self.at_us, self.tick, self.own, true);
         for (id, Entity(fields)) in &self.entities {
@@ -91,7 +92,7 @@ impl Entity {
     }
 
     fn set(&mut self, Change(_, field, value): &Change) {
-        match self.0.iter_mut().find(|(name, _)| name == field) {
+        match self.0.iter_mut().find(|(name, _)| is_same_field(name, field)) {
             Some((_, old)) => old.clone_from(value),
             None => self.0.push((field.clone(), value.clone())),
         }

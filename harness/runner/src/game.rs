@@ -20,6 +20,10 @@ pub trait Game: Vocabulary + Sync {
         Ok(())
     }
 
+    /// Does beforehand what would hold its referee up for long. It is called before a crowd plays
+    /// on the real clock, when the runner has no CPU with which to catch up.
+    fn warm_up(&self) {}
+
     /// The command that starts a peer on the real clock, with `dir` as the peer's own folder.
     ///
     /// The runner adds the scenario's `args` and `env` and the probe's variables, and takes the

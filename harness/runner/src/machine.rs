@@ -8,10 +8,14 @@ use std::{fs, thread};
 /// How this program was built.
 pub(crate) const PROFILE: &str = if cfg!(debug_assertions) { "debug" } else { "release" };
 
+/// How many threads can run at once.
+pub(crate) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
 /// The kind of machine, without its name: any two of a CI's runners should read alike.
 pub(crate) static MACHINE: LazyLock<String> = LazyLock::new(|| {
-    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let cpus = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    format!("{OS} {ARCH}, {cores} × {}", model.map_or("CPU", |(_, model)| model.trim()))
+    format!("{OS} {ARCH}, {} × {}", cores(), model.map_or("CPU", |(_, model)| model.trim()))
 });

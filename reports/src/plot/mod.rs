@@ -72,7 +72,7 @@ impl Traces {
             return;
         };
         let trace = self.0[at].entry(peer.clone()).or_default();
-        samples.iter().for_each(|sample| trace.add(sample));
+        Sample::runs(samples).for_each(|(sample, _)| trace.add(&sample));
     }
 
     /// As a record stores them.

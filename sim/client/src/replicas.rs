@@ -81,7 +81,7 @@ impl Replicas {
         notices: &mut Vec<Notice>,
     ) {
         let Update { id, kind, pose, status, private } = update;
-        let pose = pose.map(Pose::from);
+        let (pose, status) = (pose.map(Pose::from), status.map(|status| *status));
         let is_new = self.by_id.get(id).is_none();
         if let (true, Some(kind), Some(status)) = (is_new, kind, status) {
             let spawn = Spawn { kind: *kind, zone: status.zone, pos: pose.unwrap_or_default().pos };

@@ -192,7 +192,7 @@ pub struct Update {
     /// Where it is.
     pub pose: Option<PackedPose>,
     /// How it is.
-    pub status: Option<Status>,
+    pub status: Option<Box<Status>>,
     /// What only its owner knows.
     pub private: Option<Box<Private>>,
 }

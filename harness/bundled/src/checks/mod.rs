@@ -82,7 +82,7 @@ impl Checked {
     }
 
     /// Ends this life, after which the server could not open its save, for this reason.
-    pub fn lose_save(&mut self, why: &str) {
+    pub(crate) fn lose_save(&mut self, why: &str) {
         self.docket.under(durable::CHECK).note("the server cannot open its own save", why);
     }
 

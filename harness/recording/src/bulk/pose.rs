@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use botnight_probe::Change;
+use botnight_probe::{Change, is_same_field};
 use serde_json::Value;
 
 use super::column::{Column, Cursor, unzigzag, zigzag};
@@ -50,7 +50,7 @@ pub(super) fn is_part(change: &Change) -> bool {
 
 /// Which part of a pose a change is, and its value, if that loses nothing.
 fn part(Change(_, field, value): &Change) -> Option<(usize, i64)> {
-    let index = FIELDS.iter().position(|name| name == field)?;
+    let index = FIELDS.iter().position(|name| is_same_field(name, field))?;
     let Value::Number(number) = value else { return None };
     if index == 3 {
         return Some((index, number.as_i64()?));

@@ -11,6 +11,8 @@ use crate::time::{SECOND, spoken};
 const CHECK: &str = "health";
 /// How long a peer may be silent, or may take to exit.
 const PATIENCE_US: u64 = 10 * SECOND;
+/// How far behind a peer the runner may fall. A probe that cannot write for 10 s gives up.
+const BACKLOG_US: u64 = 8 * SECOND;
 /// How many errors are kept from before a peer is ready.
 const EARLY_ERRORS: usize = 20;
 
@@ -59,6 +61,15 @@ impl Cast<'_> {
                 let leaving = life.leaving;
                 self.lose_patience(id, leaving, going);
             }
+        }
+    }
+
+    /// Gives up on a run that the runner cannot follow, in which anything would look overdue.
+    pub(super) fn watch_backlog(&mut self, id: PeerId) {
+        if self.metrics.backlog_us(id) > BACKLOG_US && self.halted.is_none() && !self.is_closing {
+            let (name, behind) = (self.members[id].name(), spoken(BACKLOG_US));
+            let why = "the machine is too busy for this many peers";
+            self.cannot_judge(id, format!("botnight fell over {behind} behind {name}: {why}"));
         }
     }
 

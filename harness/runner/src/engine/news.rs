@@ -38,7 +38,10 @@ impl Cast<'_> {
             life.standing = Standing::Unready("it has not said why".into());
         }
         match message {
-            Up::Samples(samples) => self.metrics.samples(&mut self.journal, id, &samples),
+            Up::Samples(samples) => {
+                self.metrics.samples(&mut self.journal, id, &samples);
+                self.watch_backlog(id);
+            }
             Up::Inputs { at_us, inputs } => self.referee(id, at_us, inputs),
             Up::Gauges { gauges } => self.take_gauges(id, &gauges),
             Up::Drawn { players } => players.iter().for_each(|it| self.note_motion(id, it)),

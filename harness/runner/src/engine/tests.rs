@@ -156,3 +156,35 @@ fn frames_in_a_pause_or_in_the_shutdown_are_not_the_games() {
     assert_eq!(figures(Metric::FrameMs), Some((2, 3.0)));
     assert_eq!(figures(Metric::FrameIntervalMs), Some((1, 19.0)));
 }
+
+#[test]
+fn a_run_that_the_runner_falls_behind_is_unknown_and_one_stale_batch_is_not() {
+    // From 20 s on, the host's batches are each read this many milliseconds after their last frame.
+    let judge = |ages_ms: &[u64]| {
+        let text = "peers.host.role = 'host'\nsteps = [{ wait = '30s' }]\nchecks.health = false";
+        let scenario = Scenario::parse("test", text, &NoGame).unwrap();
+        let run = Run::new(&scenario, &NoGame, Clock::Real);
+        let mut engine = Engine::new(&run);
+        engine.advance(0);
+        engine.handle(0, HOST, Input::Probe(Up::Ready));
+        for (read_ms, age_ms) in (20_000..).step_by(200).zip(ages_ms) {
+            let (id, batch) = frames(HOST, &[[read_ms - age_ms, 0, 0, 0]]);
+            engine.handle(read_ms * MILLISECOND, id, batch);
+        }
+        engine.cast.halted
+    };
+    assert_eq!(judge(&[5, 9000, 9000]), Some(Verdict::Unknown));
+    assert_eq!(judge(&[5, 9000, 5]), None);
+    assert_eq!(judge(&[9000, 9000, 9000]), None, "its clock is off, and nothing is late");
+}
+
+#[test]
+fn a_budget_deep_in_the_steps_is_excused_by_starvation_too() {
+    let measure =
+        "{ measure = 'm', steps = [{ wait = '5s' }], budgets = ['ana.update_gap_ms.max < 200'] }";
+    let steps = format!("{{ together = [{{ repeat = 1, steps = [{measure}] }}] }}");
+    let last_words = vec![frames(ANA, &[[1490, 1, 1, 480]]), half_a_second_of_nothing()];
+    let (_, events) = play(&steps, "ana.request_ms.max < 900", last_words);
+    let is_excused = |event: &Event| matches!(&event.what, What::Finding(it) if it.cause.ends_with("was starved"));
+    assert!(events.iter().any(is_excused));
+}

@@ -38,6 +38,11 @@ impl Metrics<'_> {
         self.peers[id].lanes.iter().map(Lane::delay_us).max().unwrap_or(0)
     }
 
+    /// How far behind the runner is in reading a peer's probe.
+    pub(crate) fn backlog_us(&self, id: PeerId) -> u64 {
+        self.peers[id].meter.backlog.length_us()
+    }
+
     /// When the oldest of a peer's open waits of one kind began.
     pub(crate) fn oldest_wait(&self, id: PeerId, kind: WaitKind) -> Option<u64> {
         self.peers[id].meter.oldest_wait(kind)

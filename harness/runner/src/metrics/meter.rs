@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use botnight_events::{Metric, Sample};
 use botnight_probe::{Frame, Samples, Updates, Wait, WaitKind};
 
+use super::backlog::Backlog;
 use super::stalls::{Stall, Stalls, Why};
 use crate::time::MILLISECOND;
 
@@ -50,6 +51,7 @@ pub(super) struct Meter {
     last_frame: Option<Frame>,
     /// When its last samples came, while it is running.
     reported_us: Option<u64>,
+    pub(super) backlog: Backlog,
     stalls: Stalls,
     pauses: Stalls,
     paused_since: Option<u64>,
@@ -60,6 +62,10 @@ pub(super) struct Meter {
 impl Meter {
     pub(super) fn take(&mut self, now: u64, samples: &Samples) -> Batch {
         self.reported_us = Some(now);
+        let ended_us = samples.frames.last().map(|last| last.at_us.saturating_add(last.wall_us));
+        if let Some(ended_us) = ended_us.filter(|&us| !self.was_paused(us, now)) {
+            self.backlog.read(now, ended_us);
+        }
         let mut batch = Batch::default();
         samples.frames.iter().for_each(|frame| self.frame(frame, &mut batch));
         samples.updates.iter().for_each(|updates| self.updates(updates, &mut batch));
@@ -81,7 +87,7 @@ impl Meter {
             self.stalls.add(Stall::new(reported_us, now, Why::Silent));
         }
         self.down_since.get_or_insert(now);
-        self.last_frame = None;
+        (self.last_frame, self.backlog) = Default::default();
         let mut batch = Batch::default();
         for (of, heard_us) in std::mem::take(&mut self.in_view) {
             let gap = self.counted(heard_us, end_us).filter(|_| end_us > heard_us);
@@ -129,7 +135,8 @@ impl Meter {
 
     /// What held the peer up between two times, as far as is known at `now`.
     pub(super) fn stalls(&self, from_us: u64, to_us: u64, now: u64) -> impl Iterator<Item = Stall> {
-        let silent_since = self.reported_us.filter(|us| now > us + 2 * BATCH_US);
+        let known_us = self.reported_us.map(|us| us.saturating_sub(self.backlog.length_us()));
+        let silent_since = known_us.filter(|us| now > us + 2 * BATCH_US);
         let open = [
             (self.paused_since, Why::Paused),
             (self.down_since, Why::Down),

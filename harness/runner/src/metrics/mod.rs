@@ -3,6 +3,7 @@
 //! Like the engine, it has no clock. What explains a gap is reported by other peers and comes
 //! later than the gap itself, so explanations wait until a sample has settled.
 
+mod backlog;
 mod breakdown;
 mod delays;
 mod hindrance;
@@ -10,18 +11,22 @@ mod lane;
 mod meter;
 mod stalls;
 mod traffic;
+mod unstarved;
+mod worst;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
-use botnight_events::{self as events, Clock, Event, Metric, Sample, Tally, What, WorstGap};
+use botnight_events::{self as events, Clock, Metric, Sample, Tally, What};
 use botnight_link::Direction;
 use botnight_probe::{Role, Samples};
+use botnight_scenarios::Budget;
 use breakdown::Breakdown;
-use delays::{Delays, Route};
 use lane::Lane;
 use meter::{Batch, Meter};
 use stalls::Why;
 use traffic::Traffic;
+use unstarved::{Unsettled, Unstarved};
+use worst::Worst;
 
 use crate::Run;
 use crate::engine::{Crossing, Journal, PeerId};
@@ -37,11 +42,12 @@ pub(crate) struct Metrics<'a> {
     server: Option<PeerId>,
     /// The peers, by the names that other players know them by.
     players: BTreeMap<String, PeerId>,
+    /// What the budgets read. In a crowd, the rest is too much to count for nothing.
+    budgeted: BTreeSet<(&'a str, Metric)>,
+    /// Of that, and of every update gap.
     measured: Tally,
-    /// The same without starvation, on the real clock.
-    unstarved: Option<Tally>,
-    /// Gaps and waits that are still to be counted into `unstarved`.
-    unsettled: VecDeque<Unsettled>,
+    /// None on the virtual clock.
+    unstarved: Option<Unstarved>,
     /// Each observer's longest gap, in the run and in each measure.
     worst: BTreeMap<(Option<usize>, PeerId), Worst<'a>>,
     cutoff_us: Option<u64>,
@@ -59,20 +65,6 @@ struct Gauges<'a> {
     weighed_us: Option<u64>,
 }
 
-struct Unsettled {
-    since_us: u64,
-    observer: PeerId,
-    sender: Option<PeerId>,
-    metric: Metric,
-    samples: Vec<Sample>,
-}
-
-struct Worst<'a> {
-    of: String,
-    sample: Sample,
-    delays: Option<Delays<'a>>,
-}
-
 impl<'a> Metrics<'a> {
     pub(crate) fn new(run: &'a Run<'a>) -> Self {
         let (peers, linked) = (&run.scenario.peers, run.links().next().is_some());
@@ -86,27 +78,28 @@ impl<'a> Metrics<'a> {
         });
         let players = peers.iter().enumerate().filter(|(_, peer)| peer.role.plays());
         let players = players.map(|(id, it)| (run.game.player_name(&it.name, &it.options), id));
+        let read = run.scenario.every_budget().into_iter().flat_map(Budget::metrics);
         Self {
+            budgeted: read.map(|(peer, metric)| (peer.as_str(), *metric)).collect(),
             peers: gauges.collect(),
             server: run.server(),
             // If two peers share a character, the first is likelier to be the one that got in.
             players: players.rev().collect(),
             measured: Tally::default(),
-            unstarved: (run.clock == Clock::Real).then(Tally::default),
-            unsettled: VecDeque::new(),
+            unstarved: (run.clock == Clock::Real).then(Unstarved::default),
             worst: BTreeMap::new(),
             cutoff_us: None,
         }
     }
 
-    /// The statistics of one measure, or of the whole run.
+    /// The statistics that budgets read, of one measure or of the whole run.
     pub(crate) fn measured(&self, measure: Option<usize>) -> &events::Metrics {
         scope(&self.measured, measure)
     }
 
     /// What they would have been with CPUs to spare. Whole only after [`Self::finish`].
     pub(crate) fn unstarved(&self, measure: Option<usize>) -> Option<&events::Metrics> {
-        self.unstarved.as_ref().map(|tally| scope(tally, measure))
+        self.unstarved.as_ref().map(|it| scope(&it.tally, measure))
     }
 
     pub(crate) fn measure_name(&self, index: usize) -> &str {
@@ -212,23 +205,7 @@ impl<'a> Metrics<'a> {
         for peer in &mut self.peers {
             std::mem::take(&mut peer.breakdown).tell(peer.name, journal);
         }
-        for &(measure, observer) in self.worst.keys() {
-            if let Some(mut gap) = self.worst_gap(self.peers[observer].name, measure) {
-                gap.of = journal.fit(gap.of);
-                journal.tell(What::WorstGap(gap));
-            }
-        }
-    }
-
-    /// An observer's longest gap and its cause, once that has settled.
-    pub(crate) fn worst_gap(&self, peer: &str, measure: Option<usize>) -> Option<WorstGap> {
-        let observer = self.peers.iter().position(|gauges| gauges.name == peer)?;
-        let Worst { of, sample, delays } = self.worst.get(&(measure, observer))?;
-        let all = self.measured.run().stats(peer, Metric::UpdateGapMs)?;
-        let (cause, detail) = delays.as_ref()?.diagnosis(&all);
-        let mut gap = WorstGap::new(peer, of, sample.from_us, sample.to_us, cause);
-        (gap.measure, gap.detail) = (measure, detail);
-        Some(gap)
+        self.tell_worst(journal);
     }
 
     fn settle_until(&mut self, journal: &mut Journal, until_us: u64) {
@@ -241,79 +218,54 @@ impl<'a> Metrics<'a> {
                 self.tell_both(journal, self.event(id, Metric::BytesOutPerS, sent));
             }
         }
-        let (peers, server, now) = (&self.peers[..], self.server, journal.now);
-        for (&(_, observer), worst) in &mut self.worst {
-            if worst.delays.is_none() && worst.sample.to_us <= until_us {
-                let sender = self.players.get(&worst.of).copied();
-                let route = Route { peers, server, observer, sender };
-                worst.delays = Some(route.delays(worst.sample, now));
-            }
-        }
-        while let Some(waiting) = self.unsettled.pop_front_if(|it| it.since_us <= until_us) {
-            let Unsettled { observer, sender, metric, samples, .. } = waiting;
-            let route = Route { peers: &self.peers, server, observer, sender };
-            let samples = samples.into_iter().map(|sample| route.delays(sample, now).unstarved());
-            self.count_unstarved(observer, metric, samples.collect());
+        self.explain_worst(until_us, journal.now);
+        if let Some(unstarved) = &mut self.unstarved {
+            unstarved.settle(&self.peers, self.server, until_us, journal.now);
         }
     }
 
     fn count(&mut self, journal: &mut Journal, id: PeerId, mut batch: Batch) {
+        self.count_unstarved(id, &mut batch, journal.now);
         for (of, gaps) in batch.gaps {
             self.rank(id, &of, &gaps);
-            let sender = self.players.get(&of).copied();
-            self.defer(journal.now, id, sender, Metric::UpdateGapMs, &gaps);
             batch.samples.entry(Metric::UpdateGapMs).or_default().extend(gaps);
         }
         for (metric, mut samples) in batch.samples.into_iter().filter(|it| !it.1.is_empty()) {
+            samples.sort_by_key(|sample| sample.to_us);
+            let event = journal.tell(self.event(id, metric, samples));
+            if metric == Metric::UpdateGapMs
+                || self.budgeted.contains(&(self.peers[id].name, metric))
+            {
+                self.measured.add(event);
+            }
+        }
+    }
+
+    fn count_unstarved(&mut self, observer: PeerId, batch: &mut Batch, since_us: u64) {
+        let (Some(unstarved), name) = (&mut self.unstarved, self.peers[observer].name) else {
+            return;
+        };
+        let waiting =
+            |sender, metric, samples| Unsettled { since_us, observer, sender, metric, samples };
+        if self.budgeted.contains(&(name, Metric::UpdateGapMs)) {
+            for (of, gaps) in &batch.gaps {
+                let sender = self.players.get(of).copied();
+                unstarved.defer(waiting(sender, Metric::UpdateGapMs, gaps.clone()));
+            }
+        }
+        for (&metric, samples) in &batch.samples {
             match metric {
-                Metric::UpdateGapMs => {}
+                _ if !self.budgeted.contains(&(name, metric)) => {}
                 Metric::RequestMs | Metric::TravelWaitMs => {
-                    self.defer(journal.now, id, Some(id), metric, &samples);
+                    unstarved.defer(waiting(Some(observer), metric, samples.clone()));
                 }
                 _ => {
-                    let unstarved = batch.unstarved.remove(&metric);
-                    self.count_unstarved(id, metric, unstarved.unwrap_or_else(|| samples.clone()));
+                    let samples =
+                        batch.unstarved.remove(&metric).unwrap_or_else(|| samples.clone());
+                    unstarved.count(name, metric, samples);
                 }
             }
-            samples.sort_by_key(|sample| sample.to_us);
-            let what = self.event(id, metric, samples);
-            self.measured.add(journal.tell(what));
         }
-    }
-
-    /// Keeps each gap that is the observer's longest so far, in the run or in a measure.
-    fn rank(&mut self, observer: PeerId, of: &str, gaps: &[Sample]) {
-        let measures = self.measured.measures().iter().enumerate();
-        let scopes = measures.map(|(index, it)| (Some(index), it.from_us, it.to_us));
-        for (measure, from_us, to_us) in scopes.chain([(None, 0, None)]) {
-            let within = gaps.iter().filter(|gap| gap.overlaps(from_us, to_us));
-            let longest = within.rev().max_by(|a, b| a.value.total_cmp(&b.value));
-            let Some(&sample) = longest else { continue };
-            if self.worst.get(&(measure, observer)).is_none_or(|it| sample.value > it.sample.value)
-            {
-                self.worst
-                    .insert((measure, observer), Worst { of: of.into(), sample, delays: None });
-            }
-        }
-    }
-
-    fn defer(
-        &mut self,
-        since_us: u64,
-        observer: PeerId,
-        sender: Option<PeerId>,
-        metric: Metric,
-        samples: &[Sample],
-    ) {
-        if self.unstarved.is_some() {
-            let samples = samples.to_vec();
-            self.unsettled.push_back(Unsettled { since_us, observer, sender, metric, samples });
-        }
-    }
-
-    fn count_unstarved(&mut self, id: PeerId, metric: Metric, samples: Vec<Sample>) {
-        let event = Event { at_us: 0, what: self.event(id, metric, samples) };
-        self.unstarved.iter_mut().for_each(|tally| tally.add(&event));
     }
 
     fn event(&self, id: PeerId, metric: Metric, samples: Vec<Sample>) -> What {
@@ -324,7 +276,7 @@ impl<'a> Metrics<'a> {
     fn tell_both(&mut self, journal: &mut Journal, what: What) {
         let event = journal.tell(what);
         self.measured.add(event);
-        self.unstarved.iter_mut().for_each(|tally| tally.add(event));
+        self.unstarved.iter_mut().for_each(|it| it.tally.add(event));
     }
 }
 

@@ -52,22 +52,29 @@ impl Stall {
 
 /// The latest stalls, in order of their ends.
 #[derive(Default)]
-pub(super) struct Stalls(VecDeque<Stall>);
+pub(super) struct Stalls {
+    kept: VecDeque<Stall>,
+    /// No stall begins earlier than this before its end, so a search can stop.
+    longest_us: u64,
+}
 
 impl Stalls {
     pub(super) fn add(&mut self, stall: Stall) {
-        if self.0.len() == REMEMBERED {
-            self.0.pop_front();
+        self.longest_us = self.longest_us.max(stall.length_us());
+        if self.kept.len() == REMEMBERED {
+            self.kept.pop_front();
         }
-        if self.0.back().is_none_or(|last| last.to_us <= stall.to_us) {
-            self.0.push_back(stall);
+        if self.kept.back().is_none_or(|last| last.to_us <= stall.to_us) {
+            self.kept.push_back(stall);
         } else {
-            self.0.insert(self.0.partition_point(|it| it.to_us <= stall.to_us), stall);
+            self.kept.insert(self.kept.partition_point(|it| it.to_us <= stall.to_us), stall);
         }
     }
 
     pub(super) fn during(&self, from_us: u64, to_us: u64) -> impl Iterator<Item = Stall> {
-        let first = self.0.partition_point(|stall| stall.to_us <= from_us);
-        self.0.range(first..).filter(move |stall| stall.overlaps(from_us, to_us)).copied()
+        let first = self.kept.partition_point(|stall| stall.to_us <= from_us);
+        let reach_us = to_us.saturating_add(self.longest_us);
+        let near = self.kept.range(first..).take_while(move |stall| stall.to_us < reach_us);
+        near.filter(move |stall| stall.overlaps(from_us, to_us)).copied()
     }
 }

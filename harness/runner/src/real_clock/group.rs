@@ -4,9 +4,11 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, setpriority_pgrp};
 
 use super::platform;
+
+const NICEST: i32 = 19;
 
 /// A peer's process and all that it starts. Dropping this kills them.
 pub(super) struct Group {
@@ -49,6 +51,11 @@ impl Group {
     /// Signals every member. They may all be gone already, which is no error.
     pub(super) fn signal(&self, signal: Signal) {
         _ = kill_process_group(self.leader, signal);
+    }
+
+    /// Has every member give way to whatever else wants a CPU. If that is refused, they compete.
+    pub(super) fn give_way(&self) {
+        _ = setpriority_pgrp(Some(self.leader), NICEST);
     }
 
     /// Asks the leader alone to end, as `kill PID` does.

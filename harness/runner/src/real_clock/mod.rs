@@ -30,7 +30,7 @@ use tokio::sync::mpsc;
 
 use crate::engine::{Command, Conclusion, Engine, Input, PeerId};
 use crate::time::{MILLISECOND, SECOND};
-use crate::{Launch, Run};
+use crate::{Launch, Run, machine};
 
 /// How often the links' logs and the peers' memory are read.
 const SURVEY_US: u64 = 100 * MILLISECOND;
@@ -38,12 +38,16 @@ const SURVEY_US: u64 = 100 * MILLISECOND;
 const UNUSED_LINK_US: u64 = 5 * SECOND;
 /// How many lines and messages may wait for the engine before the peers' streams have to.
 const BACKLOG: usize = 256;
+/// With more clients than this to a core, they give way to the server, the proxy and the runner.
+/// A share of the CPU like each of theirs would not be enough to serve them all.
+const CROWD: usize = 8;
 
 struct Stage<'a> {
     run: &'a Run<'a>,
     epoch: Epoch,
     engine: Engine<'a>,
     processes: Vec<Option<Process>>,
+    is_crowded: bool,
     /// By peer, if the game has no probe.
     stand_ins: Vec<StandIn>,
     links: Links<'a>,
@@ -59,6 +63,10 @@ pub(crate) fn play<'a>(
     sink: &mut dyn FnMut(&Event),
 ) -> Result<Conclusion, String> {
     run.game.prepare()?;
+    let is_crowded = run.links().count() > CROWD * machine::cores();
+    if is_crowded {
+        run.game.warm_up();
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| format!("cannot start the runner: {error}"))?;
     let folder = tempfile::Builder::new().prefix("botnight-").tempdir();
@@ -72,6 +80,7 @@ pub(crate) fn play<'a>(
         epoch,
         engine: Engine::new(run),
         processes: peers().map(|_| None).collect(),
+        is_crowded,
         stand_ins: peers().filter(|_| !has_probe).map(|_| StandIn::default()).collect(),
         links: Links::open(run, epoch.instant).map_err(|error| error.to_string())?,
         news,
@@ -232,7 +241,11 @@ impl Stage<'_> {
         command.args(&launch.args).envs(self.run.scenario.peers[id].env.iter().cloned());
         let probe = self.stand_ins.is_empty().then(|| (launch.peer(), self.epoch));
         let process = Process::spawn(command, probe, News { peer: id, sender: self.news.clone() });
-        Ok(self.processes[id].insert(process?).group.pid())
+        let group = &self.processes[id].insert(process?).group;
+        if self.is_crowded && self.run.server() != Some(id) {
+            group.give_way();
+        }
+        Ok(group.pid())
     }
 
     fn touch(&self, id: PeerId, path: &str) -> io::Result<()> {

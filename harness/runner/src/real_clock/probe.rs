@@ -128,7 +128,7 @@ fn hello(line: &Line, token: &str) -> Result<Up, String> {
 
 async fn read(mut lines: Lines<OwnedReadHalf>, news: &News) {
     while let Some(line) = lines.next_within(MESSAGE_BYTES).await {
-        let message = match serde_json::from_slice(&line.bytes) {
+        let message = match Up::from_line(&line.bytes) {
             _ if line.too_long => return news.trouble(too_long(MESSAGE_BYTES)).await,
             // It was cut by the process's death, which is reported by itself.
             _ if !line.ended => return,

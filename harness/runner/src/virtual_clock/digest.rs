@@ -2,7 +2,7 @@
 
 use std::io;
 
-use botnight_events::{Event, What};
+use botnight_events::{Event, Sample, What};
 use botnight_probe::Up;
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -21,8 +21,8 @@ impl Digest {
     pub(super) fn up(&mut self, now: u64, peer: PeerId, message: &Up) {
         match message {
             Up::Inputs { inputs, .. } => self.datagram(now, peer, 0, &inputs.0),
-            // It follows from the datagrams.
-            Up::View(_) => {}
+            // A view follows from the datagrams, and samples become events.
+            Up::View(_) | Up::Samples(_) => {}
             _ => self.message(now, peer, message),
         }
     }
@@ -39,8 +39,8 @@ impl Digest {
             // The bulk of a run's events, and slow to write as text.
             What::Samples { peer, metric, samples } => {
                 self.json(&(peer, metric));
-                for sample in samples {
-                    self.numbers([sample.from_us, sample.to_us, sample.value.to_bits()]);
+                for (Sample { from_us, to_us, value }, times) in Sample::runs(samples) {
+                    self.numbers([from_us, to_us, value.to_bits(), times as u64]);
                 }
             }
             // These follow from what has been hashed.

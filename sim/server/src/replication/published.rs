@@ -163,7 +163,8 @@ impl Published {
             id: entity.id,
             kind: known.is_none().then(|| Box::new(entity.kind.clone())),
             pose: pose.then(|| entity.pose.into()),
-            status: status.then_some(if is_stale { self.first_status } else { entity.status }),
+            status: status
+                .then(|| Box::new(if is_stale { self.first_status } else { entity.status })),
             private: private.then(|| entity.private.clone()).flatten(),
         };
         Some(News::Update(update, status || private || !is_streamed))

@@ -158,7 +158,9 @@ impl Viewer {
 /// The last part if `len` more bytes fit in it, else a new one.
 fn room_for(parts: &mut Vec<Part>, len: usize) -> &mut Part {
     if parts.last().is_none_or(|part| HEADER_LEN + part.len + len > MAX_SNAPSHOT) {
-        parts.push(Part::default());
+        let part = parts.push_mut(Part::default());
+        part.snapshot.updates.reserve(MAX_SNAPSHOT / POSE_LEN);
+        part.to_acknowledge.reserve(MAX_SNAPSHOT / POSE_LEN);
     }
     let part = parts.last_mut().expect("there is one now");
     part.len += len;

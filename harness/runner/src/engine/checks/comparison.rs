@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use botnight_probe::{Change, View};
+use botnight_probe::{Change, View, is_same_field};
 use serde_json::Value;
 
 use super::difference::{Difference, Wrong};
@@ -14,12 +14,11 @@ use crate::{Audience, Fields, Referee, Sight};
 #[derive(Default)]
 pub(super) struct Table(BTreeMap<u64, Row>);
 
-#[derive(Default)]
 struct Row(Vec<(Cow<'static, str>, Value)>);
 
 impl Fields for Row {
     fn get(&self, name: &str) -> Option<&Value> {
-        self.0.iter().find(|(it, _)| it == name).map(|(_, value)| value)
+        self.0.iter().find(|(it, _)| is_same_field(it, name)).map(|(_, value)| value)
     }
 }
 
@@ -27,9 +26,10 @@ impl Table {
     pub(super) fn add(&mut self, view: &View) {
         view.gone.iter().for_each(|id| _ = self.0.remove(id));
         for changes in view.changes.chunk_by(|one, next| one.0 == next.0) {
-            let Row(row) = self.0.entry(changes[0].0).or_default();
+            let new = || Row(Vec::with_capacity(changes.len()));
+            let Row(row) = self.0.entry(changes[0].0).or_insert_with(new);
             for Change(_, name, value) in changes {
-                match row.iter_mut().find(|(it, _)| it == name) {
+                match row.iter_mut().find(|(it, _)| is_same_field(it, name)) {
                     Some((_, old)) => old.clone_from(value),
                     None => row.push((name.clone(), value.clone())),
                 }
@@ -80,8 +80,9 @@ impl Comparison<'_> {
         let mut known = 0;
         for (name, history) in &entity.fields {
             // Both tables mostly list their fields in one order.
-            let next = row.0.get(known).filter(|(it, _)| it == name).map(|(_, value)| value);
-            let audience = self.referee.audience(name);
+            let next =
+                row.0.get(known).filter(|(it, _)| is_same_field(it, name)).map(|(_, value)| value);
+            let audience = *history.audience.get_or_init(|| self.referee.audience(name));
             let seen = next.or_else(|| (known < row.0.len()).then(|| row.get(name)).flatten());
             known += usize::from(seen.is_some());
             let wrong = match (audience, is_own, seen) {

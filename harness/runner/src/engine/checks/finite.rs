@@ -42,6 +42,7 @@ fn is_finite(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().all(is_finite),
         Value::Object(keys) => keys.values().all(is_finite),
-        _ => as_number(value).is_none_or(f64::is_finite),
+        Value::String(_) => as_number(value).is_none(),
+        _ => true,
     }
 }

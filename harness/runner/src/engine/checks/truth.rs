@@ -1,13 +1,14 @@
 //! An authority's table of entities and fields, with its last few seconds.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 
-use botnight_probe::{Change, View};
+use botnight_probe::{Change, View, is_same_field};
 use serde_json::Value;
 
-use crate::Fields;
 use crate::time::SECOND;
+use crate::{Audience, Fields};
 
 /// How far back it can be asked.
 pub(super) const HISTORY_US: u64 = 10 * SECOND;
@@ -28,8 +29,13 @@ pub(super) struct Lifetime {
     pub(super) fields: Vec<(Cow<'static, str>, History)>,
 }
 
-/// Each value of one field, with when it was taken on. Never empty.
-pub(super) struct History(VecDeque<(u64, Value)>);
+/// One field of one entity.
+pub(super) struct History {
+    /// Each with when it was taken on. Never empty.
+    values: VecDeque<(u64, Value)>,
+    /// Who is sent it, once the referee has been asked.
+    pub(super) audience: OnceCell<Audience>,
+}
 
 /// An entity as it was at a time.
 pub(super) struct Moment<'a>(pub(super) &'a Lifetime, pub(super) u64);
@@ -68,13 +74,16 @@ impl Truth {
 
 impl Lifetime {
     pub(super) fn field(&self, name: &str) -> Option<&History> {
-        self.fields.iter().find(|(it, _)| it == name).map(|(_, history)| history)
+        self.fields.iter().find(|(it, _)| is_same_field(it, name)).map(|(_, history)| history)
     }
 
     fn set(&mut self, Change(_, name, value): &Change, now: u64, horizon: u64) {
         let entry = (now, value.clone());
-        let Some((_, History(values))) = self.fields.iter_mut().find(|(it, _)| it == name) else {
-            return self.fields.push((name.clone(), History([entry].into())));
+        let Some((_, History { values, .. })) =
+            self.fields.iter_mut().find(|(it, _)| is_same_field(it, name))
+        else {
+            let history = History { values: [entry].into(), audience: OnceCell::new() };
+            return self.fields.push((name.clone(), history));
         };
         values.push_back(entry);
         while values.get(1).is_some_and(|(at_us, _)| *at_us < horizon) {
@@ -86,17 +95,17 @@ impl Lifetime {
 impl History {
     /// The value at a time, or the first if that is before it had any.
     pub(super) fn at(&self, at_us: u64) -> &Value {
-        &self.0[self.index(at_us)].1
+        &self.values[self.index(at_us)].1
     }
 
     /// The values from a time on, newest first.
     pub(super) fn since(&self, from_us: u64) -> impl Iterator<Item = &Value> {
-        self.0.range(self.index(from_us)..).rev().map(|(_, value)| value)
+        self.values.range(self.index(from_us)..).rev().map(|(_, value)| value)
     }
 
     /// Times that are asked for are nearly always recent.
     fn index(&self, at_us: u64) -> usize {
-        self.0.iter().rposition(|(it, _)| *it <= at_us).unwrap_or(0)
+        self.values.iter().rposition(|(it, _)| *it <= at_us).unwrap_or(0)
     }
 }
 
