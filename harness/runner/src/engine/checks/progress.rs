@@ -100,8 +100,8 @@ impl Cast<'_> {
         }
         conduct.drawn.remove(&mover);
         // After a hold-up a puppet is wrong, and may be put right and then catch up.
-        let excused = 2 * self.metrics.hindrance(id, mover, since_us, now, now).noticeable;
-        if leaps.saturating_sub(excused) > frames / 2 {
+        let excused = || 2 * self.metrics.hindrance(id, mover, since_us, now, now).noticeable;
+        if leaps > frames / 2 && leaps - frames / 2 > excused() {
             let detail = format!("drew {} leaping in {leaps} of {frames} moving frames", motion.of);
             self.report(self.fault(
                 CHECK,
