@@ -29,6 +29,8 @@ mod viewer;
 mod words;
 
 use std::collections::HashSet;
+use std::io::{self, Write};
+use std::mem;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -135,19 +137,32 @@ impl Reports {
             let stored = results.store_brief(index, run).map_err(Error::at(out.root()));
             written = written.and(stored).and(out.discard(plan[index].folder.as_ref()));
         }
-        let all = Overview::new(results, planned, interrupted);
-        let runs = all.runs_told(results);
-        let markdown = pages::markdown(&all, &runs);
-        let json =
-            out.write(names::JSON.as_ref(), |to| pages::json(&all, shard.as_ref(), results, to));
-        let junit = out.write(names::JUNIT.as_ref(), |to| pages::junit(&all, results, &plan, to));
-        let md = out.write(names::MARKDOWN.as_ref(), |to| to.write_all(markdown.as_bytes()));
-        let html = out.write(names::HTML.as_ref(), |to| pages::html(&all, results, to));
+        results.lacks_files |= written.is_err();
+        let write = |results: &Results| {
+            let all = Overview::new(results, planned, interrupted);
+            let markdown = pages::markdown(&all, &all.runs_told(results));
+            let replace = |name: &str, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+                out.discard(name.as_ref()).and_then(|()| out.write(name.as_ref(), fill))
+            };
+            [
+                replace(names::JSON, &|to| pages::json(&all, shard.as_ref(), results, to)),
+                replace(names::JUNIT, &|to| pages::junit(&all, results, &plan, to)),
+                replace(names::MARKDOWN, &|to| to.write_all(markdown.as_bytes())),
+                replace(names::HTML, &|to| pages::html(&all, results, to)),
+            ]
+        };
+        let mut files = write(results);
+        // Those that were written must not say that all is well.
+        if files.iter().any(Result::is_err) && !mem::replace(&mut results.lacks_files, true) {
+            written = mem::replace(&mut files, write(results)).into_iter().collect();
+        }
+        let [json, junit, md, html] = files;
         let page = html.is_ok().then(|| out.root().join(names::HTML));
         let json_file = json.is_ok().then(|| out.root().join(names::JSON));
         let written = written.and(json).and(junit).and(md).and(html);
-        results.lacks_files |= written.is_err();
         let all = Overview::new(results, planned, interrupted);
+        let runs = all.runs_told(results);
+        let markdown = pages::markdown(&all, &runs);
         let summary = terminal::summary(&terminal, &all, &runs, page.as_deref());
         let annotations = all.annotations(results);
         let printed = terminal.end(&Ending { summary, markdown, json: json_file, annotations });

@@ -87,6 +87,11 @@ impl<'a> RunReporter<'a> {
         self.place.folder.create(name)
     }
 
+    /// Notes that such a file could not be written whole, which makes the reports partial.
+    pub fn note_lost_file(&self) {
+        lock(&self.place.reports.results).lacks_files = true;
+    }
+
     /// Writes the run's logs and plots, and adds it to the reports, which it does even on an error.
     pub fn finish(self) -> Result<RunSummary, Error> {
         let Self { collector, surveyor, logs, samples, place } = self;

@@ -42,8 +42,7 @@ enum Part {
 
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     if args.schema {
-        say(&format!("{:#}", botnight_probe::schema()));
-        return Ok(ExitCode::SUCCESS);
+        return crate::rows::print_whole(format!("{:#}\n", botnight_probe::schema()).as_bytes());
     }
     let role = match args.role {
         Part::Host => Role::Host,

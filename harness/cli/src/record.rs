@@ -33,6 +33,9 @@ pub(crate) fn play(
         }
     });
     let recorded = recorded.and_then(|()| recorder.finish(verdict, &mut reporter));
+    if recorded.is_err() {
+        reporter.note_lost_file();
+    }
     reporter.finish()?;
     recorded.map_err(|error| {
         let name = &run.scenario.name;

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -89,7 +89,8 @@ impl Manifest {
         if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
             return Err(Error::InTheWay(path));
         }
-        let opened = File::options().read(true).append(true).create(true).open(&path);
+        let opened =
+            File::options().read(true).write(true).create(true).truncate(false).open(&path);
         let mut file = opened.map_err(Error::at(&path))?;
         file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Error::Busy(root.into()),
@@ -108,21 +109,27 @@ impl Manifest {
         Ok(Self { file, path, entries: entries.map(|entry| (entry.path, entry.proof)).collect() })
     }
 
-    /// Forgets everything.
-    pub(super) fn restart(&mut self) -> Result<(), Error> {
-        self.entries.clear();
-        let emptied = self.file.set_len(0);
-        emptied.and_then(|()| self.file.write_all(HEADER.as_bytes())).map_err(Error::at(&self.path))
+    /// Forgets all but `kept`. It writes over the old lines before it cuts the rest off, so that a
+    /// full disk cannot make it forget those too.
+    pub(super) fn restart(&mut self, kept: BTreeMap<PathBuf, Proof>) -> Result<(), Error> {
+        let lines = kept.iter().map(|(path, proof)| line(path, proof));
+        let text = format!("{HEADER}{}\n", String::from_iter(lines));
+        self.entries = kept;
+        let written = self.file.rewind().and_then(|()| self.file.write_all(text.as_bytes()));
+        written.and_then(|()| self.file.set_len(text.len() as u64)).map_err(Error::at(&self.path))
     }
 
     pub(super) fn record(&mut self, path: &Path, proof: Proof) -> Result<(), Error> {
-        let entry = Entry { path: path.into(), proof };
-        let line = serde_json::to_string(&entry).expect("botnight's own names are UTF-8");
-        // The line break comes first, to end a line that a full disk cut short.
-        self.file.write_all(format!("\n{line}").as_bytes()).map_err(Error::at(&self.path))?;
-        self.entries.insert(entry.path, entry.proof);
+        self.file.write_all(line(path, &proof).as_bytes()).map_err(Error::at(&self.path))?;
+        self.entries.insert(path.into(), proof);
         Ok(())
     }
+}
+
+/// The line break comes first, to end a line that a full disk cut short.
+fn line(path: &Path, proof: &Proof) -> String {
+    let entry = Entry { path: path.into(), proof: proof.clone() };
+    format!("\n{}", serde_json::to_string(&entry).expect("botnight's own names are UTF-8"))
 }
 
 /// Whether `path` can only name something below the out folder.

@@ -4,6 +4,7 @@ mod manifest;
 pub(crate) mod names;
 pub(crate) mod repro;
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -59,14 +60,13 @@ impl Out {
         if let Some(path) = needed.iter().find(|path| !is_own_file(*path)) {
             return in_the_way(path);
         }
-        let mut kept = Vec::new();
+        let mut kept = BTreeMap::new();
         for (path, proof) in manifest.entries.iter().rev() {
             if !is_stale(path) || !remove(&root.join(path), proof)? {
-                kept.push((path.clone(), proof.clone()));
+                kept.insert(path.clone(), proof.clone());
             }
         }
-        manifest.restart()?;
-        kept.into_iter().try_for_each(|(path, proof)| manifest.record(&path, proof))?;
+        manifest.restart(kept)?;
         Ok(Self { root: root.into(), manifest: Mutex::new(manifest) })
     }
 
@@ -97,7 +97,8 @@ impl Out {
         }
         manifest.record(path, Proof::Empty)?;
         let file = File::create_new(&full).map_err(Error::at(&full))?;
-        manifest.record(path, Proof::open(&file.metadata().map_err(Error::at(&full))?))?;
+        let proof = Proof::open(&file.metadata().map_err(Error::at(&full))?);
+        manifest.record(path, proof).inspect_err(|_| _ = fs::remove_file(&full))?;
         Ok(file)
     }
 
@@ -113,6 +114,16 @@ impl Out {
             return Err(Error::at(&self.root.join(path))(cause));
         }
         self.seal(path)
+    }
+
+    /// Moves a finished file to `to`, where there must be nothing that is not botnight's.
+    fn rename(&self, from: &Path, to: &Path) -> Result<(), Error> {
+        let [source, target] = [from, to].map(|path| self.root.join(path));
+        if fs::symlink_metadata(&target).is_ok() && self.own(to).is_empty() {
+            return Err(Error::InTheWay(target));
+        }
+        self.manifest().record(to, Proof::sealed(&source).map_err(Error::at(&source))?)?;
+        fs::rename(source, &target).map_err(Error::at(&target))
     }
 
     /// Notes the contents of botnight's files at or below `path`, which are complete.

@@ -8,6 +8,7 @@ use super::{Out, make_folder};
 use crate::Error;
 
 pub(super) const NAME: &str = "repro.toml";
+const DRAFT: &str = "repro.toml.new";
 
 /// The right to write a repro in an out folder. No other botnight writes there while it is held.
 #[derive(Debug)]
@@ -25,7 +26,7 @@ impl ReproFile {
         }
         let mut manifest = Manifest::lock(root)?;
         if manifest.entries.is_empty() {
-            manifest.restart()?;
+            manifest.restart(Default::default())?;
         }
         let out = Out { root: root.into(), manifest: Mutex::new(manifest) };
         if is_taken && out.own(NAME.as_ref()).is_empty() {
@@ -39,9 +40,11 @@ impl ReproFile {
         self.0.root.join(NAME)
     }
 
-    /// Writes it, in place of an earlier one.
+    /// Writes it, in place of an earlier one, which stays if that fails.
     pub fn write(&self, text: &str) -> Result<(), Error> {
-        self.0.discard(NAME.as_ref())?;
-        self.0.write(NAME.as_ref(), |to| to.write_all(text.as_bytes()))
+        let (Self(out), draft) = (self, Path::new(DRAFT));
+        out.discard(draft)?;
+        let written = out.write(draft, |to| to.write_all(text.as_bytes()));
+        written.and_then(|()| out.rename(draft, NAME.as_ref())).and(out.discard(draft))
     }
 }
