@@ -65,9 +65,12 @@ impl Selection {
         LoadError::join(errors).map_or(Ok(()), Err)?;
 
         match self.tags.as_slice() {
-            [] if bundled_by_default => keep_tagged(&mut scenarios, &[DEFAULT_TAG.into()])?,
+            [] if bundled_by_default => keep_tagged(&mut scenarios, &[DEFAULT_TAG.into()], "")?,
             [] => {}
-            tags => keep_tagged(&mut scenarios, tags)?,
+            tags if own.is_some() => {
+                keep_tagged(&mut scenarios, tags, &format!(" in {OWN_FOLDER}/"))?
+            }
+            tags => keep_tagged(&mut scenarios, tags, "")?,
         }
         tell_apart(&mut scenarios);
         Ok(scenarios)
@@ -199,7 +202,11 @@ fn not_found(argument: &Path) -> LoadError {
     ))
 }
 
-fn keep_tagged(scenarios: &mut Vec<Scenario>, tags: &[String]) -> Result<(), LoadError> {
+fn keep_tagged(
+    scenarios: &mut Vec<Scenario>,
+    tags: &[String],
+    place: &str,
+) -> Result<(), LoadError> {
     let has = |scenario: &Scenario, tag: &str| {
         scenario.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
     };
@@ -207,7 +214,7 @@ fn keep_tagged(scenarios: &mut Vec<Scenario>, tags: &[String]) -> Result<(), Loa
         let known: BTreeSet<&str> =
             scenarios.iter().flat_map(|it| &it.tags).map(|it| &**it).collect();
         let hint = if known.is_empty() { "none has any tag".into() } else { suggest(tag, known) };
-        return Err(LoadError::new(format!("no scenario has the tag `{tag}`: {hint}")));
+        return Err(LoadError::new(format!("no scenario{place} has the tag `{tag}`: {hint}")));
     }
     scenarios.retain(|scenario| tags.iter().any(|tag| has(scenario, tag)));
     Ok(())

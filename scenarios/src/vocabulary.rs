@@ -41,6 +41,11 @@ pub trait Vocabulary {
         peer.into()
     }
 
+    /// Objects to a player's name that the game would not start with.
+    fn check_player_name(&self, _name: &str) -> Result<(), String> {
+        Ok(())
+    }
+
     /// Itself, if it is a user's own program. It then stands for the `game` of a recorded scenario.
     fn program(&self) -> Option<&Program> {
         None

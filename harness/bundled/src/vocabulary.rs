@@ -63,6 +63,10 @@ impl Vocabulary for Sim {
     fn player_name(&self, peer: &str, options: &Args) -> String {
         options.get("character").map_or_else(|| peer.into(), flags::plain)
     }
+
+    fn check_player_name(&self, name: &str) -> Result<(), String> {
+        flags::character(name).map(drop)
+    }
 }
 
 pub(crate) fn actions() -> Vec<Action> {

@@ -11,6 +11,8 @@ use crate::exit::Failure;
 use crate::{Cli, rows};
 
 const EXAMPLES: &str = "\
+Make the folder first, if there is none.
+
 Examples:
   botnight completions bash > ~/.local/share/bash-completion/completions/botnight
   botnight completions zsh > ~/.zfunc/_botnight
@@ -34,9 +36,11 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
 
 /// These flags take more than their names, or explain a slip better, so only the script lists them.
 fn offer_names(arg: Arg) -> Arg {
-    let names = match arg.get_long() {
-        Some("link") => PossibleValuesParser::new(PRESETS.iter().map(|preset| preset.name)),
-        Some("defect") => PossibleValuesParser::new(botnight_bundled::defects().map(|it| it.0)),
+    let names = match arg.get_id().as_str() {
+        "link" => PossibleValuesParser::new(PRESETS.iter().map(|preset| preset.name)),
+        "defect" | "defects" => {
+            PossibleValuesParser::new(botnight_bundled::defects().map(|it| it.0))
+        }
         _ => return arg,
     };
     arg.value_parser(names)

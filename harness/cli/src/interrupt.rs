@@ -1,11 +1,11 @@
-//! SIGINT and SIGTERM, turned into a request to end early and in good order.
+//! SIGINT, SIGTERM and SIGHUP, turned into a request to end early and in good order.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-use std::{io, process, thread};
+use std::{fs, io, process, thread};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use crate::exit::{self, Failure};
@@ -26,7 +26,9 @@ impl Interrupt {
     /// Takes the signals over. Asking twice ends the process at once.
     pub(crate) fn watch() -> Result<Arc<Self>, Failure> {
         let refused = |error: io::Error| Failure::unable(format!("cannot handle signals: {error}"));
-        let signals = Signals::new([SIGINT, SIGTERM]).map_err(refused)?;
+        let hang_up = (!is_under_nohup()).then_some(SIGHUP);
+        let signals =
+            Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up)).map_err(refused)?;
         let interrupt = Arc::new(Self::default());
         let watcher = interrupt.clone();
         thread::Builder::new().spawn(move || watcher.listen(signals)).map_err(refused)?;
@@ -56,4 +58,16 @@ impl Interrupt {
             process::exit(code);
         }
     }
+}
+
+/// Has a write past `ulimit -f` fail as on a full disk, where it would kill. Any handler does that.
+pub(crate) fn survive_file_limit() {
+    _ = signal_hook::flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)));
+}
+
+/// Whether SIGHUP was ignored from the start. Only Linux tells.
+fn is_under_nohup() -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|it| u128::from_str_radix(it.trim(), 16).ok()).is_some_and(|it| it & 1 == 1)
 }

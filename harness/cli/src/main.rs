@@ -69,6 +69,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    interrupt::survive_file_limit();
     let outcome = match Cli::parse().command {
         Command::Init(args) => init::execute(&args),
         Command::Run(args) => run::execute(&args),

@@ -52,9 +52,15 @@ impl<'a> Workshop<'a> {
         self.interrupt.flag()
     }
 
-    /// The exit code, if a signal has come.
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupt.signal().is_some()
+    }
+
+    /// If a signal has come, says so and gives the exit code.
     pub(crate) fn interruption(&self) -> Option<ExitCode> {
-        self.interrupt.signal().map(|signal| exit::signalled(signal).into())
+        let signal = self.interrupt.signal()?;
+        say("Interrupted");
+        Some(exit::signalled(signal).into())
     }
 
     pub(crate) fn shrink(&self, draft: Draft, time: Duration) -> Result<Repro, ShrinkError> {

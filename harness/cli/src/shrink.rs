@@ -36,7 +36,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME")]
     defect: Option<String>,
     /// The clock to play on [default: virtual, unless the scenario or its game needs the real one]
-    #[arg(long, value_parser = crate::run::clock())]
+    #[arg(long, value_parser = crate::run::clock(), ignore_case = true)]
     clock: Option<Clock>,
     /// How long to look for a smaller one
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = time)]

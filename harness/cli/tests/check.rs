@@ -99,3 +99,16 @@ fn the_scenarios_in_the_reference_are_valid() {
     }
     assert_eq!(accepted(&folder, &["."]).len(), 2);
 }
+
+#[test]
+fn a_peer_whose_name_is_too_long_for_its_character_needs_another() {
+    let (folder, name) = (tempdir().unwrap(), "a".repeat(33));
+    let write = |rest: &str| {
+        let text = format!("steps = [{{ wait = '1s' }}]\npeers.{name} = {{ role = 'solo'{rest} }}");
+        fs::write(folder.path().join("long.toml"), text).unwrap();
+    };
+    write("");
+    assert!(refusal(&folder, &["long.toml"]).contains("1 to 32 bytes"));
+    write(", options.character = 'ana'");
+    assert_eq!(accepted(&folder, &["long.toml"]), ["long.toml"]);
+}

@@ -103,6 +103,22 @@ fn a_client_plays_on_a_server_with_a_password_which_saves_on_sigterm() {
 }
 
 #[test]
+fn a_hang_up_stops_a_server_unless_it_is_ignored() {
+    for (setting, cause) in [("--default-signal=HUP", "SIGHUP"), ("--ignore-signal=HUP", "SIGTERM")]
+    {
+        let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new("env"));
+        command.args([setting, env!("CARGO_BIN_EXE_botnight"), "sim", "--server", "--port=0"]);
+        command.current_dir(&folder);
+        let server = Server::spawn(command);
+        server.line_with("listening on");
+        for signal in [Signal::HUP, Signal::TERM] {
+            kill_process(Pid::from_child(&server.child), signal).unwrap();
+        }
+        assert!(server.line_with("stopping:").contains(cause));
+    }
+}
+
+#[test]
 fn a_solo_player_finds_their_character_again() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(typed(sim(folder.path(), "--solo --items axe"), "use_item axe\nstop\n").0, Some(0));

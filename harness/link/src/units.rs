@@ -71,7 +71,13 @@ impl Quantity {
             None if unit.is_empty() && number == 0.0 => 0,
             None if unit.is_empty() => {
                 let digits = excerpt(digits);
-                return Err(format!("`{digits}` needs a unit, such as `{digits}{}`", self.usual));
+                let hint = format!("`{digits}` needs a unit, such as `{digits}{}`", self.usual);
+                return Err(match libm::round(number * CERTAIN as f64) as u64 {
+                    share @ 1..CERTAIN if self.usual == SHARE.usual => {
+                        format!("{hint}, or `{}` if it is a fraction", SHARE.show(share))
+                    }
+                    _ => hint,
+                });
             }
             None => {
                 let units: Vec<_> = self.units.iter().map(|(_, names)| names[0]).collect();
@@ -108,9 +114,13 @@ impl Quantity {
     }
 }
 
-/// Reads a rate. Here alone letter case matters: `kB/s` is bytes, and `kb/s` is bits.
+/// Reads a rate. The case of one letter matters: `kB/s` is bytes, and `kb/s` is bits.
 pub(crate) fn parse_rate(text: &str) -> Result<u64, String> {
-    let bits = if text.ends_with("B/s") || text.ends_with("Bps") { 8 } else { 1 };
+    let per_second = text.rsplit_once('B').map(|(_, rest)| rest.to_ascii_lowercase());
+    let bits = match per_second.as_deref() {
+        Some("/s" | "ps") => 8,
+        _ => 1,
+    };
     match RATE.parse(text)? * bits {
         0 => Err("a rate of 0 passes nothing: use `loss=100%`, or `none` for no limit".into()),
         rate if rate > RATE.max => Err(format!("`{text}` is over {}", RATE.show(RATE.max))),

@@ -41,6 +41,10 @@ pub(super) fn parse(text: &str) -> Result<(AST, Term), Problem> {
             ParseErrorType::BadInput(_) if cause.contains("'='") => problem.help(EQUALS),
             _ if ["'and'", "'or'"].iter().any(|word| cause.contains(word)) => problem.help(LOGIC),
             ParseErrorType::BadInput(_) if text.contains('\'') => problem.help(QUOTES),
+            ParseErrorType::ExprTooDeep => problem.help(format!(
+                "it may be {} levels deep, and a bracket is two",
+                crate::limits::EXPRESSION_DEPTH
+            )),
             _ => problem,
         }
     })?;

@@ -118,7 +118,9 @@ fn expanded(node: Node) -> Result<Value, Problem> {
         (Some((part, times)), _) => {
             let part = any(part)?;
             let most = limits::REPETITION_BYTES / part.to_string().len();
-            let times = times.whole(0..=most)?;
+            let limit =
+                format!("as JSON, its parts may come to {} MiB", limits::REPETITION_BYTES >> 20);
+            let times = times.whole(0..=most).map_err(|problem| problem.help(limit))?;
             Ok(part
                 .as_str()
                 .map_or_else(|| vec![part.clone(); times].into(), |text| text.repeat(times).into()))

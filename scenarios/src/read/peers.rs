@@ -100,6 +100,14 @@ impl Reader<'_> {
         let password = self.problems.keep(password(table, options.as_ref())).flatten();
         self.roster.passwords.extend(password.clone().filter(|it| !it.is_empty()));
         let options = self.options(*role, options.unwrap_or(Table::empty(node.key_span())));
+        let objection = |name: &String| self.game.check_player_name(name).err();
+        let plays_as_itself = |name: &&String| self.game.player_name(name, &options) == **name;
+        if let Some(why) = names.iter().filter(plays_as_itself).find_map(objection)
+            && role.plays()
+        {
+            let message = format!("`{}` cannot be a player's name: {why}", node.key);
+            self.problems.add(Problem::new(node.key_span(), message));
+        }
 
         let problems = &mut self.problems;
         let skew = table.read("clock_skew", problems, |it| it.offset_us(limits::CLOCK_SKEW));

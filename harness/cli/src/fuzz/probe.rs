@@ -79,7 +79,7 @@ fn hunt(
         cases += calls;
         let caught = fuzzer.round(calls)?;
         let is_over = cases == most || began.elapsed() >= args.time();
-        if caught.is_some() || is_over || workshop.interruption().is_some() {
+        if caught.is_some() || is_over || workshop.is_interrupted() {
             return Ok((cases, caught));
         }
         status.show(|| format!("fuzzing: {cases} cases"));

@@ -69,7 +69,7 @@ fn hunt(args: &Args, fuzzer: &mut Fuzzer, workshop: &Workshop) -> Option<(u64, C
             }
             catch => unrepeated.extend(catch.map(|catch| (case, catch))),
         }
-        let is_over = began.elapsed() >= args.time() || workshop.interruption().is_some();
+        let is_over = began.elapsed() >= args.time() || workshop.is_interrupted();
         if is_over || unrepeated.len() > SECOND_CHANCES {
             break;
         }

@@ -37,7 +37,7 @@ pub(crate) struct Args {
     pub(super) all: bool,
 
     /// A process for each peer, or one process in seeded simulated time
-    #[arg(long, default_value = "real", value_parser = clock())]
+    #[arg(long, default_value = "real", value_parser = clock(), ignore_case = true)]
     pub(super) clock: Clock,
 
     /// Use this seed instead of each scenario's own
@@ -101,7 +101,7 @@ impl Args {
 
 pub(crate) fn clock() -> impl TypedValueParser<Value = Clock> {
     PossibleValuesParser::new(["real", "virtual"])
-        .map(|name| if name == "real" { Clock::Real } else { Clock::Virtual })
+        .map(|name| if name.eq_ignore_ascii_case("real") { Clock::Real } else { Clock::Virtual })
 }
 
 fn seeds(text: &str) -> Result<RangeInclusive<u64>, String> {

@@ -1,21 +1,82 @@
 //! Runs on a machine that lets them down, or under names that are awkward.
 
 use std::fs::{self, File};
-use std::process::Command;
+use std::process::{Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{BOTNIGHT, Desk, PEERS, eventually};
 
 const SHORT: &str = "steps = [{ wait = '1s' }]";
 
+/// The exit code and the errors of a command that may write no file of over so many `blocks`.
+fn on_a_small_disk(desk: &Desk, blocks: u32, arguments: &str) -> (Option<i32>, String) {
+    let script = format!("ulimit -f {blocks}; exec \"$0\" {arguments}");
+    let mut command = Command::new("sh");
+    let output =
+        command.args(["-c", &script, BOTNIGHT]).current_dir(&desk.folder).output().unwrap();
+    (output.status.code(), String::from_utf8(output.stderr).unwrap())
+}
+
 #[test]
 fn a_disk_that_fills_is_exit_3_with_the_file_named() {
     let desk = Desk::new(SHORT);
-    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" run story.toml --clock virtual";
-    let mut command = Command::new("sh");
-    let output = command.args(["-c", script, BOTNIGHT]).current_dir(&desk.folder).output().unwrap();
-    let said = String::from_utf8(output.stderr).unwrap();
+    let (code, said) = on_a_small_disk(&desk, 8, "run story.toml --clock virtual");
     assert!(said.contains("cannot write botnight-out/") && said.contains("too large"), "{said}");
-    assert_eq!(output.status.code(), Some(3));
+    assert_eq!(code, Some(3));
+}
+
+#[test]
+fn whichever_file_is_lost_the_others_say_so() {
+    let long = "timeout = '1h'\nsteps = [{ peer = 'ana', do = 'play', for = '5m' }]";
+    for (story, largest) in [(SHORT, "report.html"), (long, "story-1/session.mcap")] {
+        let desk = Desk::new(story);
+        let path = |name| desk.folder.path().join("botnight-out").join(name);
+        desk.run("--clock virtual", 0);
+        let blocks = fs::metadata(path(largest)).unwrap().len() as u32 / 512 - 2;
+        let (code, said) = on_a_small_disk(&desk, blocks, "run story.toml --clock virtual");
+        assert!(code == Some(3) && said.contains(largest.rsplit('/').next().unwrap()), "{said}");
+        let report = desk.report();
+        assert!(report["partial"] == true && report["verdict"] == "unknown", "{largest}");
+        assert!(fs::read_to_string(path("summary.md")).unwrap().contains("Partial"));
+    }
+}
+
+#[test]
+fn a_full_disk_neither_loses_a_repro_nor_disowns_it() {
+    let desk = Desk::new("steps = [{ expect = 'ana.gold > 0', within = '0s' }]");
+    let repro = || fs::read(desk.folder.path().join("botnight-out/repro.toml")).unwrap();
+    assert_eq!(on_a_small_disk(&desk, 99_999, "shrink story.toml").0, Some(1));
+    let before = repro();
+    for command in ["shrink story.toml", "run story.toml --clock virtual"] {
+        assert_eq!(on_a_small_disk(&desk, 0, command).0, Some(3), "{command}");
+        assert_eq!(repro(), before);
+        assert_eq!(on_a_small_disk(&desk, 99_999, "shrink story.toml").0, Some(1));
+    }
+}
+
+#[test]
+fn a_hang_up_ends_a_run_in_good_order_unless_it_is_ignored() {
+    for (setting, code) in [("--default-signal=HUP", 129), ("--ignore-signal=HUP", 143)] {
+        let desk = Desk::new("timeout = '24h'\nsteps = [{ wait = '23h' }]");
+        let mut command = Command::new("env");
+        command.args([setting, BOTNIGHT, "run", "story.toml", "--clock", "Virtual"]);
+        let mut runner = command.current_dir(&desk.folder).stdout(Stdio::null()).spawn().unwrap();
+        eventually(|| desk.folder.path().join("botnight-out/story-1").exists().then_some(()));
+        let signals = if code == 129 { &[Signal::HUP][..] } else { &[Signal::HUP, Signal::TERM] };
+        signals.iter().for_each(|it| kill_process(Pid::from_child(&runner), *it).unwrap());
+        assert_eq!(runner.wait().unwrap().code(), Some(code));
+        assert_eq!(desk.report()["partial"], true);
+    }
+}
+
+#[test]
+fn a_schema_that_cannot_be_printed_is_exit_3() {
+    for arguments in [&["schema"][..], &["probe-check", "--schema"]] {
+        let mut command = Command::new(BOTNIGHT);
+        let output = command.args(arguments).stdout(File::create("/dev/full").unwrap()).output();
+        assert_eq!(output.unwrap().status.code(), Some(3), "{arguments:?}");
+    }
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn link() -> Value {
     let presets = || PRESETS.iter().map(|preset| preset.name);
     let setting = |name| {
         let is_count = ["burst", "mtu"].contains(&name);
-        (name, if is_count { any_of([text(), of_type("integer")]) } else { text() })
+        (name, any_of([text(), if is_count { of_type("integer") } else { json!({ "const": 0 }) }]))
     };
     let settings = || botnight_link::setting_names().map(setting);
     let sides = ["up", "down"].map(|side| (side, object(settings(), &[])));
