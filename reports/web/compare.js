@@ -12,6 +12,14 @@ import { AXES, fieldAt, fieldsOf } from "viewer/scene.js";
 const LAG_MS = 2000;
 
 /**
+ * Whether every detail is kept at this time, and for as far back as a client may be.
+ * @param {Film} film
+ * @param {number} time
+ */
+export const isSharp = (film, time) =>
+  film.sharp.some(({ start, end }) => start <= Math.max(0, time - LAG_MS) && time < end);
+
+/**
  * A value is `late` if it was true a moment before or after, and `differs` if it was not.
  * @param {Film} film
  * @param {Stay} truth
@@ -23,10 +31,11 @@ const LAG_MS = 2000;
 export function standing(film, truth, copy, field, time) {
   const [actual, held] = [fieldAt(truth, field, time), fieldAt(copy, field, time)];
   if (held === undefined || isEqual(actual, held)) return "same";
-  const [from, to] = [time - LAG_MS - film.blur_ms, time + LAG_MS + film.blur_ms];
+  const { stray_cm, blur_ms } = isSharp(film, time) ? film.sharp_grain : film.grain;
+  const [from, to] = [time - LAG_MS - blur_ms, time + LAG_MS + blur_ms];
   if (AXES.includes(field) && typeof held === "number") {
     // The two paths were straightened apart.
-    if (Math.abs(held - Number(actual)) <= film.stray_cm / 100) return "same";
+    if (Math.abs(held - Number(actual)) <= stray_cm / 100) return "same";
     const line = truth.path[AXES.indexOf(field)];
     const ends = [metresAt(line, Math.max(from, truth.from)), metresAt(line, to)];
     const passed = [
@@ -35,12 +44,11 @@ export function standing(film, truth, copy, field, time) {
         .slice(1)
         .map((cm) => cm / 100),
     ];
-    return isAmong(held, passed, (2 * film.stray_cm) / 100) ? "late" : "differs";
+    return isAmong(held, passed, (2 * stray_cm) / 100) ? "late" : "differs";
   }
   const values = between(truth.fields[field] ?? [[], []], from, to);
   // Thinning keeps the extremes of a number, and not each value between them.
-  const isBlurred =
-    film.blur_ms > 1 && typeof held === "number" && isAmong(held, values.map(Number), 0);
+  const isBlurred = blur_ms > 1 && typeof held === "number" && isAmong(held, values.map(Number), 0);
   // An owner turns more often than it tells the server.
   return isBlurred || field === "facing" || values.some((it) => isEqual(it, held))
     ? "late"

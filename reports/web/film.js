@@ -21,14 +21,21 @@
  * @property {string | null} [entity]
  * @property {string | null} [field]
  *
+ * @typedef {object} Grain
+ * @property {number} stray_cm How far a path may be from what was reported.
+ * @property {number} blur_ms How brief a value may have been lost.
+ *
  * @typedef {object} Stored
  * @property {{scenario: string, description: string, seed: number, clock: string, defect: string | null, rerun: string, peers: {name: string}[]}} run
  * @property {Verdict} verdict
  * @property {string | null} note
  * @property {boolean} is_cut
  * @property {number} length
- * @property {number} stray_cm How far a path may be from what was reported.
- * @property {number} blur_ms How brief a value may have been lost.
+ * @property {number | null} opens The moment that was asked for.
+ * @property {Grain} grain
+ * @property {{start: number, end: number}[]} sharp The stretches that have `sharp_grain` instead.
+ * @property {Grain} sharp_grain
+ * @property {boolean} has_brief_views Whether views are kept only in those stretches.
  * @property {Picture[]} maps
  * @property {Record<string, StoredTrack>} truths
  * @property {Record<string, StoredTrack>} views

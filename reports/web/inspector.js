@@ -84,8 +84,8 @@ export function showEntity(
  * @param {State} state
  * @param {Moment} moment
  */
-export function showLegend({ overlay }, { lacks, extra, wrong }) {
-  part("legend").hidden = !overlay;
+export function showLegend({ overlay }, { lacks, extra, wrong, isSeen }) {
+  part("legend").hidden = !isSeen;
   part("ghost").textContent = `where ${overlay} has it`;
   part("lacks").textContent = `${lacks.length} not in view`;
   part("extra").textContent = `${extra.length} only in view`;

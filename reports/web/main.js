@@ -61,6 +61,7 @@ for (const kind of ["click", "hashchange", "input", "keydown", "pointerdown", "r
 state.show(state.zone);
 const failure = state.findings.find((finding) => finding.verdict === "fail");
 if (location.hash) state.fragment = location.hash;
+else if (film.opens !== null) state.seek(film.opens);
 else if (failure) state.jump(failure);
 else state.seek(state.world?.stays.find(playerName)?.from ?? 0);
 redraw();

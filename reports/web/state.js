@@ -1,7 +1,7 @@
 // What the user has chosen to look at, and the address that leads back to it.
 
 import { Camera } from "viewer/camera.js";
-import { differs } from "viewer/compare.js";
+import { differs, isSharp } from "viewer/compare.js";
 import { valueAt } from "viewer/film.js";
 import { isPlaced, nearest, playerName, sceneAt, thingAt } from "viewer/scene.js";
 
@@ -45,7 +45,8 @@ export class State {
   /** The world and the overlay now, and how they differ on the map that is shown. */
   moment() {
     const truth = sceneAt(this.world, this.time);
-    const view = sceneAt(this.film.views.get(this.overlay), this.time);
+    const isSeen = this.overlay && (!this.film.has_brief_views || isSharp(this.film, this.time));
+    const view = sceneAt(isSeen ? this.film.views.get(this.overlay) : undefined, this.time);
     const things = [...truth.values(), ...view.values()];
     const selected = things.find(
       (it) => it.id === this.actor || playerName(it.stay) === this.actor,
@@ -57,13 +58,13 @@ export class State {
     const [here, ghosts] = [truth, view].map((scene) =>
       [...scene.values()].filter((it) => isPlaced(it) && it.zone === this.zone),
     );
-    const lacks = this.overlay ? here.filter((it) => !view.has(it.id)) : [];
+    const lacks = isSeen ? here.filter((it) => !view.has(it.id)) : [];
     const extra = ghosts.filter((it) => !truth.has(it.id));
     const wrong = ghosts.filter((ghost) => {
       const actual = truth.get(ghost.id);
       return actual && differs(this.film, actual.stay, ghost.stay, this.time);
     });
-    return { truth, view, selected, here, ghosts, lacks, extra, wrong };
+    return { truth, view, selected, here, ghosts, lacks, extra, wrong, isSeen };
   }
 
   /** @param {number} time */

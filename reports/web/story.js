@@ -8,9 +8,12 @@ import { make, part, refill, seconds } from "viewer/dom.js";
  */
 
 const JOURNAL_LINES = 60;
+const LONG_RUN =
+  "This run is long, so players’ views are kept only round its findings, its end, " +
+  "and a time that is given to “botnight view --at”.";
 
 /** @param {Film} film */
-export function showHeading({ run, verdict, note, is_cut, story, blur_ms, stray_cm, worlds }) {
+export function showHeading({ run, verdict, note, is_cut, story, grain, has_brief_views, worlds }) {
   document.title = `${run.scenario}: ${verdict} · botnight`;
   Object.assign(part("verdict"), { textContent: verdict, className: verdict });
   Object.assign(part("title"), { textContent: run.scenario, title: run.description });
@@ -19,7 +22,7 @@ export function showHeading({ run, verdict, note, is_cut, story, blur_ms, stray_
     `seed ${run.seed}`,
     `${run.clock} clock`,
     run.defect && `defect ${run.defect}`,
-    blur_ms > 1 && `thinned to ${stray_cm} cm and ${blur_ms} ms`,
+    grain.blur_ms > 1 && `thinned to ${grain.stray_cm / 100} m and ${grain.blur_ms / 1000} s`,
     story.left_out > 0 && `${story.left_out} steps and lines left out`,
   ]
     .filter(Boolean)
@@ -28,6 +31,7 @@ export function showHeading({ run, verdict, note, is_cut, story, blur_ms, stray_
     [
       is_cut && "The recording was cut, so its last few seconds are missing.",
       note,
+      has_brief_views && LONG_RUN,
       worlds.size === 0 && "The game reported no entities.",
     ]
       .filter(Boolean)

@@ -25,10 +25,14 @@ use crate::plot::Trace;
 /// A film is thinned until it has no more points than this, which is 1 or 2 MB of page.
 const MOST_POINTS: usize = 500_000;
 const COARSEST: Grain = Grain(20);
+/// Views coarser than this tell nothing beside the truth, and make way for it.
+const COARSEST_VIEWS: Grain = Grain(4);
 
 /// The first few findings, and the end, keep every detail from this long before to just after.
 const SHARP_MS: u64 = 4000;
 const SHARP_FINDINGS: usize = 4;
+/// So does this long on each side of a moment that is asked for.
+const ASKED_MS: u64 = 15_000;
 
 const MOST_MAPS: usize = 64;
 const PLOTTED: [Metric; 2] = [Metric::FrameOwnMs, Metric::UpdateGapMs];
@@ -47,6 +51,10 @@ pub struct Film {
     story: Story,
     grain: Grain,
     sharp: Vec<Range<u64>>,
+    sharp_findings: usize,
+    /// Whether views are kept only in the sharp stretches.
+    has_brief_views: bool,
+    opens_ms: Option<u64>,
     /// Up to when the tracks have their grain, and how many changes they have taken since.
     thinned_ms: u64,
     unthinned: usize,
@@ -55,11 +63,23 @@ pub struct Film {
 impl Film {
     /// The film of all that a recording holds.
     pub fn of(recording: &Recording) -> Result<Self, botnight_recording::Error> {
-        let mut film = Self { is_cut: recording.is_cut(), ..Self::default() };
+        Self::default().filled(recording)
+    }
+
+    /// The same, opening at a time, round which it keeps every detail however long the run.
+    pub fn around(recording: &Recording, at_us: u64) -> Result<Self, botnight_recording::Error> {
+        let (at_ms, mut film) = (at_us / 1000, Self::default());
+        film.opens_ms = Some(at_ms);
+        film.sharp.push(at_ms.saturating_sub(ASKED_MS)..at_ms + ASKED_MS);
+        film.filled(recording)
+    }
+
+    fn filled(mut self, recording: &Recording) -> Result<Self, botnight_recording::Error> {
+        self.is_cut = recording.is_cut();
         for event in recording.events().without(&[Bulk::Inputs]) {
-            film.add(&event?);
+            self.add(&event?);
         }
-        Ok(film)
+        Ok(self)
     }
 
     fn add(&mut self, event: &Event) {
@@ -81,9 +101,11 @@ impl Film {
                 let trace = self.plots.entry(*metric).or_default().entry(peer.clone()).or_default();
                 samples.iter().for_each(|sample| trace.add(sample));
             }
-            What::Finding(finding) if self.sharp.len() < SHARP_FINDINGS => {
+            What::Finding(finding) if self.sharp_findings < SHARP_FINDINGS => {
                 let at_ms = finding.when_us / 1000;
-                self.sharp.push(at_ms.saturating_sub(SHARP_MS)..at_ms + SHARP_MS / 4);
+                let kept_ms = if self.grain == Grain(0) { 0 } else { self.thinned_ms };
+                self.sharp.push(at_ms.saturating_sub(SHARP_MS).max(kept_ms)..at_ms + SHARP_MS / 4);
+                self.sharp_findings += 1;
             }
             _ => {}
         }
@@ -92,20 +114,36 @@ impl Film {
         }
     }
 
+    /// A check may take a while to be sure of a finding, so what follows this stays sharp.
+    fn recent_ms(&self) -> u64 {
+        self.length_ms.saturating_sub(2 * SHARP_MS)
+    }
+
+    fn sharp_stretches(&self) -> Vec<Range<u64>> {
+        self.sharp.iter().cloned().chain(Some(self.recent_ms()..u64::MAX)).collect()
+    }
+
     fn thin(&mut self) {
-        // A check may take a while to be sure of a finding, so the last stretch stays sharp.
-        let recent_ms = self.length_ms.saturating_sub(2 * SHARP_MS);
-        let sharp = Vec::from_iter(self.sharp.iter().cloned().chain(Some(recent_ms..u64::MAX)));
+        let (sharp, recent_ms) = (self.sharp_stretches(), self.recent_ms());
         let mut from_ms = std::mem::replace(&mut self.thinned_ms, recent_ms);
         self.unthinned = 0;
         loop {
-            let thinning = Thinning { grain: self.grain, from_ms, sharp: &sharp };
-            let tracks = self.truths.values_mut().chain(self.views.values_mut());
-            let points: usize = tracks.map(|track| track.thin(&thinning)).sum();
+            let thin = |tracks: &mut BTreeMap<String, Track>, grain| -> usize {
+                let thinning = Thinning { grain, from_ms, sharp: &sharp };
+                tracks.values_mut().map(|track| track.thin(&thinning)).sum()
+            };
+            let of_views = if self.has_brief_views { COARSEST } else { self.grain };
+            let points = thin(&mut self.truths, self.grain) + thin(&mut self.views, of_views);
             if points <= MOST_POINTS || self.grain == COARSEST {
                 break;
             }
-            (self.grain, from_ms) = (Grain(self.grain.0 + 1), 0);
+            let has_both = !self.truths.is_empty() && !self.views.is_empty();
+            if self.grain == COARSEST_VIEWS && has_both && !self.has_brief_views {
+                self.has_brief_views = true;
+            } else {
+                self.grain.0 += 1;
+            }
+            from_ms = 0;
         }
     }
 }

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
@@ -17,7 +18,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Film, Story, Track};
+use super::{Film, Grain, Story, Track};
 use crate::out::names;
 use crate::plot::Trace;
 use crate::{Error, terrain};
@@ -50,8 +51,11 @@ struct Data<'a> {
     note: Option<&'a str>,
     is_cut: bool,
     length: u64,
-    stray_cm: u64,
-    blur_ms: u64,
+    opens: Option<u64>,
+    grain: Value,
+    sharp: Vec<Range<u64>>,
+    sharp_grain: Value,
+    has_brief_views: bool,
     maps: Vec<Value>,
     truths: &'a BTreeMap<String, Track>,
     views: &'a BTreeMap<String, Track>,
@@ -110,9 +114,11 @@ impl Film {
             note: self.ending.as_ref().and_then(|(_, note)| note.as_deref()),
             is_cut: self.is_cut,
             length: self.length_ms,
-            // Each round of thinning adds its error to those of the finer ones.
-            stray_cm: 2 * self.grain.stray_cm(),
-            blur_ms: self.grain.blur_ms(),
+            opens: self.opens_ms,
+            grain: losses(self.grain),
+            sharp: self.sharp_stretches(),
+            sharp_grain: losses(Grain(0)),
+            has_brief_views: self.has_brief_views,
             maps: self.maps.values().filter_map(|picture| map(picture)).collect(),
             truths: &self.truths,
             views: &self.views,
@@ -120,6 +126,11 @@ impl Film {
             story: &self.story,
         }
     }
+}
+
+/// Each round of thinning adds its error to those of the finer ones.
+fn losses(grain: Grain) -> Value {
+    json!({ "stray_cm": 2 * grain.stray_cm(), "blur_ms": grain.blur_ms() })
 }
 
 fn map(picture: &Picture) -> Option<Value> {

@@ -25,7 +25,12 @@ impl Desk {
 
     /// The data in its page.
     fn viewed(&self) -> Value {
-        let page = fs::read_to_string(self.view().unwrap()).unwrap();
+        self.view().unwrap();
+        self.page_data()
+    }
+
+    fn page_data(&self) -> Value {
+        let page = self.read("out/view.html");
         let (_, data) = page.split_once("application/octet-stream\">").unwrap();
         let data = BASE64_STANDARD.decode(data.split_once('<').unwrap().0).unwrap();
         let json = std::io::read_to_string(flate2::read::ZlibDecoder::new(&data[..]));
@@ -81,16 +86,67 @@ fn a_long_restless_run_is_thinned_and_keeps_a_jump_of_one_frame() {
     });
     let data = Desk::recording(frames).viewed();
     let line = &data["truths"]["server"]["present"][0]["path"][0];
-    let [times, cm] = [0, 1].map(|at| {
-        let steps = line[at].as_array().unwrap().iter().map(|step| step.as_i64().unwrap());
-        Vec::from_iter(steps.scan(0, |sum, step| {
-            *sum += step;
-            Some(*sum)
-        }))
-    });
+    let [times, cm] = [0, 1].map(|at| added_up(&line[at]));
     assert!(times.len() < 500_000 / 16, "{} points", times.len());
-    assert!(data["stray_cm"].as_u64().unwrap() > 8);
+    assert!(data["grain"]["stray_cm"].as_u64().unwrap() > 8);
     assert_eq!(cm.iter().position(|cm| *cm == 500).map(|at| times[at]), Some(1234 * 20));
+}
+
+fn added_up(steps: &Value) -> Vec<i64> {
+    let steps = steps.as_array().unwrap().iter().map(|step| step.as_i64().unwrap());
+    Vec::from_iter(steps.scan(0, |sum, step| {
+        *sum += step;
+        Some(*sum)
+    }))
+}
+
+/// Ten minutes in which 20 players stand still, and Ana sees them all leap about by a metre, or by ten.
+fn restless_view() -> Desk {
+    let frames = (0..30_000).flat_map(|frame: u64| {
+        let x = if (14_000..16_000).contains(&frame) { 1 } else { 10 } * (1 + frame % 2);
+        let (at_us, ids) = (frame * 20_000, 0..20);
+        let spawns =
+            ids.clone().filter(|_| frame == 0).flat_map(|id| spawn(id, "player", "bot", 0));
+        let truth = Vec::from_iter(spawns);
+        let seen = truth.iter().cloned().chain(ids.map(|id| json!([id, "x", x]))).collect();
+        let view = |changes: Vec<Value>| {
+            serde_json::from_value(json!({ "at_us": at_us, "changes": changes })).unwrap()
+        };
+        let truth = What::Truth { peer: "server".into(), view: view(truth) };
+        [truth, What::View { peer: "ana".into(), view: view(seen) }]
+            .map(|what| Event { at_us, what })
+    });
+    let desk = Desk::recording(frames);
+    let recording = botnight_recording::Recording::open(&desk.path("session.mcap")).unwrap();
+    botnight_reports::Film::around(&recording, 300_000_000)
+        .unwrap()
+        .save(&desk.path("out"))
+        .unwrap();
+    desk
+}
+
+#[test]
+fn the_views_of_a_long_run_make_way_but_for_the_time_that_is_asked_for() {
+    let data = restless_view().page_data();
+    assert_eq!((&data["has_brief_views"], &data["grain"]["stray_cm"]), (&json!(true), &json!(128)));
+    let times = added_up(&data["views"]["ana"]["present"][0]["path"][0][0]);
+    let count = |from_ms, to_ms| times.iter().filter(|ms| (from_ms..to_ms).contains(*ms)).count();
+    assert_eq!(count(285_000, 315_000), 1500);
+    assert!(count(0, 280_000) < 200);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs Chromium"]
+fn a_long_runs_page_judges_a_view_finely_where_it_is_kept_and_not_at_all_elsewhere() {
+    let (desk, mut page) = (restless_view(), crate::chromium::Chromium::start());
+    page.open(&desk.path("out/view.html"), "");
+    page.shows("#clock", "300.00 s");
+    page.eval("location.hash = 't=300&view=ana'");
+    page.shows("#lacks, #extra, #differs", "0 not in view0 only in view20 wrong");
+    page.eval("location.hash = 't=100&view=ana'");
+    page.until("document.querySelector('#legend').hidden");
+    page.until("document.querySelector('#notice').textContent.includes('view --at')");
 }
 
 #[cfg(unix)]

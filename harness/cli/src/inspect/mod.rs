@@ -84,13 +84,7 @@ fn moment(
     filter: &Filter,
     out: &mut impl Write,
 ) -> Result<(), Stop> {
-    let (at_us, end_us) = (u64::try_from(at.as_micros()).unwrap_or(u64::MAX), recording.end_us());
-    // Reports round times, so the end may be asked for as a little after it.
-    if at_us > end_us.saturating_add(50_000) {
-        let (at_s, end_s) = (at.as_secs_f64(), seconds(end_us));
-        let message = format!("{at_s} s is after the end of the recording, at {end_s:.3} s");
-        return Err(Stop::Failure(Failure::usage(message)));
-    }
+    let at_us = within(recording, at).map_err(Stop::Failure)?;
     let mut moment = recording.at(at_us)?;
     filter.narrow(&mut moment);
     let (at_s, cut) = (seconds(at_us), recording.is_cut());
@@ -115,8 +109,20 @@ fn seconds(us: u64) -> f64 {
     us as f64 / 1e6
 }
 
+/// A time in microseconds, unless the recording ends before it.
+pub(crate) fn within(recording: &Recording, at: Duration) -> Result<u64, Failure> {
+    let (at_us, end_us) = (u64::try_from(at.as_micros()).unwrap_or(u64::MAX), recording.end_us());
+    // Reports round times, so the end may be asked for as a little after it.
+    if at_us > end_us.saturating_add(50_000) {
+        let (at_s, end_s) = (at.as_secs_f64(), seconds(end_us));
+        let message = format!("{at_s} s is after the end of the recording, at {end_s:.3} s");
+        return Err(Failure::usage(message));
+    }
+    Ok(at_us)
+}
+
 /// A bare number is seconds, as in a report's `at_s`.
-fn time(text: &str) -> Result<Duration, String> {
+pub(crate) fn time(text: &str) -> Result<Duration, String> {
     let number = text.trim_end_matches('s').trim().parse().ok();
     let time = number.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let time = time.or_else(|| humantime::parse_duration(text).ok());
