@@ -70,7 +70,8 @@ impl Film {
     pub fn around(recording: &Recording, at_us: u64) -> Result<Self, botnight_recording::Error> {
         let (at_ms, mut film) = (at_us / 1000, Self::default());
         film.opens_ms = Some(at_ms);
-        film.sharp.push(at_ms.saturating_sub(ASKED_MS)..at_ms + ASKED_MS);
+        film.story.asked = at_ms.saturating_sub(ASKED_MS)..at_ms + ASKED_MS;
+        film.sharp.push(film.story.asked.clone());
         film.filled(recording)
     }
 

@@ -76,13 +76,15 @@ impl Line {
 
     /// Appends those of `points` after the first that have to stay.
     fn straighten(&mut self, points: &[(u64, i64)], thinning: &Thinning) {
-        let [(from_ms, from), between @ .., (to_ms, to)] = points else { return };
+        let [(from_ms, from), .., (to_ms, to)] = points else { return };
         let pace = (to - from) as f64 / (to_ms - from_ms).max(1) as f64;
-        let excess = |&(at_ms, cm): &(u64, i64)| {
+        // A point shapes the path from the one before it to the one after.
+        let excess = |three: &[(u64, i64)]| {
+            let (at_ms, cm) = three[1];
             let stray = (cm - from) as f64 - pace * (at_ms - from_ms) as f64;
-            stray.abs() / thinning.during(at_ms, at_ms).stray_cm() as f64
+            stray.abs() / thinning.during(three[0].0, three[2].0).stray_cm() as f64
         };
-        match between.iter().map(excess).enumerate().max_by(|a, b| a.1.total_cmp(&b.1)) {
+        match points.windows(3).map(excess).enumerate().max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((worst, excess)) if excess > 1.0 => {
                 self.straighten(&points[..=worst + 1], thinning);
                 self.straighten(&points[worst + 1..], thinning);
@@ -117,8 +119,11 @@ impl Stairs {
 
     pub(super) fn thin(&mut self, thinning: &Thinning) -> usize {
         let points = thinning.take(&mut self.0);
-        let slot = |at_ms: u64| at_ms - at_ms % thinning.during(at_ms, at_ms).blur_ms();
-        for blurred in points.chunk_by(|a, b| slot(a.0) == slot(b.0)) {
+        let are_blurred = |from_ms, to_ms| {
+            let blur_ms = thinning.during(from_ms, to_ms).blur_ms();
+            from_ms / blur_ms == to_ms / blur_ms
+        };
+        for blurred in points.chunk_by(|a, b| are_blurred(a.0, b.0)) {
             let numbers =
                 || (0..blurred.len()).filter_map(|at| Some((at, blurred[at].1.as_f64()?)));
             let kept = [
@@ -171,6 +176,21 @@ mod tests {
         line.push(0, 0, 1.0);
         line.push(8980, 9000, 2.0);
         assert_eq!(line.0, [(0, 100), (8980, 100), (9000, 200)]);
+    }
+
+    #[test]
+    fn what_does_not_change_in_a_sharp_stretch_is_exact_there() {
+        let sharp = std::slice::from_ref(&(10_000..20_000));
+        let thinning = Thinning { grain: Grain(20), from_ms: 0, sharp };
+        let (mut x, mut armour) = (Line::default(), Stairs::default());
+        for (at_ms, metres, worn) in [(0, 0.0, "none"), (200, 7.0, "hide"), (30_000, 1.0, "mail")] {
+            x.push(0, at_ms, metres);
+            armour.push(at_ms, worn.into());
+        }
+        x.thin(&thinning);
+        armour.thin(&thinning);
+        assert_eq!(x.0, [(0, 0), (200, 700), (29_700, 700), (30_000, 100)]);
+        assert_eq!(armour.0[1], (200, "hide".into()));
     }
 
     #[test]

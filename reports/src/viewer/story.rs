@@ -1,6 +1,7 @@
 //! What the timeline tells in words: steps, measures, links, lives, log lines and findings.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use botnight_events::{Event, Finding, Verdict, What};
 use serde::Serialize;
@@ -18,6 +19,9 @@ pub(super) struct Story {
     left_out: u64,
     #[serde(skip)]
     measures: u64,
+    /// Entries of this time may take half of the room that the last ones have.
+    #[serde(skip)]
+    pub(super) asked: Range<u64>,
 }
 
 /// Each has room of its own, so that chatter cannot crowd out an error.
@@ -87,7 +91,8 @@ impl Story {
         };
         let entries = self.sorts.entry(entry.sort).or_default();
         if entries.len() == 2 * KEPT {
-            entries.remove(KEPT);
+            let spared = entries.range(KEPT..KEPT * 3 / 2);
+            entries.remove(KEPT + spared.take_while(|it| self.asked.contains(&it.at)).count());
             self.left_out += 1;
         }
         entries.push_back(entry);
@@ -115,5 +120,21 @@ impl From<&Finding> for Entry {
         let blame = Some(Blame { check, entity: entity.map(|id| id.to_string()), field });
         let entry = Self::new(Sort::Finding, when_us / 1000, peer.as_deref(), &message);
         Self { verdict: Some(verdict), blame, ..entry }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chatty_run_keeps_its_first_and_last_lines_and_those_that_are_asked_for() {
+        let mut story = Story { asked: 3000..3010, ..Story::default() };
+        for at_ms in 0..9000 {
+            let what = What::Log { peer: "host".into(), line: "tick".into(), error: false };
+            story.add(&Event { at_us: at_ms * 1000, what });
+        }
+        let kept = story.sorts[&Sort::Log].iter().map(|entry| entry.at);
+        assert!(kept.eq((0..1000).chain(3000..3010).chain(8010..9000)));
     }
 }
