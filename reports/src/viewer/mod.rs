@@ -22,7 +22,7 @@ use track::Track;
 
 use crate::plot::Trace;
 
-/// A film is thinned until it has no more points than this, which is 1 or 2 MB of page.
+/// A film is thinned until it has no more points than this, which is a few MB of page.
 const MOST_POINTS: usize = 500_000;
 const COARSEST: Grain = Grain(20);
 /// Views coarser than this tell nothing beside the truth, and make way for it.
