@@ -9,6 +9,7 @@ on:
       - reports/**
       - scenarios/**
       - sim/**
+      - system/**
       - text/**
       - Cargo.*
       - .github/**

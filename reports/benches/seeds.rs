@@ -40,7 +40,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("finishing a run: {:.2?}", finishing / SEEDS as u32);
     let json_mb = fs::metadata(out.path().join("report.json"))?.len() / 1_000_000;
     println!("writing the reports: {writing:.2?}, with {json_mb} MB of report.json");
-    let peak_mb = peak_mb().ok_or("peak memory is read from Linux's /proc")?;
+    let peak = botnight_system::peak_bytes(std::process::id());
+    let peak_mb = peak.ok_or("only Linux tells peak memory")? as f64 / 1e6;
     println!("peak memory: {peak_mb:.0} MB for {SEEDS} seeds, half of which fail");
     assert!(peak_mb < MOST_MB, "over {MOST_MB} MB");
     Ok(())
@@ -55,10 +56,4 @@ fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
 
 fn samples_in(event: &Event) -> usize {
     if let What::Samples { samples, .. } = &event.what { samples.len() } else { 0 }
-}
-
-fn peak_mb() -> Option<f64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(kib.trim_end_matches("kB").trim().parse::<f64>().ok()? * 1024.0 / 1e6)
 }

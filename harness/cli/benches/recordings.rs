@@ -87,7 +87,5 @@ fn measure(folder: &Path, arguments: &str) -> (f64, f64) {
 }
 
 fn peak_mb(pid: u32) -> Option<f64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let kilobytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some(kilobytes.parse::<f64>().ok()? / 1024.0)
+    Some(botnight_system::peak_bytes(pid)? as f64 / 1024.0 / 1024.0)
 }

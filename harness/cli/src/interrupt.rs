@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-use std::{fs, io, process, thread};
+use std::{io, process, thread};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
@@ -26,7 +26,7 @@ impl Interrupt {
     /// Takes the signals over. Asking twice ends the process at once.
     pub(crate) fn watch() -> Result<Arc<Self>, Failure> {
         let refused = |error: io::Error| Failure::unable(format!("cannot handle signals: {error}"));
-        let hang_up = (!is_under_nohup()).then_some(SIGHUP);
+        let hang_up = (!botnight_system::ignores_hang_up()).then_some(SIGHUP);
         let signals =
             Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up)).map_err(refused)?;
         let interrupt = Arc::new(Self::default());
@@ -63,11 +63,4 @@ impl Interrupt {
 /// Has a write past `ulimit -f` fail as on a full disk, where it would kill. Any handler does that.
 pub(crate) fn survive_file_limit() {
     _ = signal_hook::flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)));
-}
-
-/// Whether SIGHUP was ignored from the start. Only Linux tells.
-fn is_under_nohup() -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    mask.and_then(|it| u128::from_str_radix(it.trim(), 16).ok()).is_some_and(|it| it & 1 == 1)
 }

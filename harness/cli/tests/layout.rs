@@ -4,6 +4,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
+/// What any crate may use.
+const BASICS: [&str; 2] = ["botnight-system", "botnight-text"];
+
 #[test]
 fn the_sim_knows_nothing_of_the_harness_and_only_its_adapter_knows_of_the_sim() {
     let metadata = Command::new(env!("CARGO"))
@@ -28,8 +31,8 @@ fn the_sim_knows_nothing_of_the_harness_and_only_its_adapter_knows_of_the_sim() 
             "botnight-bots" => {
                 ["botnight-sim-shared", "botnight-sim-client"].contains(&used.as_str())
             }
-            "botnight-text" => false,
-            user if is_sim(user) => is_sim(&used) || used == "botnight-text",
+            user if BASICS.contains(&user) => false,
+            user if is_sim(user) => is_sim(&used) || BASICS.contains(&used.as_str()),
             _ => !is_sim(&used) && !["botnight-bots", "botnight-bundled"].contains(&used.as_str()),
         };
         assert!(allowed, "{user} must not depend on {used}");

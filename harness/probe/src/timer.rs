@@ -1,10 +1,9 @@
 //! Timing frames so that a busy machine is not mistaken for a slow game.
 
-use std::fs::File;
 use std::ops::Sub;
-use std::os::unix::fs::FileExt;
 use std::time::{Duration, Instant};
 
+use botnight_system::RunQueue;
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::{Connection, Frame};
@@ -13,7 +12,7 @@ use crate::{Connection, Frame};
 #[derive(Debug)]
 pub struct FrameTimer {
     /// Linux only. Without it, `own_us` is `wall_us`.
-    schedstat: Option<File>,
+    run_queue: Option<RunQueue>,
     /// An instant, and the run's time then.
     anchor: (Instant, Duration),
     /// When the last frame ended.
@@ -40,9 +39,9 @@ struct Cost {
 impl FrameTimer {
     /// A timer that gives times as `probe` does.
     pub fn new(probe: &Connection) -> Self {
-        let (schedstat, now) = (File::open("/proc/thread-self/schedstat").ok(), Instant::now());
+        let (run_queue, now) = (RunQueue::of_this_thread(), Instant::now());
         Self {
-            schedstat,
+            run_queue,
             anchor: (now, probe.run_time(now)),
             ended: None,
             harness: Cost::default(),
@@ -95,12 +94,7 @@ impl FrameTimer {
     }
 
     fn waited(&self) -> Duration {
-        let mut buffer = [0; 80];
-        let nanos = self.schedstat.as_ref().and_then(|file| {
-            let len = file.read_at(&mut buffer, 0).ok()?;
-            str::from_utf8(&buffer[..len]).ok()?.split(' ').nth(1)?.parse().ok()
-        });
-        Duration::from_nanos(nanos.unwrap_or(0))
+        self.run_queue.as_ref().and_then(RunQueue::waited).unwrap_or_default()
     }
 }
 

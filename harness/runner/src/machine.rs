@@ -3,7 +3,7 @@
 use std::env::consts::{ARCH, OS};
 use std::num::NonZeroUsize;
 use std::sync::LazyLock;
-use std::{fs, thread};
+use std::thread;
 
 /// How this program was built.
 pub(crate) const PROFILE: &str = if cfg!(debug_assertions) { "debug" } else { "release" };
@@ -15,7 +15,6 @@ pub(crate) fn cores() -> usize {
 
 /// The kind of machine, without its name: any two of a CI's runners should read alike.
 pub(crate) static MACHINE: LazyLock<String> = LazyLock::new(|| {
-    let cpus = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    format!("{OS} {ARCH}, {} × {}", cores(), model.map_or("CPU", |(_, model)| model.trim()))
+    let model = botnight_system::cpu_model();
+    format!("{OS} {ARCH}, {} × {}", cores(), model.as_deref().unwrap_or("CPU"))
 });

@@ -106,13 +106,11 @@ fn many_peers() -> bool {
 
 /// The last run, and the most memory that the runner held.
 fn with_peak_mb(arguments: &str) -> (Value, f64) {
-    let mut peak_kb = f64::NAN;
+    let mut peak = f64::NAN;
     let mut runs = watched_runs(arguments, |pid| {
-        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-        peak_kb = line.map_or(peak_kb, |kb| kb.trim().parse().unwrap());
+        peak = botnight_system::peak_bytes(pid).map_or(peak, |bytes| bytes as f64);
     });
-    (runs.pop().unwrap(), peak_kb / 1024.0)
+    (runs.pop().unwrap(), peak / 1024.0 / 1024.0)
 }
 
 fn seconds(work: impl FnOnce()) -> f64 {

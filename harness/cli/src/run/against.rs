@@ -25,9 +25,8 @@ const TURN_VAR: &str = "BOTNIGHT_TURN";
 
 /// If this process is playing a turn, it is stopped when the one that started it dies.
 pub(super) fn tie_to_parent() {
-    #[cfg(target_os = "linux")]
     if env::var_os(TURN_VAR).is_some() {
-        _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::TERM));
+        botnight_system::tie_to_parent();
     }
 }
 

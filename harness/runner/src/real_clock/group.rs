@@ -6,8 +6,6 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, setpriority_pgrp};
 
-use super::platform;
-
 const NICEST: i32 = 19;
 
 /// A peer's process and all that it starts. Dropping this kills them.
@@ -28,7 +26,7 @@ impl Group {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        platform::tie_to_this_thread(&mut command);
+        botnight_system::tie_to_this_thread(&mut command);
         let child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
         let pid = child.id().and_then(|pid| Pid::from_raw(pid.cast_signed()));
         let leader = pid.expect("a child that has not been waited for has an id");

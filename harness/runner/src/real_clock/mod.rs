@@ -7,7 +7,6 @@ pub(crate) mod conformance;
 mod group;
 mod lines;
 mod links;
-mod platform;
 mod probe;
 mod process;
 mod program;
@@ -157,7 +156,7 @@ impl Stage<'_> {
         }
         for (id, process) in self.processes.iter().enumerate() {
             let pid = process.as_ref().map(|process| process.group.pid());
-            if let Some(bytes) = pid.and_then(platform::resident_bytes) {
+            if let Some(bytes) = pid.and_then(botnight_system::resident_bytes) {
                 self.engine.handle(now, id, Input::Memory(bytes));
             }
         }

@@ -33,7 +33,7 @@ impl Operator {
     /// Listens for signals, and to standard input if `console` is set. Its end is not a stop.
     pub fn listen(console: bool) -> io::Result<Self> {
         let (sender, orders) = sync_channel(64);
-        let hang_up = (!is_under_nohup()).then_some(SIGHUP);
+        let hang_up = (!botnight_system::ignores_hang_up()).then_some(SIGHUP);
         let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
         if console {
             let sender = sender.clone();
@@ -80,11 +80,4 @@ fn read_lines(orders: &SyncSender<Order>) -> Option<()> {
         }
         orders.send(Order::Line(String::from_utf8_lossy(&line).trim().into())).ok()?;
     }
-}
-
-/// Whether SIGHUP was ignored from the start. Only Linux tells.
-fn is_under_nohup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    mask.and_then(|it| u128::from_str_radix(it.trim(), 16).ok()).is_some_and(|it| it & 1 == 1)
 }
