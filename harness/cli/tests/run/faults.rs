@@ -1,9 +1,10 @@
 //! Runs on a machine that lets them down, or under names that are awkward.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, geteuid, kill_process};
 
 use crate::{BOTNIGHT, Desk, PEERS, eventually};
 
@@ -52,6 +53,28 @@ fn a_full_disk_neither_loses_a_repro_nor_disowns_it() {
         assert_eq!(on_a_small_disk(&desk, 0, command).0, Some(3), "{command}");
         assert_eq!(repro(), before);
         assert_eq!(on_a_small_disk(&desk, 99_999, "shrink story.toml").0, Some(1));
+    }
+}
+
+#[test]
+fn a_read_only_folder_is_exit_3_with_the_cause_and_keeps_the_last_report() {
+    let desk = Desk::new(SHORT);
+    desk.run("--clock virtual", 0);
+    let (before, used) = (desk.report(), desk.folder.path().join("botnight-out"));
+    let allow = |mode| fs::set_permissions(&used, Permissions::from_mode(mode)).unwrap();
+    // Root writes anywhere until it gives that right up.
+    let humbly = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"];
+    let humbly = if geteuid().is_root() { &humbly[..] } else { &["env"] };
+    for out in ["botnight-out", "botnight-out/new"] {
+        let mut command = Command::new(humbly[0]);
+        command.args(&humbly[1..]).current_dir(&desk.folder);
+        command.args([BOTNIGHT, "run", "story.toml", "--clock", "virtual", "--out", out]);
+        allow(0o555);
+        let output = command.output().unwrap();
+        allow(0o755);
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(said.contains(out) && said.contains("Permission denied"), "{said}");
+        assert_eq!((output.status.code(), &desk.report()), (Some(3), &before));
     }
 }
 
