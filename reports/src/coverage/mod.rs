@@ -12,7 +12,6 @@ use botnight_probe::{Change, View};
 use heat::Heat;
 use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
-use serde_json::json;
 
 /// The time between two sightings of each player.
 const SIGHTING_US: u64 = 250_000;
@@ -168,12 +167,19 @@ impl Serialize for Coverage {
         struct Stored<'a> {
             reached: &'a IndexMap<String, IndexMap<String, u64>>,
             never_reached: IndexMap<&'a String, Vec<&'a str>>,
-            maps: BTreeMap<&'a String, serde_json::Value>,
+            maps: BTreeMap<&'a String, Map<'a>>,
         }
-        let maps = self.maps.iter().map(|(name, Visits { heat, .. })| {
-            let cells = heat.cells.iter().map(|([x, z], sightings)| (x, z, seconds(*sightings)));
+        #[derive(Serialize)]
+        struct Map<'a> {
+            player_s: f64,
+            cell_m: u64,
+            cells: Vec<(i32, i32, f64)>,
+            terrain: Option<&'a Picture>,
+        }
+        let maps = self.maps.iter().map(|(name, Visits { picture, heat })| {
+            let cells = heat.cells.iter().map(|([x, z], sightings)| (*x, *z, seconds(*sightings)));
             let (cells, player_s) = (Vec::from_iter(cells), seconds(heat.cells.values().sum()));
-            (name, json!({ "player_s": player_s, "cell_m": heat.cell_m(), "cells": cells }))
+            (name, Map { player_s, cell_m: heat.cell_m(), cells, terrain: picture.as_deref() })
         });
         let never_reached = self.counters.iter().map(|(group, it)| (group, never_reached(it)));
         let (never_reached, maps) = (never_reached.collect(), maps.collect());

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::Desk;
-use crate::outing::outing;
+use crate::outing::{meadow, outing};
 
 #[test]
 fn coverage_is_summed_over_runs_and_names_what_none_reached() {
@@ -13,10 +13,8 @@ fn coverage_is_summed_over_runs_and_names_what_none_reached() {
     assert_eq!(coverage["never_reached"], json!({ "ground": ["<b>"] }));
     // Only the player counts: 2 s in each cell of 2 m, in each of three runs.
     let cells = Vec::from_iter((0..10).map(|column| json!([column, 0, 6.0])));
-    assert_eq!(
-        coverage["maps"],
-        json!({ "meadow": { "player_s": 60.0, "cell_m": 2, "cells": cells } })
-    );
+    let meadow = json!({ "player_s": 60.0, "cell_m": 2, "cells": cells, "terrain": meadow() });
+    assert_eq!(coverage["maps"], json!({ "meadow": meadow }));
 
     let page = desk.read("out/report.html");
     assert!(page.contains("2 of 3") && page.contains("<code>&lt;b&gt;</code>"));

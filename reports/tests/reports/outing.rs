@@ -58,7 +58,7 @@ pub(crate) fn spawn(id: u64, kind: &str, name: &str, z: i32) -> Vec<Value> {
     [texts, numbers].concat()
 }
 
-fn meadow() -> Picture {
+pub(crate) fn meadow() -> Picture {
     let mut picture = Picture::default();
     (picture.name, picture.kinds) = ("meadow".into(), vec!["land".into(), "water".into()]);
     (picture.corner_m, picture.size_m, picture.height_step_m) = ([-32.0; 2], [64.0; 2], 0.5);

@@ -23,12 +23,21 @@ impl Desk {
     }
 }
 
+/// The figures of the page that have both terrain and heat. There is at least one.
+fn heat_maps(desk: &Desk) -> Vec<String> {
+    let page = desk.read("botnight-out/report.html");
+    let is_whole = |line: &&str| line.contains("Heat map") && line.matches("<image").count() == 2;
+    let figures = Vec::from_iter(page.lines().filter(is_whole).map(String::from));
+    assert!(!figures.is_empty(), "no heat map lies over terrain");
+    figures
+}
+
 #[test]
 fn merged_shards_are_the_whole_and_nothing_less_is_merged() {
     let desk = Desk::new(WAIT);
     desk.run("--clock virtual --seeds 1..3", 0);
     let runs = || ["seed", "digest", "files", "series"].map(|field| desk.each_run(field));
-    let fields = || (runs(), desk.report()["coverage"].take());
+    let fields = || (runs(), desk.report()["coverage"].take(), heat_maps(&desk));
     let whole = fields();
     for shard in 1..=2 {
         desk.run(&format!("--clock virtual --seeds 1..3 --shard {shard}/2 --out s{shard}"), 0);
@@ -65,6 +74,9 @@ fn against_takes_turns_and_fails_on_more_bytes() {
     let said = desk.run("--clock virtual --seeds 1..3 --jobs 1 --against old", 0);
     assert!(said.contains("3 runs before and 3 runs now"), "{said}");
     assert_eq!(desk.read("turns"), "0\n0\n2\n2\n");
+    let by_turns = heat_maps(&desk);
+    desk.run("--clock virtual --seeds 1..3", 0);
+    assert_eq!(by_turns, heat_maps(&desk));
 
     let padded = story.replace("'host' }", "'host', args = ['--pad', '20'] }");
     fs::write(desk.folder.path().join("story.toml"), padded).unwrap();
