@@ -11,7 +11,6 @@ use botnight_events::{Event, Picture, Reach, What};
 use botnight_probe::{Change, View};
 use heat::Heat;
 use indexmap::IndexMap;
-use serde::{Serialize, Serializer};
 
 /// The time between two sightings of each player.
 const SIGHTING_US: u64 = 250_000;
@@ -158,31 +157,4 @@ fn seconds(sightings: u64) -> f64 {
 
 fn never_reached(counters: &IndexMap<String, u64>) -> Vec<&str> {
     counters.iter().filter(|(_, times)| **times == 0).map(|(name, _)| name.as_str()).collect()
-}
-
-/// As `report.json` has it.
-impl Serialize for Coverage {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Stored<'a> {
-            reached: &'a IndexMap<String, IndexMap<String, u64>>,
-            never_reached: IndexMap<&'a String, Vec<&'a str>>,
-            maps: BTreeMap<&'a String, Map<'a>>,
-        }
-        #[derive(Serialize)]
-        struct Map<'a> {
-            player_s: f64,
-            cell_m: u64,
-            cells: Vec<(i32, i32, f64)>,
-            terrain: Option<&'a Picture>,
-        }
-        let maps = self.maps.iter().map(|(name, Visits { picture, heat })| {
-            let cells = heat.cells.iter().map(|([x, z], sightings)| (*x, *z, seconds(*sightings)));
-            let (cells, player_s) = (Vec::from_iter(cells), seconds(heat.cells.values().sum()));
-            (name, Map { player_s, cell_m: heat.cell_m(), cells, terrain: picture.as_deref() })
-        });
-        let never_reached = self.counters.iter().map(|(group, it)| (group, never_reached(it)));
-        let (never_reached, maps) = (never_reached.collect(), maps.collect());
-        Stored { reached: &self.counters, never_reached, maps }.serialize(serializer)
-    }
 }
