@@ -1,9 +1,10 @@
 //! Through `/proc` and `prctl`.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
-use std::process::{self, Command};
+use std::process::Command;
 use std::time::Duration;
 
 use rustix::io::Errno;
@@ -29,7 +30,7 @@ pub fn tie_to_parent() {
 
 /// Whether this process ignores SIGHUP, as it does under `nohup` until it takes the signal over.
 pub fn ignores_hang_up() -> bool {
-    let mask = status(process::id(), "SigIgn").and_then(|it| u128::from_str_radix(&it, 16).ok());
+    let mask = status("self", "SigIgn").and_then(|it| u128::from_str_radix(&it, 16).ok());
     mask.is_some_and(|it| it & 1 == 1)
 }
 
@@ -67,8 +68,8 @@ impl RunQueue {
     }
 }
 
-fn status(pid: u32, name: &str) -> Option<String> {
-    field(&format!("/proc/{pid}/status"), name)
+fn status(process: impl Display, name: &str) -> Option<String> {
+    field(&format!("/proc/{process}/status"), name)
 }
 
 /// The first value of this name in a file of `name: value` lines.
