@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-/// What any crate may use.
+/// What both the sim and the harness may use.
 const BASICS: [&str; 2] = ["botnight-system", "botnight-text"];
 
 #[test]
