@@ -72,7 +72,7 @@ impl Collector {
                 let (text, line) = (text.clone(), *line);
                 self.start_step(*id, Step { text, line, at_s, duration_s: None, passed: None });
             }
-            What::StepEnded { id, passed } => {
+            What::StepEnded { id, passed, .. } => {
                 if let Some((_, step)) = self.steps.iter_mut().rfind(|(known, _)| known == id) {
                     step.duration_s = Some(between(step.at_s, at_s));
                     step.passed = Some(*passed);

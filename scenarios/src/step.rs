@@ -38,6 +38,8 @@ pub enum StepKind {
         timeout: Option<Duration>,
         /// Whether the next step begins at once. It is joined before the budgets.
         background: bool,
+        /// Whether it is meant to take its peers out of the game.
+        leaves: bool,
     },
     /// A condition that is retried until it is true.
     Expect {

@@ -1,16 +1,15 @@
 //! The stream itself.
 
-use std::sync::Arc;
-
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use botnight_probe::{Action, Offer, Opaque, View};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
 use crate::{
-    Bytes, Finding, Judged, LinkUse, Metric, Picture, Reach, RunInfo, Sample, Verdict, WorstFrame,
-    WorstGap,
+    Bytes, Evidence, Finding, InvariantEvidence, Judged, LinkUse, Metric, Picture, Reach, RunInfo,
+    Sample, Verdict, WorstFrame, WorstGap,
 };
 
 /// One thing that happened. A run's events come in order of time.
@@ -65,6 +64,9 @@ pub enum What {
         id: u64,
         /// Whether it did what the scenario asked.
         passed: bool,
+        /// Whether it never finished, because its peer was sent away or the steps ended.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        cut_off: bool,
     },
     /// A `measure` began. Measures are numbered from 0 in this order.
     MeasureStarted {
@@ -155,6 +157,13 @@ pub enum What {
     },
     /// A budget was judged. One that is not met also makes a finding.
     Budget(Judged),
+    /// How an invariant ended, told at the run's end.
+    Invariant(InvariantEvidence),
+    /// How each of the game's checks ended, told at the run's end.
+    Checks {
+        /// By name.
+        checks: BTreeMap<String, Evidence>,
+    },
     /// Something was wrong, or could not be judged.
     Finding(Finding),
     /// Always last.

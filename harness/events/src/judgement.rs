@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Metric;
+use crate::{Evidence, Metric};
 
 /// How a run, a budget or a whole suite came out. The greatest of several is their joint verdict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -92,12 +92,22 @@ pub struct Judged {
     pub read: Vec<(String, f64)>,
     /// The ceilings that it sets, for drawing.
     pub limits: Vec<Limit>,
+    /// `judged` counts the samples behind the figures that it read. Older recordings have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
 }
 
 impl Judged {
     /// A judgement that has read nothing yet.
     pub fn new(expression: &str, measure: Option<usize>, verdict: Verdict) -> Self {
-        Self { expression: expression.into(), measure, verdict, read: vec![], limits: vec![] }
+        Self {
+            expression: expression.into(),
+            measure,
+            verdict,
+            read: vec![],
+            limits: vec![],
+            evidence: None,
+        }
     }
 }
 

@@ -7,6 +7,7 @@
 mod breakdown;
 mod distribution;
 mod event;
+mod evidence;
 mod judgement;
 mod link;
 mod metric;
@@ -19,6 +20,7 @@ pub use botnight_probe::Role;
 pub use breakdown::{Bytes, Span, WorstFrame};
 pub use distribution::Distribution;
 pub use event::{Event, What};
+pub use evidence::{CheckStatus, Evidence, InvariantEvidence, Skipped};
 pub use judgement::{Cause, Finding, Judged, Limit, Verdict, WorstGap};
 pub use link::{Flow, LinkUse};
 pub use metric::{Metric, Sample, Stats};

@@ -72,6 +72,8 @@ pub enum Up {
         /// Where it stands, quoted if it does not get ready in time.
         reason: String,
     },
+    /// The peer has closed its own connection, as a player does who clicks Leave. It is not ready.
+    Left,
     /// The server turned the peer away. It exits next, with any code.
     Refused {
         /// What a step's `refused` is compared with.
@@ -133,6 +135,17 @@ pub enum Up {
     Error {
         /// What, and where.
         message: String,
+    },
+    /// The probe has kept something from a check. The report counts and shows it.
+    Skipped {
+        /// The check's name, such as `health` or `converges`.
+        check: String,
+        /// What was left out or let pass, such as an error's text.
+        what: String,
+        /// Why.
+        why: String,
+        /// How many times, since it last said so.
+        count: u64,
     },
 }
 

@@ -67,7 +67,11 @@ pub(crate) fn for_json(what: &What) -> u16 {
         | What::MeasureEnded { .. } => STEPS,
         What::LinkSet { .. } | What::LinkUsed(_) => LINKS,
         What::Log { .. } => LOGS,
-        What::Finding(_) | What::Budget(_) | What::WorstGap(_) => FINDINGS,
+        What::Finding(_)
+        | What::Budget(_)
+        | What::Invariant(_)
+        | What::Checks { .. }
+        | What::WorstGap(_) => FINDINGS,
         _ => EVENTS,
     }
 }

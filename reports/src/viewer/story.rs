@@ -80,7 +80,7 @@ impl Story {
                 self.measures += 1;
                 Entry { id: self.measures - 1, ..Entry::new(Sort::Measure, at, None, name) }
             }
-            What::StepEnded { id, passed } => {
+            What::StepEnded { id, passed, .. } => {
                 return self.end(Sort::Step, *id, at, (!passed).then_some(Verdict::Fail));
             }
             What::MeasureEnded { index } => {

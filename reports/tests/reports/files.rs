@@ -64,7 +64,7 @@ fn a_long_run_keeps_its_first_and_last_steps() {
     let mut story = Story::new("a", 1, Clock::Virtual, &["host"]);
     for id in 0..1000 {
         story.tell(What::StepStarted { id, text: format!("step {id}"), line: 1 });
-        story.tell(What::StepEnded { id, passed: id < 999 });
+        story.tell(What::StepEnded { id, passed: id < 999, cut_off: false });
     }
     let run = &Desk::reporting(&[story.end()]).json()["runs"][0];
     assert_eq!(run["steps_left_out"], 600);

@@ -56,7 +56,7 @@ impl Story {
                 story.play(build_ms + 200, if freeze { build_ms } else { 4 });
                 let wait = Sample::lasting(from_us, story.now_us);
                 story.samples("mover", Metric::TravelWaitMs, vec![wait]);
-                story.tell(What::StepEnded { id, passed: true });
+                story.tell(What::StepEnded { id, passed: true, cut_off: false });
             });
         }
         story.breakdown("host");

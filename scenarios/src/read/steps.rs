@@ -14,7 +14,7 @@ use crate::{Refusal, Step, StepKind, StopBy, limits};
 const DEFAULT_WITHIN: Duration = Duration::from_secs(5);
 
 /// The keys of an action's step, beside its arguments.
-const DO: &[&str] = &["do", "peer", "refused", "timeout", "background"];
+const DO: &[&str] = &["do", "peer", "refused", "timeout", "background", "leaves"];
 
 /// The keys of each other kind of step. The first tells the kind.
 pub(super) const KINDS: &[&[&str]] = &[
@@ -186,6 +186,7 @@ impl Reader<'_> {
         let refused = refusal(table)?;
         let timeout = table.get("timeout").map(Node::period).transpose()?;
         let background = table.get("background").map_or(Ok(false), Node::flag)?;
+        let leaves = table.get("leaves").map_or(Ok(false), Node::flag)?;
         let action = name.into();
         Ok(peers.map(|peers| StepKind::Do {
             peers,
@@ -195,6 +196,7 @@ impl Reader<'_> {
             refused,
             timeout,
             background,
+            leaves,
         }))
     }
 

@@ -99,7 +99,7 @@ impl<'a> Journal<'a> {
 
     pub(crate) fn pass_step(&mut self, id: u64) {
         self.open_steps.remove(&id);
-        self.tell(What::StepEnded { id, passed: true });
+        self.tell(What::StepEnded { id, passed: true, cut_off: false });
     }
 
     /// The step that began last, of those that have not ended.
@@ -109,7 +109,7 @@ impl<'a> Journal<'a> {
 
     pub(crate) fn fail_open_steps(&mut self) {
         while let Some((id, _)) = self.open_steps.pop_first() {
-            self.tell(What::StepEnded { id, passed: false });
+            self.tell(What::StepEnded { id, passed: false, cut_off: false });
         }
     }
 

@@ -28,7 +28,9 @@ impl<'a> Work<'a> {
     pub(super) fn begin(kind: &'a StepKind, cast: &mut Cast<'a>) -> Result<Self, Box<Finding>> {
         let now = cast.now();
         Ok(match kind {
-            StepKind::Do { peers, action, args, is_checked, refused, timeout, background } => {
+            StepKind::Do {
+                peers, action, args, is_checked, refused, timeout, background, ..
+            } => {
                 let terms = action::Terms { refused, timeout: *timeout, background: *background };
                 let orders = running(cast, peers)?.into_iter().map(|id| {
                     let args = cast.arguments(id, action, args, *is_checked);
