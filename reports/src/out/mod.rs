@@ -1,5 +1,6 @@
 //! The out folder. Every file is created here, and nothing is deleted that botnight did not write.
 
+mod godot;
 mod manifest;
 pub(crate) mod names;
 pub(crate) mod repro;
@@ -91,6 +92,11 @@ impl Out {
                     fs::create_dir(&full).map_err(Error::at(&full))?;
                 }
             }
+            // The out folder itself may hold the game's files, and so cannot be hidden whole.
+            if manifest.entries.contains_key(folder) && godot::scans(&full) {
+                manifest.record(&folder.join(godot::IGNORE), Proof::Empty)?;
+                File::create_new(full.join(godot::IGNORE)).map_err(Error::at(&full))?;
+            }
         }
         if fs::symlink_metadata(&full).is_ok() {
             return Err(Error::InTheWay(full));
@@ -163,10 +169,15 @@ impl Out {
 }
 
 fn make_folder(root: &Path) -> Result<(), Error> {
+    let is_new = !root.exists();
     fs::create_dir_all(root).map_err(|cause| match cause.kind() {
         ErrorKind::AlreadyExists | ErrorKind::NotADirectory => Error::NotAFolder(root.into()),
         _ => Error::at(root)(cause),
-    })
+    })?;
+    if is_new && godot::scans(root) {
+        File::create(root.join(godot::IGNORE)).map_err(Error::at(root))?;
+    }
+    Ok(())
 }
 
 /// What exists now at a path that the reports or these runs may need.
