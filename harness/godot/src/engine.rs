@@ -1,19 +1,22 @@
 //! Finding the engine, and making sure that the add-on can run in it.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
-use std::io::{self, Read, Seek};
 use std::path::{self, Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::Command;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{env, io};
+
+use botnight_process::Ending;
 
 /// The first with `Logger`, through which the add-on hears of errors.
 const OLDEST: (u32, u32) = (4, 5);
 const NAMES: [&str; 2] = ["godot", "godot4"];
 const ADVICE: &str = "set GODOT to the executable of the Godot editor, 4.5 or later";
 /// How long it gets to say what it is.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// An executable of Godot's editor, of a version that will do.
 pub(crate) struct Engine {
@@ -24,18 +27,25 @@ pub(crate) struct Engine {
 
 impl Engine {
     /// `$GODOT`, or else the first of the usual names on PATH that will do. It is looked for once.
-    pub(crate) fn get() -> Result<&'static Self, String> {
+    pub(crate) fn get(interrupt: &AtomicBool) -> Result<&'static Self, String> {
         static FOUND: OnceLock<Result<Engine, String>> = OnceLock::new();
-        FOUND.get_or_init(|| Self::find(env::var_os("GODOT"))).as_ref().map_err(Clone::clone)
+        if FOUND.get().is_none() {
+            let found = Self::find(env::var_os("GODOT"), interrupt);
+            if interrupt.load(Ordering::Relaxed) {
+                return Err("the search for Godot was interrupted".into());
+            }
+            _ = FOUND.set(found);
+        }
+        FOUND.wait().as_ref().map_err(Clone::clone)
     }
 
-    fn find(chosen: Option<OsString>) -> Result<Self, String> {
+    fn find(chosen: Option<OsString>, interrupt: &AtomicBool) -> Result<Self, String> {
         if let Some(chosen) = chosen.filter(|it| !it.is_empty()) {
             let missing = format!("GODOT is {}, which is not there: {ADVICE}", chosen.display());
-            return Self::examine(Path::new(&chosen)).unwrap_or(Err(missing));
+            return Self::examine(Path::new(&chosen), interrupt).unwrap_or(Err(missing));
         }
         let mut unfit = None;
-        for found in NAMES.iter().filter_map(|name| Self::examine(Path::new(name))) {
+        for found in NAMES.iter().filter_map(|name| Self::examine(Path::new(name), interrupt)) {
             match found {
                 Ok(engine) => return Ok(engine),
                 Err(why) => unfit = Some(why),
@@ -45,10 +55,15 @@ impl Engine {
     }
 
     /// Gives nothing if there is no such program.
-    fn examine(program: &Path) -> Option<Result<Self, String>> {
+    fn examine(program: &Path, interrupt: &AtomicBool) -> Option<Result<Self, String>> {
         let ask = |flag| {
-            let (_, said) = run(Command::new(program).args([flag, "--headless"]), PATIENCE)?;
-            io::Result::Ok(said)
+            let mut command = Command::new(program);
+            command.args([flag, "--headless"]);
+            let output = botnight_process::run(command, TIMEOUT, interrupt)?;
+            match output.ending {
+                Ending::Exited(_) => Ok(output.text),
+                _ => Err(io::Error::other(format!("it did not end in {} s", TIMEOUT.as_secs()))),
+            }
         };
         let engine = match ask("--version") {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
@@ -82,26 +97,9 @@ impl Engine {
     }
 }
 
-/// Runs a command for a limited time, and gives what it printed on either stream.
-pub(crate) fn run(command: &mut Command, patience: Duration) -> io::Result<(ExitStatus, String)> {
-    let (mut log, deadline) = (tempfile::tempfile()?, Instant::now() + patience);
-    let mut child =
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-        if Instant::now() > deadline {
-            child.kill()?;
-            child.wait()?;
-            return Err(io::Error::other(format!("it did not end in {} s", patience.as_secs())));
-        }
-        thread::sleep(Duration::from_millis(10));
-    };
-    let mut said = Vec::new();
-    log.rewind()?;
-    log.read_to_end(&mut said)?;
-    Ok((status, String::from_utf8_lossy(&said).into_owned()))
+/// What the engine printed, as plain text.
+pub(crate) fn without_colours(text: &str) -> Cow<'_, str> {
+    regex::Regex::new("\x1b\\[[0-9;]*m").expect("it is valid").replace_all(text, "")
 }
 
 /// The version in what `--version` printed, or what is wrong with it.
@@ -119,8 +117,7 @@ fn version(said: &str) -> Result<String, String> {
 
 /// The flags that `--help` lists, which are at the starts of its lines.
 fn flags(help: &str) -> Vec<String> {
-    let colour = regex::Regex::new("\x1b\\[[0-9;]*m").expect("it is valid");
-    let help = colour.replace_all(help, "");
+    let help = without_colours(help);
     let words = help.lines().flat_map(|line| {
         let words = line.split([' ', ',']).filter(|it| !it.is_empty());
         words.take_while(|it| it.starts_with(['-', '+']))

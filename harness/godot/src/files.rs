@@ -1,14 +1,43 @@
 //! The files of a project, as the engine sees them.
 
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-/// How deep folders are followed, which also ends a loop of links.
-const DEEPEST: usize = 24;
+use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
+
+pub(crate) const SETTINGS: &str = "project.godot";
+/// The engine's cache, within a project.
+pub(crate) const CACHE: &str = ".godot";
+
+/// What a folder holds, by path within it.
+pub(crate) type Listing = BTreeMap<PathBuf, Entry>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    /// A file, with what tells one version of it from the next.
+    File {
+        len: u64,
+        changed: (i64, i64),
+    },
+    Folder,
+    /// A folder that the engine does not scan: hidden, marked with `.gdignore`, or another project.
+    Unscanned,
+}
+
+impl Entry {
+    /// Unlike the time of modification, the time of change cannot be set back.
+    pub(crate) fn file(metadata: &Metadata) -> Self {
+        Self::File { len: metadata.len(), changed: (metadata.ctime(), metadata.ctime_nsec()) }
+    }
+}
 
 /// The text of `project.godot`, if it is of Godot 4.
 pub(crate) fn settings(project: &Path) -> Result<String, String> {
-    let path = project.join("project.godot");
+    let path = project.join(SETTINGS);
     let settings =
         text(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     let version = settings.lines().find_map(|line| line.strip_prefix("config_version="));
@@ -23,29 +52,45 @@ pub(crate) fn text(path: &Path) -> io::Result<String> {
     botnight_text::decode(&fs::read(path)?).map_err(io::Error::other)
 }
 
-/// Every file that the engine scans, in order of path.
-pub(crate) fn all(project: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    walk(project, DEEPEST, &mut files);
-    files
-}
-
-pub(crate) fn extension(path: &Path) -> &str {
-    path.extension().and_then(|it| it.to_str()).unwrap_or_default()
-}
-
-fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let shown = entries.filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths = Vec::from_iter(shown.map(|it| it.path()));
-    paths.sort();
-    for path in paths {
-        if !path.is_dir() {
-            files.push(path);
-        } else if depth > 0
-            && ![".gdignore", "project.godot"].iter().any(|it| path.join(it).exists())
-        {
-            walk(&path, depth - 1, files);
+/// What is in a project, through its links, but for the engine's cache and for what the engine
+/// could not open either.
+pub(crate) fn list(project: &Path) -> Listing {
+    let mut walk = WalkDir::new(project).min_depth(1).follow_links(true).into_iter();
+    let mut listing = Listing::new();
+    while let Some(found) = walk.next() {
+        let Some((entry, found)) = found.ok().and_then(|it| Some((classify(&it)?, it))) else {
+            continue;
+        };
+        if entry == Entry::Unscanned {
+            walk.skip_current_dir();
+        }
+        let path = found.path().strip_prefix(project).expect("the walk began there");
+        if path != Path::new(CACHE) && path.to_str().is_some() {
+            listing.insert(path.into(), entry);
         }
     }
+    listing
+}
+
+/// The paths in a listing of the files that the engine scans.
+pub(crate) fn scanned(listing: &Listing) -> impl Iterator<Item = &Path> {
+    let files = listing.iter().filter(|(_, entry)| matches!(entry, Entry::File { .. }));
+    files.map(|(path, _)| path.as_path()).filter(|path| !path.ancestors().any(is_hidden))
+}
+
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+fn classify(found: &DirEntry) -> Option<Entry> {
+    let (path, metadata) = (found.path(), found.metadata().ok()?);
+    if !metadata.is_dir() {
+        return metadata.is_file().then(|| Entry::file(&metadata));
+    }
+    let is_marked = [".gdignore", SETTINGS].iter().any(|mark| path.join(mark).exists());
+    Some(if is_marked || is_hidden(path) { Entry::Unscanned } else { Entry::Folder })
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

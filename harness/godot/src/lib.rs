@@ -1,15 +1,19 @@
 //! botnight's add-on for Godot 4, and the way to start a project with it.
 //!
 //! The add-on is the GDScript in `addon`. It is embedded here, unpacked into each peer's own folder
-//! and given to the engine as its main loop, so nothing of it is ever in the user's project.
+//! and given to the engine as its main loop. The engine runs in a mirror of the user's project,
+//! so nothing in the project is ever changed.
 
 mod engine;
 mod files;
 mod guess;
 mod import;
+mod mirror;
+mod sections;
 
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::AtomicBool;
 use std::{fs, io};
 
 use botnight_probe::Peer;
@@ -22,9 +26,9 @@ use serde_json::json;
 const ADDON: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/addon.rs"));
 
 /// Makes a project ready to be started. The error says what to do.
-pub fn prepare(project: &GodotProject) -> Result<(), String> {
+pub fn prepare(project: &GodotProject, interrupt: &AtomicBool) -> Result<(), String> {
     files::settings(&project.folder)?;
-    import::refresh(Engine::get()?, &project.folder)
+    mirror::folder(Engine::get(interrupt)?, &project.folder, interrupt).map(drop)
 }
 
 /// The command that starts a peer, whose own folder is `dir`. It ends with `--`, for the caller to
@@ -35,7 +39,10 @@ pub fn command(
     args: &[String],
     dir: &Path,
 ) -> io::Result<Command> {
-    let (engine, dir) = (Engine::get().map_err(io::Error::other)?, path::absolute(dir)?);
+    // After `prepare`, neither of these has anything to wait for.
+    let (never, dir) = (AtomicBool::new(false), path::absolute(dir)?);
+    let engine = Engine::get(&never).map_err(io::Error::other)?;
+    let folder = mirror::folder(engine, &project.folder, &never).map_err(io::Error::other)?;
     let start = project.start(peer.role).iter();
     let start = start.map(|(action, args)| json!({ "action": action, "args": args }));
     let config = json!({
@@ -45,9 +52,9 @@ pub fn command(
         "ready": project.ready,
         "fps": project.fps,
         "updates": project.updates,
-        "bot": project.bot.as_ref().map(fs::canonicalize).transpose()?,
+        "bot": project.bot.as_ref().map(|bot| as_played(bot, &project.folder, &folder)).transpose()?,
     });
-    let mut command = engine.command(&project.folder)?;
+    let mut command = engine.command(&folder)?;
     command.arg("--script").arg(unpack(&dir)?);
     // Games look for their flags on either side of the `--`.
     command.args(args.iter().filter(|_| !args.iter().any(|it| engine.takes(it)))).arg("--");
@@ -58,6 +65,13 @@ pub fn command(
 /// Whether a line of the engine's output reports an error that the add-on cannot.
 pub fn is_error(line: &str) -> bool {
     line.starts_with("handle_crash:")
+}
+
+/// A script's path in the mirror, if it is one of the project's, so that it has a `res://` path.
+fn as_played(script: &Path, project: &Path, mirror: &Path) -> io::Result<PathBuf> {
+    let script = fs::canonicalize(script)?;
+    let mirrored = script.strip_prefix(fs::canonicalize(project)?).map(|it| mirror.join(it));
+    Ok(mirrored.ok().filter(|it| it.exists()).unwrap_or(script))
 }
 
 /// Gives the script to start.

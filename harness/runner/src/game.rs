@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use botnight_events::Finding;
@@ -16,7 +17,8 @@ use serde_json::Value;
 /// A game that scenarios can play.
 pub trait Game: Vocabulary + Sync {
     /// Does what must be done before a run's real clock starts. An error is why it cannot be played.
-    fn prepare(&self) -> Result<(), String> {
+    /// Work that takes long ends early once `interrupt` is set.
+    fn prepare(&self, _interrupt: &AtomicBool) -> Result<(), String> {
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod hills;
+mod import;
 mod init;
 
 use std::collections::BTreeMap;

@@ -4,7 +4,7 @@ use super::menu::{Button, Screen};
 use super::project::Project;
 use super::scene::{Node, has_word};
 use super::script::names;
-use super::sections::quoted;
+use crate::sections::quoted;
 
 /// One of the two things that a lobby is for.
 pub(super) struct Deed {

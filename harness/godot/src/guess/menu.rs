@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use super::project::Project;
 use super::scene::{Node, Scene, join};
 use super::script::names;
-use super::sections::quoted;
+use crate::sections::quoted;
 
 const PRESSES: [&str; 4] = ["pressed", "button_up", "button_down", "toggled"];
 const MOST_SCREENS: usize = 30;

@@ -6,7 +6,6 @@ mod play;
 mod project;
 mod scene;
 mod script;
-mod sections;
 #[cfg(test)]
 mod tests;
 

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::project::Project;
 use super::scene::{has_word, join};
-use super::sections::quoted;
+use crate::sections::quoted;
 
 /// Inputs that a monkey had better leave alone.
 const NOT_PLAY: [&str; 15] = [

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::scene::Scene;
 use super::script::Script;
-use super::sections::{Section, quoted};
 use crate::files::{self, extension};
+use crate::sections::{Section, quoted};
 
 /// Scenes and scripts are known by their `res://` paths.
 #[derive(Default)]
@@ -24,10 +24,10 @@ impl Project {
     pub(super) fn read(folder: &Path) -> Result<Self, String> {
         let (settings, mut project) = (files::settings(folder)?, Self::default());
         let mut scenes = BTreeMap::new();
-        for file in files::all(folder) {
-            let path = format!("res://{}", file.strip_prefix(folder).unwrap_or(&file).display());
-            let text = || files::text(&file).unwrap_or_default();
-            match extension(&file) {
+        for file in files::scanned(&files::list(folder)) {
+            let path = format!("res://{}", file.display());
+            let text = || files::text(&folder.join(file)).unwrap_or_default();
+            match &*extension(file) {
                 "gd" => drop(project.scripts.insert(path, Script::read(&text()))),
                 "tscn" => drop(scenes.insert(path, text())),
                 "uid" => drop(project.uids.insert(text().trim().into(), path.replace(".uid", ""))),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::sections::Section;
+use crate::sections::Section;
 
 /// How deep scenes within scenes are followed, and how many nodes are kept.
 const DEEPEST: usize = 6;

@@ -4,8 +4,6 @@
 //! thread of its own, so that nothing here can make a datagram late.
 
 pub(crate) mod conformance;
-mod group;
-mod lines;
 mod links;
 mod probe;
 mod process;
@@ -19,10 +17,10 @@ use std::{fs, io};
 
 use botnight_events::Event;
 use botnight_probe::{Down, Up};
+use botnight_process::Signal;
 use botnight_scenarios::Program;
 use links::Links;
 use process::{Epoch, News, Process};
-use rustix::process::Signal;
 use stand_in::StandIn;
 use tempfile::TempDir;
 use tokio::sync::mpsc;
@@ -61,7 +59,12 @@ pub(crate) fn play<'a>(
     interrupt: &AtomicBool,
     sink: &mut dyn FnMut(&Event),
 ) -> Result<Conclusion, String> {
-    run.game.prepare()?;
+    // An interrupted run ends the same way, whenever the interruption came.
+    if let Err(why) = run.game.prepare(interrupt)
+        && !interrupt.load(Ordering::Relaxed)
+    {
+        return Err(why);
+    }
     let is_crowded = run.links().count() > CROWD * machine::cores();
     if is_crowded {
         run.game.warm_up();
@@ -153,6 +156,12 @@ impl Stage<'_> {
         let server = self.run.server().map_or("", |id| &self.run.scenario.peers[id].name);
         for (id, stand_in) in self.stand_ins.iter_mut().enumerate() {
             stand_in.batch(server).for_each(|it| self.engine.handle(now, id, Input::Probe(it)));
+        }
+        // Only a user's game starts processes of its own.
+        for process in
+            self.processes.iter_mut().flatten().filter(|_| self.run.scenario.game.is_some())
+        {
+            process.group.track_descendants();
         }
         for (id, process) in self.processes.iter().enumerate() {
             let pid = process.as_ref().map(|process| process.group.pid());

@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use botnight_probe::{PROTOCOL, TOKEN_VAR, Up};
+use botnight_process::{Line, Lines, write_lines};
 use serde_json::Value;
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
@@ -12,8 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
-use super::lines::{Line, Lines};
-use super::process::{News, write_lines};
+use super::process::News;
 use crate::engine::Input;
 
 const HELLO_BYTES: usize = 1 << 20;

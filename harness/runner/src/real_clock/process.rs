@@ -6,15 +6,13 @@ use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use botnight_probe::{ADDRESS_VAR, EPOCH_VAR, PEER_VAR, Peer, TOKEN_VAR};
-use rustix::process::{Pid, Signal, kill_process_group};
+use botnight_process::{Group, Lines, write_lines};
 use serde::Serialize;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::io::AsyncRead;
 use tokio::process::Child;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
-use super::group::Group;
-use super::lines::Lines;
 use super::probe::Listener;
 use crate::engine::{Exit, Input, PeerId};
 use crate::time::micros;
@@ -130,11 +128,8 @@ impl Process {
     }
 }
 
-/// Waits for the leader's exit, and kills what it leaves behind, which would hold its pipes open.
-async fn wait(mut child: Child) -> Exit {
-    let leader = child.id().and_then(|pid| Pid::from_raw(pid.cast_signed()));
-    let status = child.wait().await.ok();
-    _ = leader.map(|leader| kill_process_group(leader, Signal::KILL));
+async fn wait(child: Child) -> Exit {
+    let status = botnight_process::wait(child).await.ok();
     let exit = status.and_then(|it| it.code().map(Exit::Code).or(it.signal().map(Exit::Signal)));
     exit.unwrap_or(Exit::Lost)
 }
@@ -143,16 +138,5 @@ async fn read_output(pipe: impl AsyncRead + Unpin, news: News) {
     let mut lines = Lines::new(pipe);
     while let Some(line) = lines.next(LINE_BYTES).await {
         news.tell(Input::Line(String::from_utf8_lossy(&line.bytes).into_owned())).await;
-    }
-}
-
-pub(super) async fn write_lines(
-    mut stream: impl AsyncWrite + Unpin,
-    mut lines: mpsc::UnboundedReceiver<String>,
-) {
-    while let Some(line) = lines.recv().await {
-        if stream.write_all(line.as_bytes()).await.is_err() {
-            return;
-        }
     }
 }

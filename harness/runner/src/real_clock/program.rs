@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::path::{self, Path};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
 
 use botnight_probe::PASSWORD_VAR;
 use botnight_scenarios::{Launcher, Program};
@@ -13,8 +14,8 @@ use regex::{Captures, Regex};
 use crate::{Game, Launch};
 
 impl Game for Program {
-    fn prepare(&self) -> Result<(), String> {
-        self.godot().map_or(Ok(()), botnight_godot::prepare)
+    fn prepare(&self, interrupt: &AtomicBool) -> Result<(), String> {
+        self.godot().map_or(Ok(()), |project| botnight_godot::prepare(project, interrupt))
     }
 
     fn command(&self, launch: &Launch, dir: &Path) -> io::Result<Command> {

@@ -4,8 +4,8 @@ use std::mem;
 
 use botnight_link::Direction;
 use botnight_probe::{Down, Samples, Up, Updates};
+use botnight_process::Signal;
 use botnight_scenarios::Program;
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::engine::{Crossing, Exit, Input};

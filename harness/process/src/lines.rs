@@ -1,33 +1,37 @@
-//! Reading lines of a bounded length from a stream that may hold anything.
+//! Reading and writing the lines of a child's streams.
 
-use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
 
-pub(super) struct Lines<R> {
+/// Lines of a bounded length, from a stream that may hold anything.
+pub struct Lines<R> {
     reader: BufReader<R>,
 }
 
 /// A line without its ending.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Line {
-    pub(super) bytes: Vec<u8>,
+pub struct Line {
+    /// They may not be text.
+    pub bytes: Vec<u8>,
     /// Whether it was over the limit, so that its end is missing.
-    pub(super) too_long: bool,
+    pub too_long: bool,
     /// False if the stream ended in the middle of it.
-    pub(super) ended: bool,
+    pub ended: bool,
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {
-    pub(super) fn new(stream: R) -> Self {
+    /// Reads from `stream`.
+    pub fn new(stream: R) -> Self {
         Self { reader: BufReader::new(stream) }
     }
 
     /// The next line, of which `limit` bytes are kept. None once the stream has ended or broken.
-    pub(super) async fn next(&mut self, limit: usize) -> Option<Line> {
+    pub async fn next(&mut self, limit: usize) -> Option<Line> {
         self.read(limit, |line| line.ended).await
     }
 
     /// The same, but it does not wait for the end of a line that is too long.
-    pub(super) async fn next_within(&mut self, limit: usize) -> Option<Line> {
+    pub async fn next_within(&mut self, limit: usize) -> Option<Line> {
         self.read(limit, |line| line.ended || line.too_long).await
     }
 
@@ -46,6 +50,18 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         }
         line.bytes.pop_if(|last| *last == b'\r');
         Some(line)
+    }
+}
+
+/// Writes each line as it comes, until the channel or the stream closes.
+pub async fn write_lines(
+    mut stream: impl AsyncWrite + Unpin,
+    mut lines: mpsc::UnboundedReceiver<String>,
+) {
+    while let Some(line) = lines.recv().await {
+        if stream.write_all(line.as_bytes()).await.is_err() {
+            return;
+        }
     }
 }
 

@@ -1,18 +1,18 @@
-//! The form that `project.godot` and scenes share: headings in brackets, then `key = value` lines.
+//! The form that `project.godot`, scenes and `.import` files share: headings in brackets, then `key = value` lines.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 /// A heading and what follows it. Of a value that runs over several lines, only the first is kept.
-pub(super) struct Section<'a> {
-    pub(super) tag: &'a str,
+pub(crate) struct Section<'a> {
+    pub(crate) tag: &'a str,
     heading: &'a str,
-    pub(super) entries: Vec<(&'a str, &'a str)>,
+    pub(crate) entries: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Section<'a> {
-    pub(super) fn all(text: &'a str) -> Vec<Self> {
+    pub(crate) fn all(text: &'a str) -> Vec<Self> {
         let mut sections: Vec<Self> = Vec::new();
         for line in text.lines() {
             let heading = line.strip_prefix('[').and_then(|it| it.trim_end().strip_suffix(']'));
@@ -30,18 +30,18 @@ impl<'a> Section<'a> {
     }
 
     /// The text that the heading gives for a key, be it `key="text"` or `key=Kind("text")`.
-    pub(super) fn attribute(&self, key: &str) -> Option<&'a str> {
+    pub(crate) fn attribute(&self, key: &str) -> Option<&'a str> {
         quoted(self.heading.split_once(&format!(" {key}="))?.1).next()
     }
 
     /// The first text within an entry's value.
-    pub(super) fn text(&self, key: &str) -> Option<&'a str> {
+    pub(crate) fn text(&self, key: &str) -> Option<&'a str> {
         quoted(self.entries.iter().find(|(it, _)| *it == key)?.1).next()
     }
 }
 
 /// Each text in double quotes.
-pub(super) fn quoted(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn quoted(text: &str) -> impl Iterator<Item = &str> {
     static QUOTED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""(?:[^"\\\n]|\\.)*""#).expect("it is valid"));
     QUOTED.find_iter(text).map(|it| &it.as_str()[1..it.len() - 1])
