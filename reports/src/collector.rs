@@ -1,6 +1,6 @@
 //! Folding a run's events into its record, in memory that does not grow with their number.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use botnight_events::{self as events, Event, Metric, RunInfo, Tally, Verdict, What};
 use indexmap::IndexMap;
@@ -44,6 +44,8 @@ impl Collector {
             digest: None,
             detail: Detail::default(),
             findings: Vec::new(),
+            checks: BTreeMap::new(),
+            invariants: Vec::new(),
             budgets: Vec::new(),
             peers: IndexMap::new(),
             measures: Vec::new(),
@@ -70,18 +72,21 @@ impl Collector {
             What::Log { peer, error: true, .. } => self.change(peer, |peer| peer.errors += 1),
             What::StepStarted { id, text, line } => {
                 let (text, line) = (text.clone(), *line);
-                self.start_step(*id, Step { text, line, at_s, duration_s: None, passed: None });
+                let (duration_s, passed, cut_off) = (None, None, false);
+                self.start_step(*id, Step { text, line, at_s, duration_s, passed, cut_off });
             }
-            What::StepEnded { id, passed, .. } => {
+            What::StepEnded { id, passed, cut_off } => {
                 if let Some((_, step)) = self.steps.iter_mut().rfind(|(known, _)| known == id) {
                     step.duration_s = Some(between(step.at_s, at_s));
-                    step.passed = Some(*passed);
+                    (step.passed, step.cut_off) = (Some(*passed), *cut_off);
                 }
             }
             What::LinkUsed(link) => self.run.links.push(link.as_ref().into()),
             What::WorstGap(gap) => self.run.worst_gaps.push(gap.into()),
             What::WorstFrame(frame) => self.run.worst_frames.push(frame.into()),
             What::Traffic { peer, kinds } => self.change(peer, |it| it.traffic.clone_from(kinds)),
+            What::Checks { checks } => self.run.checks.extend(checks.clone()),
+            What::Invariant(invariant) => self.run.invariants.push(invariant.clone()),
             What::Budget(budget) => self.run.budgets.push(budget.into()),
             What::Finding(finding) => {
                 self.run.verdict = self.run.verdict.max(finding.verdict);
@@ -219,11 +224,12 @@ impl From<&events::Finding> for record::Finding {
 
 impl From<&events::Judged> for record::Budget {
     fn from(judged: &events::Judged) -> Self {
-        let events::Judged { expression, measure, verdict, read, mut limits, .. } = judged.clone();
+        let events::Judged { expression, measure, verdict, read, mut limits, evidence, .. } =
+            judged.clone();
         // JSON has no way to write other numbers.
         limits.retain(|limit| limit.value.is_finite());
         let read = read.into_iter().filter(|(_, value)| value.is_finite()).collect();
-        Self { expression, measure, verdict, read, limits }
+        Self { expression, measure, verdict, read, limits, evidence }
     }
 }
 

@@ -12,6 +12,7 @@ mod compare;
 mod coverage;
 mod csv;
 mod error;
+mod evidence;
 mod logs;
 mod merge;
 mod out;

@@ -2,9 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use botnight_events::{Bytes, Cause, Clock, Flow, Limit, Metric, Role, Stats, Verdict};
+use botnight_events::{
+    Bytes, Cause, Clock, Evidence, Flow, InvariantEvidence, Limit, Metric, Role, Stats, Verdict,
+};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+
+use crate::evidence::Source;
 
 pub(crate) type Metrics = BTreeMap<Metric, Stats>;
 
@@ -38,6 +42,10 @@ pub(crate) struct Run {
     #[serde(flatten)]
     pub detail: Detail,
     pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub checks: BTreeMap<String, Evidence>,
+    #[serde(default)]
+    pub invariants: Vec<InvariantEvidence>,
     pub budgets: Vec<Budget>,
     pub peers: IndexMap<String, Peer>,
     pub measures: Vec<Measure>,
@@ -114,6 +122,9 @@ pub(crate) struct Budget {
     pub verdict: Verdict,
     pub read: IndexMap<String, f64>,
     pub limits: Vec<Limit>,
+    /// None in a run that an earlier botnight played.
+    #[serde(flatten)]
+    pub evidence: Option<Evidence>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -170,6 +181,9 @@ pub(crate) struct Step {
     /// With `passed`, none if the run ended first.
     pub duration_s: Option<f64>,
     pub passed: Option<bool>,
+    /// Whether it was ended before it could pass or fail.
+    #[serde(default)]
+    pub cut_off: bool,
 }
 
 pub(crate) fn to_seconds(us: u64) -> f64 {
@@ -184,6 +198,17 @@ pub(crate) fn is_trouble(verdict: Verdict) -> bool {
 impl Run {
     pub(crate) fn title(&self) -> String {
         format!("{}, seed {}", self.scenario, self.seed)
+    }
+
+    /// What each check, invariant and budget judged, with its name or expression.
+    pub(crate) fn evidence(&self) -> impl Iterator<Item = (Source, &str, &Evidence)> {
+        let checks = self.checks.iter().map(|(name, it)| (Source::Check, name.as_str(), it));
+        let invariants =
+            self.invariants.iter().map(|it| (Source::Invariant, &*it.expression, &it.evidence));
+        let budgets = self.budgets.iter();
+        let budgets =
+            budgets.filter_map(|it| Some((Source::Budget, &*it.expression, it.evidence.as_ref()?)));
+        checks.chain(invariants).chain(budgets)
     }
 
     /// The first finding of each cause that kept the run from passing.

@@ -7,8 +7,10 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use botnight_events::Verdict;
 
 use crate::coverage::Coverage;
+use crate::evidence::Totals;
 use crate::plot::Plot;
 use crate::record::{Detail, Finding, Run};
+use crate::view::evidence_lines;
 
 /// Up to this many planned runs, each is kept in detail.
 pub(crate) const ALL_KEPT_UP_TO: usize = 24;
@@ -30,6 +32,8 @@ pub(crate) struct Outcome {
     pub rerun: String,
     /// Without their log lines, unless the run is kept in detail.
     pub troubles: Vec<Finding>,
+    /// What its checks, invariants and budgets judged, in words.
+    pub evidence: Box<str>,
 }
 
 /// A run that is kept in detail.
@@ -46,6 +50,7 @@ pub(crate) struct Results {
     pub detailed: BTreeMap<usize, Detailed>,
     /// Of all runs together.
     pub coverage: Coverage,
+    pub evidence: Totals,
     /// Whether some file could not be written.
     pub lacks_files: bool,
     /// Whether the runs are one part of a plan, which may rightly have none.
@@ -73,6 +78,7 @@ impl Results {
             outcomes,
             detailed,
             coverage,
+            evidence: Totals::default(),
             lacks_files: false,
             is_a_shard: false,
             examples: Vec::new(),
@@ -94,7 +100,9 @@ impl Results {
             wall_s: run.wall_s,
             rerun: run.rerun.clone(),
             troubles: run.troubles(),
+            evidence: evidence_lines(&Totals::of(run)).into(),
         };
+        self.evidence.add_run(run.evidence());
         self.outcomes.insert(index, outcome);
         self.examples.push(index);
         self.choose_examples();

@@ -21,6 +21,13 @@
  * @property {string | null} [entity]
  * @property {string | null} [field]
  *
+ * @typedef {object} Evidence What one check, invariant or budget judged.
+ * @property {"check" | "invariant" | "budget"} source
+ * @property {string} name
+ * @property {{text: string, tone: Verdict}} status
+ * @property {number} judged
+ * @property {string} skipped
+ *
  * @typedef {object} Grain
  * @property {number} stray_cm How far a path may be from what was reported.
  * @property {number} blur_ms How brief a value may have been lost.
@@ -29,6 +36,8 @@
  * @property {{scenario: string, description: string, seed: number, clock: string, defect: string | null, rerun: string, peers: {name: string}[]}} run
  * @property {Verdict} verdict
  * @property {string | null} note
+ * @property {Evidence[]} evidence
+ * @property {string | null} not_exercised
  * @property {boolean} is_cut
  * @property {number} length
  * @property {number | null} opens The moment that was asked for.

@@ -7,7 +7,7 @@ import { showEntity, showLegend, showPlayers } from "viewer/inspector.js";
 import { drawMap } from "viewer/map.js";
 import { playerName } from "viewer/scene.js";
 import { State } from "viewer/state.js";
-import { showFindings, showHeading, showJournal, warn } from "viewer/story.js";
+import { showEvidence, showFindings, showHeading, showJournal, warn } from "viewer/story.js";
 import { Timeline } from "viewer/timeline.js";
 
 /** The address follows the state once it has rested, as browsers limit how often it may change. */
@@ -49,6 +49,7 @@ function redraw() {
 }
 
 showHeading(film);
+showEvidence(film);
 part("lanes").append(...timeline.labels());
 wireControls(state);
 wireMap(state, map);

@@ -39,6 +39,19 @@ export function showHeading({ run, verdict, note, is_cut, story, grain, has_brie
   );
 }
 
+/** @param {Film} film */
+export function showEvidence({ evidence, not_exercised }) {
+  part("evidence-pane").hidden = evidence.length === 0;
+  part("not-exercised").textContent = not_exercised;
+  part("evidence").append(
+    ...evidence.map(({ source, name, status, judged, skipped }) => {
+      const heading = make("b", "", source === "check" ? name : `${source} ${name}`);
+      const skips = make("div", "quiet", skipped && `skipped ${skipped}`);
+      return make("div", status.tone, heading, `: ${status.text}, judged ${judged}`, skips);
+    }),
+  );
+}
+
 /** @param {string} text */
 export function warn(text) {
   Object.assign(part("notice"), { textContent: text, hidden: !text });
@@ -80,7 +93,8 @@ export function showJournal(state) {
 }
 
 /** @param {Entry} entry */
-export function inWords({ sort, peer, check, text }) {
+export function inWords({ sort, peer, check, text, verdict }) {
+  if (sort === "step" && verdict === "skipped") return `${text} (cut off)`;
   if (sort === "measure") return `measure ${text}`;
   if (sort === "finding") return `${check}: ${text}`;
   return peer ? `${peer}: ${text}` : text;

@@ -43,7 +43,7 @@ pub(super) fn write(
         out.write(files[0].as_ref(), |to| to.write_all(plot.svg().as_bytes()))?;
         out.write(files[1].as_ref(), |to| plot.png(to))?;
     }
-    let view = ComparisonView::new(&all);
+    let view = ComparisonView::new(&all, &sides[1]);
     let markdown = markdown(&view);
     let [json, md, html] = names::COMPARISON.map(Path::new);
     out.write(json, |to| serde_json::to_writer(&mut *to, &all).map(|()| writeln!(to))?)?;
@@ -81,6 +81,7 @@ fn markdown(view: &ComparisonView) -> String {
     let sides = format!("Base: {}. New: {}", escaped(&view.base), escaped(&view.new));
     let mut blocks = vec![format!("# botnight compare: {}", view.verdict)];
     blocks.push(format!("{}. {sides}", view.headline));
+    blocks.extend(view.not_exercised.iter().map(|it| format!("**{}**", escaped(it))));
     blocks.extend(view.warnings.iter().take(20).map(|it| format!("**Warning:** {}.", escaped(it))));
     let mut text = blocks.join("\n\n");
     let mut scenarios: Vec<_> = view.scenarios.iter().collect();

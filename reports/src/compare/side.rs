@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use super::estimate::Reading;
 use super::rules::{FIGURES, MAX_1S};
 use crate::collector::Collector;
+use crate::evidence::Totals;
 use crate::record::{Metrics, Run};
 use crate::stored::Stored;
 use crate::{Error, words};
@@ -24,12 +25,13 @@ pub(super) const SETTINGS: [&str; 5] =
     ["machine", "build profile", "scenario text", "set of links", "planted defect"];
 pub(super) const TEXT: usize = 2;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Side {
     /// As the user named it.
     pub name: String,
     pub partial: bool,
     pub scenarios: IndexMap<(String, Clock), Played>,
+    pub evidence: Totals,
 }
 
 /// The runs of one scenario on one clock.
@@ -57,7 +59,7 @@ impl Side {
     /// `path` is an out folder, a `report.json` or a recording.
     pub(super) fn read(path: &Path) -> Result<Self, Error> {
         let name = words::harmless(&path.to_string_lossy());
-        let mut side = Self { name, partial: false, scenarios: IndexMap::new() };
+        let mut side = Self { name, ..Self::default() };
         if is_recording(path) {
             let refused = |it: botnight_recording::Error| {
                 Error::unreadable(path, format!("it {}", it.problem))
@@ -75,6 +77,7 @@ impl Side {
 
     fn add(&mut self, run: Run) {
         if run.verdict != Verdict::Skipped {
+            self.evidence.add_run(run.evidence());
             self.scenarios.entry((run.scenario.clone(), run.clock)).or_default().add(run);
         }
     }

@@ -6,9 +6,10 @@ use serde::Serialize;
 use super::Comparison;
 use super::row::{Row, Trend};
 use super::scenario::{Note, Scenario};
+use super::side::Side;
 use crate::terminal::Annotation;
 use crate::view::Kind::{Code, Figure, Words};
-use crate::view::{Cell, Table};
+use crate::view::{Cell, Table, not_exercised};
 use crate::words;
 
 /// The rows that a summary has for one scenario.
@@ -22,6 +23,8 @@ const TRENDS: [Trend; 4] =
 pub(crate) struct ComparisonView {
     pub verdict: Verdict,
     pub headline: String,
+    /// In the new runs.
+    pub not_exercised: Option<String>,
     pub base: String,
     pub new: String,
     pub warnings: Vec<String>,
@@ -43,7 +46,7 @@ pub(crate) struct ScenarioView {
 }
 
 impl ComparisonView {
-    pub(super) fn new(all: &Comparison) -> Self {
+    pub(super) fn new(all: &Comparison, new: &Side) -> Self {
         let is_few = all.scenarios.len() <= ALL_TOLD_UP_TO;
         let mut headline = counts(|trend| all.scenarios.iter().map(|it| it.count(trend)).sum());
         let missing = all.scenarios.iter().filter(|it| it.runs[1] == 0).count();
@@ -53,6 +56,7 @@ impl ComparisonView {
         Self {
             verdict: all.verdict,
             headline,
+            not_exercised: not_exercised(&new.evidence),
             base: all.base.clone(),
             new: all.new.clone(),
             warnings: all.warnings.clone(),

@@ -24,6 +24,9 @@ pub(crate) fn junit(
         let mut case = TestCase::new(&plan[index].folder, status(outcome));
         let took = Duration::from_secs_f64(outcome.wall_s);
         case.set_classname(&scenario).set_time(took);
+        if !outcome.evidence.is_empty() {
+            case.set_system_out(&*outcome.evidence);
+        }
         let suite = suites.entry(scenario).or_insert_with_key(|name| TestSuite::new(name));
         suite.add_test_case(case).time = Some(suite.time.unwrap_or_default() + took);
     }

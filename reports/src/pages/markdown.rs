@@ -10,9 +10,11 @@ const ROWS_SHOWN: usize = 100;
 pub(crate) fn markdown(all: &Overview, runs: &[RunView]) -> String {
     let mut blocks = vec![format!("# botnight: {}", all.verdict), format!("{}.", all.counts)];
     blocks.extend(all.partial.iter().map(|why| format!("**Partial:** {why}.")));
+    blocks.extend(all.not_exercised.iter().map(|it| format!("**{}**", escaped(it))));
     blocks.extend(runs.iter().flat_map(run));
     if runs.is_empty() {
         blocks.extend(all.scenarios.iter().flat_map(table));
+        blocks.extend(all.evidence.iter().flat_map(table));
         blocks.extend(all.failures.iter().flat_map(failure));
         blocks.extend(all.more_failures.clone());
     }
@@ -29,7 +31,7 @@ fn run(run: &RunView) -> Vec<String> {
     }
     blocks.extend((!run.findings.is_empty()).then(|| "### Findings".into()));
     for finding in &run.findings {
-        blocks.extend([format!("**{}**", escaped(&finding.heading)), evidence(finding)]);
+        blocks.extend([format!("**{}**", escaped(&finding.heading)), message(finding)]);
     }
     blocks.extend(run.more_findings.clone());
     blocks.extend(run.in_trouble.then(|| fenced("sh", &run.rerun)));
@@ -41,7 +43,7 @@ fn failure(failure: &Failure) -> [String; 4] {
     [
         heading(failure.verdict, &format!("{scenario}, {cause}")),
         format!("{runs}. Seed {seed}: {}", escaped(&example.heading)),
-        evidence(example),
+        message(example),
         fenced("sh", &failure.rerun),
     ]
 }
@@ -50,7 +52,7 @@ pub(crate) fn heading(verdict: Verdict, text: &str) -> String {
     format!("## {} {}", verdict.to_string().to_uppercase(), escaped(text))
 }
 
-fn evidence(finding: &FindingView) -> String {
+fn message(finding: &FindingView) -> String {
     let log = finding.log_tail.iter().map(|line| format!("| {line}"));
     fenced("text", &finding.message.iter().cloned().chain(log).collect::<Vec<_>>().join("\n"))
 }

@@ -38,7 +38,8 @@ fn of_scenario(run: &Run, threads: &mut RangeFrom<usize>) -> Vec<Value> {
     events.extend(tracks("measures", SCENARIO, threads, measures.collect()));
     let steps = run.detail.steps.iter().map(|it| {
         let took_s = it.duration_s.unwrap_or(run.game_s - it.at_s);
-        slice(&it.text, it.at_s, took_s, json!({ "line": it.line, "passed": it.passed }))
+        let args = json!({ "line": it.line, "passed": it.passed, "cut_off": it.cut_off });
+        slice(&it.text, it.at_s, took_s, args)
     });
     events.extend(tracks("steps", SCENARIO, threads, steps.collect()));
     events.extend(run.findings.iter().map(|it| {

@@ -23,7 +23,8 @@ pub(crate) fn comparison(on: &Terminal, view: &ComparisonView, page: &Path) -> S
     for warning in &view.warnings {
         sheet.paragraph(0, &format!("warning: {warning}"), &tone(Verdict::Unknown));
     }
-    sheet.heading(view.verdict, &view.headline);
-    sheet.wrapped(INDENT, &format!("base: {}, new: {}", view.base, view.new), &Style::new());
-    sheet.end(Some(page))
+    sheet.paragraph(0, &format!("base: {}, new: {}", view.base, view.new), &Style::new());
+    sheet.page(page);
+    sheet.verdict(view.verdict, &view.headline, view.not_exercised.as_deref());
+    sheet.text
 }

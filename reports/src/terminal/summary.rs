@@ -11,6 +11,8 @@ use crate::words;
 
 pub(super) const INDENT: usize = 2;
 const ROWS_SHOWN: usize = 30;
+/// Of the checks, of the invariants and of the budgets of many runs.
+const TOTALS_SHOWN: usize = 15;
 
 /// The summary of `runs`, or if there are none to tell of, that of scenarios and causes.
 pub(crate) fn summary(
@@ -23,20 +25,23 @@ pub(crate) fn summary(
     runs.iter().for_each(|run| sheet.run(run));
     if runs.is_empty() {
         all.scenarios.iter().for_each(|table| sheet.table(0, table, usize::MAX));
+        all.evidence.iter().for_each(|table| sheet.table(0, table, TOTALS_SHOWN));
         all.failures.iter().for_each(|failure| sheet.failure(failure));
         all.more_failures.iter().for_each(|more| sheet.paragraph(0, more, &Style::new()));
     }
-    sheet.heading(all.verdict, &all.counts);
+    sheet.line(0, "");
+    page.into_iter().for_each(|page| sheet.page(page));
+    sheet.verdict(all.verdict, &all.counts, all.not_exercised.as_deref());
     if let Some(why) = &all.partial {
         sheet.wrapped(INDENT, &format!("partial: {why}"), &tone(Verdict::Unknown));
     }
-    sheet.end(page)
+    sheet.text
 }
 
 /// Text that is being laid out for the terminal.
 pub(super) struct Sheet {
     look: Look,
-    text: String,
+    pub(super) text: String,
 }
 
 impl Sheet {
@@ -44,12 +49,18 @@ impl Sheet {
         Self { look: on.look, text: String::new() }
     }
 
-    /// Ends with where the page is, if there is one.
-    pub(super) fn end(mut self, page: Option<&Path>) -> String {
-        if let Some(page) = page {
-            self.line(INDENT, &format!("report: {}", words::harmless(&page.to_string_lossy())));
+    pub(super) fn page(&mut self, page: &Path) {
+        self.line(0, &format!("report: {}", words::harmless(&page.to_string_lossy())));
+    }
+
+    /// On one line however long, so that a pass is never read without what it did not cover.
+    pub(super) fn verdict(&mut self, verdict: Verdict, counts: &str, not_exercised: Option<&str>) {
+        let word = self.look.paint(&verdict.to_string().to_uppercase(), tone(verdict).bold());
+        let mut line = format!("{word} {}", self.look.paint(counts, Style::new().bold()));
+        if let Some(names) = not_exercised.filter(|_| verdict == Verdict::Pass) {
+            line += &format!("; {}", self.look.paint(names, tone(Verdict::Unknown)));
         }
-        self.text
+        self.line(0, &line);
     }
 
     fn run(&mut self, run: &RunView) {
@@ -58,7 +69,7 @@ impl Sheet {
         run.tables.iter().for_each(|table| self.table(INDENT, table, ROWS_SHOWN));
         for finding in &run.findings {
             self.paragraph(INDENT, &finding.heading, &tone(finding.verdict).bold());
-            self.evidence(finding);
+            self.message(finding);
         }
         run.more_findings.iter().for_each(|more| self.paragraph(INDENT, more, &Style::new()));
         if run.in_trouble {
@@ -72,11 +83,11 @@ impl Sheet {
         self.wrapped(INDENT, &failure.runs, &Style::new());
         let example = format!("seed {}: {}", failure.seed, failure.example.heading);
         self.wrapped(INDENT, &example, &Style::new());
-        self.evidence(&failure.example);
+        self.message(&failure.example);
         self.rerun(&failure.rerun);
     }
 
-    fn evidence(&mut self, finding: &FindingView) {
+    fn message(&mut self, finding: &FindingView) {
         finding.message.iter().for_each(|line| self.wrapped(2 * INDENT, line, &Style::new()));
         for line in &finding.log_tail {
             for part in grid::wrap(line, self.look.width - 3 * INDENT) {

@@ -3,17 +3,20 @@
 //! Users' text in a view is already free of control characters, but not escaped for any markup.
 
 mod breakdown;
+mod evidence;
 mod links;
 mod measures;
 mod run;
 mod table;
 
 use botnight_events::Verdict;
+pub(crate) use evidence::{EvidenceRow, evidence_lines, not_exercised};
 use indexmap::IndexMap;
 pub(crate) use run::{Depth, FindingView, RunView, appendices};
 use serde::Serialize;
 pub(crate) use table::{Cell, Column, Kind, Table};
 
+use crate::evidence::Source;
 use crate::record::Finding;
 use crate::results::{Outcome, Results};
 use crate::terminal::Annotation;
@@ -32,7 +35,11 @@ pub(crate) struct Overview {
     pub counts: String,
     /// Why these are not all the results, if they are not.
     pub partial: Option<String>,
+    /// Such as `not exercised: converges, ledger (off)`.
+    pub not_exercised: Option<String>,
     pub scenarios: Option<Table>,
+    /// The checks, invariants and budgets of all the runs.
+    pub evidence: Vec<Table>,
     pub failures: Vec<Failure>,
     /// Words for the causes that are not shown.
     pub more_failures: Option<String>,
@@ -67,6 +74,7 @@ impl Overview {
         let verdict = verdicts.chain(partial.is_some().then_some(Verdict::Unknown)).max();
         let mut failures = failures(results);
         let more = failures.split_off(CAUSES_SHOWN.min(failures.len())).len();
+        let evidence_table = |source| evidence::table(&results.evidence, source);
         Self {
             verdict: verdict.unwrap_or(if results.is_a_shard {
                 Verdict::Skipped
@@ -76,7 +84,9 @@ impl Overview {
             planned,
             counts: counts(&outcomes),
             partial,
+            not_exercised: not_exercised(&results.evidence),
             scenarios: scenarios(&outcomes),
+            evidence: Vec::from_iter(Source::ALL.into_iter().filter_map(evidence_table)),
             failures,
             more_failures: (more > 0)
                 .then(|| format!("and {} in junit.xml", words::counted(more, "more cause"))),

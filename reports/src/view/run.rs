@@ -5,11 +5,13 @@ use serde::Serialize;
 
 use super::table::Kind::{Code, Figure, Words};
 use super::table::{Cell, Table};
-use super::{breakdown, links, measures};
+use super::{breakdown, evidence, links, measures};
+use crate::evidence::{Source, Total, Totals};
 use crate::record::{self, Finding, Run, is_trouble};
 use crate::words::{self, seconds};
 
 const FINDINGS_SHOWN: usize = 10;
+const CUT_OFF_SHOWN: usize = 5;
 const LINES_SHOWN: usize = 20;
 
 #[derive(Debug, Serialize)]
@@ -57,14 +59,20 @@ impl RunView {
         }
         let defect = run.defect.iter().map(|defect| format!("planted defect: {defect}"));
         let relaxed = run.relaxed.iter().map(|relaxed| format!("relaxed: {relaxed}"));
-        let remarks = run.note.iter().cloned().chain(defect).chain(relaxed);
+        let cut_off = run.detail.steps.iter().filter(|step| step.cut_off).take(CUT_OFF_SHOWN);
+        let cut_off = cut_off.map(|step| format!("cut off: line {}, {}", step.line, step.text));
+        let remarks = run.note.iter().cloned().chain(defect).chain(relaxed).chain(cut_off);
         let mut findings: Vec<_> = run.findings.iter().collect();
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
         let more = findings.split_off(FINDINGS_SHOWN.min(findings.len())).len();
         let links = if depth == Depth::Page { links::full(run) } else { links::brief(run) };
         let frames = breakdown::frames(run, depth);
         let traffic = breakdown::traffic(run, depth).filter(|_| depth == Depth::Summary);
-        let tables = [measures::table(run), budgets(run), frames, gaps(run, depth), traffic, links];
+        let totals = Totals::of(run);
+        let [checks, invariants] =
+            [Source::Check, Source::Invariant].map(|source| evidence::table(&totals, source));
+        let (measures, gaps) = (measures::table(run), gaps(run, depth));
+        let tables = [measures, checks, invariants, budgets(run), frames, gaps, traffic, links];
         Self {
             index,
             title: words::line(&run.title()),
@@ -115,7 +123,14 @@ fn measure_name(run: &Run, index: Option<usize>) -> Cell {
 }
 
 fn budgets(run: &Run) -> Option<Table> {
-    let columns = [("budget", Code), ("in", Words), ("verdict", Words), ("read", Words)];
+    let columns = [
+        ("budget", Code),
+        ("in", Words),
+        ("verdict", Words),
+        ("read", Words),
+        ("judged", Figure),
+        ("skipped", Words),
+    ];
     Table::new("Budgets", &columns).filled(run.budgets.iter().map(|budget| {
         let figure = |(name, &value): (&String, &f64)| {
             let figure = match record::figure_named(name) {
@@ -129,14 +144,23 @@ fn budgets(run: &Run) -> Option<Table> {
             read.push(format!("and {} more", budget.read.len() - read.len()));
         }
         let (verdict, read) = match budget.verdict {
-            Verdict::Skipped => ("not judged".into(), "needs the real clock".into()),
+            Verdict::Skipped if budget.evidence.is_none() => {
+                ("not judged".into(), "needs the real clock".into())
+            }
+            Verdict::Skipped => ("not judged".into(), read.join(", ")),
             verdict if read.is_empty() && is_trouble(verdict) => {
                 (verdict.to_string(), "no data".into())
             }
             verdict => (verdict.to_string(), read.join(", ")),
         };
         let (expression, verdict) = (&budget.expression, Cell::toned(&verdict, budget.verdict));
-        vec![expression.into(), measure_name(run, budget.measure), verdict, read.into()]
+        let [judged, skipped] = budget.evidence.as_ref().map_or_else(Default::default, |it| {
+            let mut total = Total::default();
+            total.add_run(&[it]);
+            [total.judged.to_string(), evidence::skipped(&total)].map(Cell::from)
+        });
+        let within = measure_name(run, budget.measure);
+        vec![expression.into(), within, verdict, read.into(), judged, skipped]
     }))
 }
 
@@ -195,6 +219,7 @@ fn steps(run: &Run) -> Option<Table> {
         [("line", Figure), ("step", Code), ("at", Figure), ("took", Figure), ("verdict", Words)];
     let row = |step: &record::Step| {
         let verdict = match step.passed {
+            _ if step.cut_off => Cell::toned("cut off", Verdict::Skipped),
             Some(true) => Cell::toned("pass", Verdict::Pass),
             Some(false) => Cell::toned("fail", Verdict::Fail),
             None => Cell::toned("unfinished", Verdict::Skipped),

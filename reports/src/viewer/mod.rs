@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use botnight_events::{Event, Metric, Picture, RunInfo, Verdict, What};
+use botnight_events::{Event, Evidence, Judged, Metric, Picture, RunInfo, Verdict, What};
 use botnight_probe::View;
 use botnight_recording::{Bulk, Recording};
 use serde::{Serialize, Serializer};
@@ -20,6 +20,7 @@ use series::{Grain, Thinning};
 use story::Story;
 use track::Track;
 
+use crate::evidence::Source;
 use crate::plot::Trace;
 
 /// A film is thinned until it has no more points than this, which is a few MB of page.
@@ -42,6 +43,7 @@ const PLOTTED: [Metric; 2] = [Metric::FrameOwnMs, Metric::UpdateGapMs];
 pub struct Film {
     run: RunInfo,
     ending: Option<(Verdict, Option<String>)>,
+    evidence: Vec<(Source, String, Evidence)>,
     is_cut: bool,
     length_ms: u64,
     maps: BTreeMap<String, Arc<Picture>>,
@@ -89,6 +91,16 @@ impl Film {
         match &event.what {
             What::RunStarted(info) => self.run = info.clone(),
             What::RunEnded { verdict, note, .. } => self.ending = Some((*verdict, note.clone())),
+            What::Checks { checks } => {
+                let checks = checks.clone().into_iter();
+                self.evidence.extend(checks.map(|(name, it)| (Source::Check, name, it)));
+            }
+            What::Invariant(it) => {
+                self.evidence.push((Source::Invariant, it.expression.clone(), it.evidence.clone()));
+            }
+            What::Budget(Judged { expression, evidence: Some(evidence), .. }) => {
+                self.evidence.push((Source::Budget, expression.clone(), evidence.clone()));
+            }
             What::Map(picture) if self.maps.len() < MOST_MAPS => {
                 self.maps.insert(picture.name.clone(), picture.clone());
             }

@@ -19,8 +19,10 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Film, Grain, Story, Track};
+use crate::evidence::Totals;
 use crate::out::names;
 use crate::plot::Trace;
+use crate::view::{EvidenceRow, not_exercised};
 use crate::{Error, terrain};
 
 macro_rules! modules {
@@ -49,6 +51,8 @@ struct Data<'a> {
     run: &'a RunInfo,
     verdict: Verdict,
     note: Option<&'a str>,
+    evidence: Vec<EvidenceRow>,
+    not_exercised: Option<String>,
     is_cut: bool,
     length: u64,
     opens: Option<u64>,
@@ -108,10 +112,14 @@ impl Film {
         let plots = self.plots.iter().map(|(metric, traces)| {
             (*metric, traces.iter().map(|(peer, trace)| (peer.as_str(), bars(trace))).collect())
         });
+        let mut totals = Totals::default();
+        totals.add_run(self.evidence.iter().map(|(source, name, it)| (*source, &**name, it)));
         Data {
             run: &self.run,
             verdict: self.ending.as_ref().map_or(Verdict::Unknown, |(verdict, _)| *verdict),
             note: self.ending.as_ref().and_then(|(_, note)| note.as_deref()),
+            evidence: EvidenceRow::all(&totals).collect(),
+            not_exercised: not_exercised(&totals),
             is_cut: self.is_cut,
             length: self.length_ms,
             opens: self.opens_ms,

@@ -46,6 +46,7 @@ struct Entry {
     peer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     to: Option<u64>,
+    /// `skipped` for a step that was cut off.
     #[serde(skip_serializing_if = "Option::is_none")]
     verdict: Option<Verdict>,
     #[serde(flatten)]
@@ -79,6 +80,9 @@ impl Story {
             What::MeasureStarted { name } => {
                 self.measures += 1;
                 Entry { id: self.measures - 1, ..Entry::new(Sort::Measure, at, None, name) }
+            }
+            What::StepEnded { id, cut_off: true, .. } => {
+                return self.end(Sort::Step, *id, at, Some(Verdict::Skipped));
             }
             What::StepEnded { id, passed, .. } => {
                 return self.end(Sort::Step, *id, at, (!passed).then_some(Verdict::Fail));

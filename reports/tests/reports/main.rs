@@ -4,6 +4,7 @@
 mod chromium;
 mod comparing;
 mod coverage;
+mod evidence;
 mod files;
 mod many_runs;
 mod out_folder;

@@ -58,6 +58,15 @@ fn a_failed_run_gets_a_page_that_the_report_links_to() {
 }
 
 #[test]
+fn the_page_has_the_evidence_and_marks_a_step_that_was_cut_off() {
+    let data = Desk::recording(crate::evidence::patchy(1)).viewed();
+    assert!(data["not_exercised"].as_str().unwrap().starts_with("not exercised: converges"));
+    assert_eq!(data["evidence"].as_array().unwrap().len(), 6);
+    assert_eq!(data["story"]["sorts"][0][0]["verdict"], "skipped");
+    assert_eq!(Desk::recording(outing(1, "flat")).viewed()["evidence"], json!([]));
+}
+
+#[test]
 fn only_an_untouched_page_is_replaced() {
     let desk = Desk::recording(outing(1, "flat"));
     assert_eq!(desk.view().unwrap(), desk.view().unwrap());
@@ -197,5 +206,11 @@ fn the_page_works_in_a_browser() {
     fs::write(desk.path("session.mcap"), &whole[..whole.len() * 2 / 3]).unwrap();
     page.open(&film(&desk.path("session.mcap")).save(&desk.path("cut")).unwrap(), "#t=1");
     page.shows("#notice", "The recording was cut, so its last few seconds are missing.");
+    page.until("document.querySelector('#evidence-pane').hidden");
+
+    let patchy = Desk::recording(crate::evidence::patchy(1));
+    page.open(&patchy.view().unwrap(), "#t=1");
+    page.shows("#evidence .pass b", "healthinvariant host.players <= 2");
+    page.shows("#journal .skipped", "   0.00 ana: goto to=\"camp\" (cut off)");
     assert_eq!(page.complaints, [] as [Value; 0]);
 }

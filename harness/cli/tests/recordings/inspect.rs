@@ -17,6 +17,7 @@ fn format_1_opens_whole() {
         json!(facts.map(|key| &summary[key])),
         json!([1, "frozen", 1, "fail", false, 0, 1459])
     );
+    assert_eq!(json!([summary["checks"], summary["invariants"]]), json!([{}, []]));
     let gaps = &summary["peers"]["ana"]["metrics"]["update_gap_ms"];
     assert_eq!(json!([gaps["count"], gaps["max"]]), json!([572, 266.672]));
 
