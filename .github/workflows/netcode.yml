@@ -72,7 +72,7 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/botnight
       # The report job annotates and summarises all the shards at once.
-      - run: env -u GITHUB_ACTIONS botnight run --all --clock virtual --seeds 1..20 --shard "$SHARD"
+      - run: env -u GITHUB_ACTIONS botnight run --bundled --clock virtual --seeds 1..20 --shard "$SHARD"
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
       - uses: actions/upload-artifact@v4
@@ -119,7 +119,7 @@ jobs:
           - name: selfcheck
             command: botnight selfcheck
           - name: compare-bytes
-            command: botnight run --all --clock virtual --seeds 1..5 --against "$BASE"
+            command: botnight run --bundled --clock virtual --seeds 1..5 --against "$BASE"
           - name: compare-frames
             command: botnight run portal-lag --repeat 5 --against "$BASE"
     steps:

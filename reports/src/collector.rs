@@ -18,6 +18,8 @@ pub(crate) struct Collector {
     tally: Tally,
     peaks: Peaks,
     traces: Traces,
+    /// By measure and peer.
+    unstarved: BTreeMap<(Option<usize>, String), record::Metrics>,
     /// By id. Once it is full, steps leave from the middle.
     steps: VecDeque<(u64, Step)>,
 }
@@ -34,6 +36,7 @@ impl Collector {
             description: String::new(),
             scenario_hash: String::new(),
             scenario_file: None,
+            repository_file: None,
             machine: String::new(),
             profile: String::new(),
             defect: None,
@@ -53,8 +56,8 @@ impl Collector {
             worst_frames: Vec::new(),
             links: Vec::new(),
         };
-        let (tally, peaks, traces, steps) = Default::default();
-        Self { run, tally, peaks, traces, steps }
+        let (tally, peaks, traces, unstarved, steps) = Default::default();
+        Self { run, tally, peaks, traces, unstarved, steps }
     }
 
     pub(crate) fn add(&mut self, event: &Event) {
@@ -85,6 +88,9 @@ impl Collector {
             What::WorstGap(gap) => self.run.worst_gaps.push(gap.into()),
             What::WorstFrame(frame) => self.run.worst_frames.push(frame.into()),
             What::Traffic { peer, kinds } => self.change(peer, |it| it.traffic.clone_from(kinds)),
+            What::Unstarved { peer, measure, metrics } => {
+                self.unstarved.insert((*measure, peer.clone()), metrics.clone());
+            }
             What::Checks { checks } => self.run.checks.extend(checks.clone()),
             What::Invariant(invariant) => self.run.invariants.push(invariant.clone()),
             What::Budget(budget) => self.run.budgets.push(budget.into()),
@@ -104,17 +110,22 @@ impl Collector {
 
     /// Gives the record, and a way to its series, which only a run kept in detail is worth.
     pub(crate) fn finish(self) -> (Run, impl FnOnce() -> Vec<record::Series>) {
-        let Self { mut run, tally, peaks, traces, steps } = self;
+        let Self { mut run, tally, peaks, traces, unstarved, steps } = self;
+        let unstarved = |measure, peer: &str| {
+            unstarved.get(&(measure, peer.into())).cloned().unwrap_or_default()
+        };
         let peaks = peaks.finish();
         run.detail.steps = steps.into_iter().map(|(_, step)| step).collect();
         for (name, peer) in &mut run.peers {
             peer.metrics = stats(tally.run(), name);
+            peer.unstarved = unstarved(None, name);
             peer.frame_max_1s_ms = median_frame(peaks.run(), name);
         }
-        for (measure, peaks) in tally.measures().iter().zip(peaks.measures()) {
+        for (index, (measure, peaks)) in tally.measures().iter().zip(peaks.measures()).enumerate() {
             let at_s = to_seconds(measure.from_us);
             let measured = |peer| record::Measured {
                 metrics: stats(&measure.metrics, peer),
+                unstarved: unstarved(Some(index), peer),
                 frame_max_1s_ms: median_frame(&peaks.metrics, peer),
             };
             run.measures.push(record::Measure {
@@ -140,8 +151,18 @@ impl Collector {
         run.relaxed.clone_from(&info.relaxed);
         run.rerun.clone_from(&info.rerun);
         for events::PeerInfo { name, role, .. } in &info.peers {
-            let (pid, errors, exit, metrics, frame_max_1s_ms, traffic) = Default::default();
-            let peer = Peer { role: *role, pid, errors, exit, metrics, frame_max_1s_ms, traffic };
+            let (pid, errors, exit, metrics, unstarved, frame_max_1s_ms, traffic) =
+                Default::default();
+            let peer = Peer {
+                role: *role,
+                pid,
+                errors,
+                exit,
+                metrics,
+                unstarved,
+                frame_max_1s_ms,
+                traffic,
+            };
             run.peers.insert(name.clone(), peer);
         }
     }

@@ -21,6 +21,7 @@ mod peaks;
 mod plot;
 mod record;
 mod reporter;
+mod repository;
 mod results;
 mod stored;
 mod terminal;
@@ -32,7 +33,7 @@ mod words;
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::mem;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use botnight_events::Verdict;
@@ -58,6 +59,8 @@ pub struct Reports {
     planned: usize,
     shard: Option<Shard>,
     keeps_samples: bool,
+    /// Whether an earlier command's results go even if no run is played.
+    replaces_earlier: bool,
     results: Mutex<Results>,
     progress: Progress,
 }
@@ -74,7 +77,7 @@ struct Planned {
 impl Reports {
     /// Takes the folder `out` for the runs in `plan`, each a scenario's name and a seed.
     ///
-    /// What botnight wrote there before is removed. Nothing else is, and a refusal removes nothing.
+    /// What botnight wrote there before is removed as new results take its place. Nothing else is.
     pub fn claim<'a>(
         out: &Path,
         plan: impl IntoIterator<Item = (&'a str, u64)>,
@@ -100,6 +103,7 @@ impl Reports {
             planned,
             shard: None,
             keeps_samples: false,
+            replaces_earlier: false,
             results,
             progress,
         })
@@ -108,6 +112,17 @@ impl Reports {
     /// Marks the plan as one shard of a greater one, for [`merge`].
     pub fn mark_as_shard(&mut self, shard: Shard) {
         self.shard = Some(shard);
+        self.replace_earlier();
+    }
+
+    /// Has the reports replace an earlier command's even if no run is played.
+    pub fn replace_earlier(&mut self) {
+        self.replaces_earlier = true;
+    }
+
+    /// Whether any run has finished that was not skipped.
+    pub fn has_played(&self) -> bool {
+        lock(&self.results).outcomes.values().any(|outcome| outcome.verdict != Verdict::Skipped)
     }
 
     /// Has each run write every sample to `samples.csv`.
@@ -128,12 +143,26 @@ impl Reports {
     ///
     /// If `interrupted`, or if a run or a file is missing, the reports are marked partial and the
     /// verdict is not `pass`. The summary is printed even if a file cannot be written.
+    ///
+    /// If no run was played, an earlier command's results stay and no file is written.
     pub fn finish(self, interrupted: bool) -> Result<Verdict, Error> {
+        let writes_files = self.replaces_earlier || self.has_played() || !self.out.has_earlier();
         let Self { out, plan, planned, shard, results, progress, .. } = self;
         let terminal = progress.finish();
         let results = &mut *lock(&results);
         results.is_a_shard = shard.is_some();
-        let mut written = Ok(());
+        let print = |results: &Results, page: Option<PathBuf>, json| {
+            let all = Overview::new(results, planned, interrupted);
+            let runs = all.runs_told(results);
+            let markdown = pages::markdown(&all, &runs);
+            let summary = terminal::summary(&terminal, &all, &runs, page.as_deref());
+            let annotations = all.annotations(results);
+            terminal.end(&Ending { summary, markdown, json, annotations }).map(|()| all.verdict)
+        };
+        if !writes_files {
+            return print(results, None, None);
+        }
+        let mut written = out.clear_earlier();
         for (index, run) in results.take_overtaken(|index| plan[index].surely_kept) {
             let stored = results.store_brief(index, run).map_err(Error::at(out.root()));
             written = written.and(stored).and(out.discard(plan[index].folder.as_ref()));
@@ -161,13 +190,7 @@ impl Reports {
         let page = html.is_ok().then(|| out.root().join(names::HTML));
         let json_file = json.is_ok().then(|| out.root().join(names::JSON));
         let written = written.and(json).and(junit).and(md).and(html);
-        let all = Overview::new(results, planned, interrupted);
-        let runs = all.runs_told(results);
-        let markdown = pages::markdown(&all, &runs);
-        let summary = terminal::summary(&terminal, &all, &runs, page.as_deref());
-        let annotations = all.annotations(results);
-        let printed = terminal.end(&Ending { summary, markdown, json: json_file, annotations });
-        written.and(printed).map(|()| all.verdict)
+        written.and(print(results, page, json_file))
     }
 }
 

@@ -57,7 +57,7 @@ fn check_whole(reports: &[Stored]) -> Result<(), String> {
             Some((first, other)) if first.plan != *plan => {
                 return Err(format!(
                     "{other} and {file} are shards of different plans: \
-                     their scenarios, seeds, repeats, clock, link or defect differ"
+                     their scenarios, seeds, repeats, clock, link, defect or game differ"
                 ));
             }
             _ => {}
@@ -80,7 +80,7 @@ fn check_whole(reports: &[Stored]) -> Result<(), String> {
     }
 }
 
-/// Claiming a folder clears it, so it must not be one that is still to be read.
+/// The merged report replaces what its folder holds, so it must not be one that is still to be read.
 fn check_apart(shards: &[Stored], out: &Path) -> Result<(), String> {
     let Ok(real) = out.canonicalize() else { return Ok(()) };
     if shards.iter().any(|shard| shard.folder().canonicalize().is_ok_and(|it| it == real)) {

@@ -29,6 +29,9 @@ pub(crate) struct Run {
     #[serde(default)]
     pub scenario_hash: String,
     pub scenario_file: Option<String>,
+    /// Of a run that did not pass: the same file, from the root of its repository.
+    #[serde(default)]
+    pub repository_file: Option<String>,
     #[serde(default)]
     pub machine: String,
     #[serde(default)]
@@ -134,6 +137,9 @@ pub(crate) struct Peer {
     pub errors: u64,
     pub exit: Option<String>,
     pub metrics: Metrics,
+    /// Its gaps and waits on the real clock, less the time that a starved machine added.
+    #[serde(default)]
+    pub unstarved: Metrics,
     pub frame_max_1s_ms: Option<f64>,
     #[serde(default)]
     pub traffic: BTreeMap<String, Bytes>,
@@ -150,6 +156,8 @@ pub(crate) struct Measure {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Measured {
     pub metrics: Metrics,
+    #[serde(default)]
+    pub unstarved: Metrics,
     pub frame_max_1s_ms: Option<f64>,
 }
 

@@ -13,11 +13,11 @@ use crate::csv::Csv;
 use crate::logs::Logs;
 use crate::out::{Out, names, stays_inside};
 use crate::plot::Plot;
-use crate::record::Run;
+use crate::record::{Run, is_trouble};
 use crate::results::Detailed;
 use crate::stored::Stored;
 use crate::terminal::RunProgress;
-use crate::{Error, Film, Reports, lock, pages};
+use crate::{Error, Film, Reports, lock, pages, repository};
 
 /// Takes one run's events.
 #[derive(Debug)]
@@ -133,6 +133,9 @@ impl Place<'_> {
     ) -> Result<RunSummary, Error> {
         let Self { reports, index, mut folder, progress } = self;
         let summary = RunSummary { verdict: run.verdict };
+        if is_trouble(run.verdict) && run.repository_file.is_none() {
+            run.repository_file = run.scenario_file.as_deref().and_then(repository::path_of);
+        }
         let kept = lock(&reports.results).admit(index, &run, reports.plan[index].surely_kept);
         progress.finish(&run, kept);
         let written = if kept {

@@ -23,7 +23,7 @@ pub(crate) const KEPT_FAILURES: usize = 48;
 #[derive(Debug)]
 pub(crate) struct Outcome {
     pub scenario: String,
-    pub scenario_file: Option<String>,
+    pub repository_file: Option<String>,
     pub seed: u64,
     pub verdict: Verdict,
     pub note: Option<String>,
@@ -92,7 +92,7 @@ impl Results {
     pub(crate) fn admit(&mut self, index: usize, run: &Run, surely: bool) -> bool {
         let outcome = Outcome {
             scenario: run.scenario.clone(),
-            scenario_file: run.scenario_file.clone(),
+            repository_file: run.repository_file.clone(),
             seed: run.seed,
             verdict: run.verdict,
             note: run.note.clone(),

@@ -26,8 +26,10 @@ pub struct Selection {
     pub scenarios: Vec<PathBuf>,
     /// If not empty, only scenarios with one of these tags.
     pub tags: Vec<String>,
-    /// Whether to add the whole bundled suite.
+    /// Whether to add every scenario of the folder `botnight`, or if there is none, the bundled suite.
     pub all: bool,
+    /// Whether to add the bundled suite.
+    pub bundled: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +41,12 @@ enum Origin {
 impl Selection {
     /// What the arguments, `--tag` and `--all` ask for.
     pub fn new(scenarios: Vec<PathBuf>, tags: Vec<String>, all: bool) -> Self {
-        Self { scenarios, tags, all }
+        Self { scenarios, tags, all, bundled: false }
+    }
+
+    /// The bundled suite, whatever the current folder holds.
+    pub fn bundled() -> Self {
+        Self { bundled: true, ..Self::default() }
     }
 
     /// Reads and validates them all. The list is never empty.
@@ -47,15 +54,15 @@ impl Selection {
     /// If nothing is named, that means the folder `botnight` if there is one. Otherwise it means the
     /// bundled scenarios with the tags asked for, or with the tag `smoke`.
     pub fn load(&self, game: &dyn Vocabulary) -> Result<Vec<Scenario>, LoadError> {
-        let unnamed = self.scenarios.is_empty() && !self.all;
-        let own = (unnamed && Path::new(OWN_FOLDER).is_dir()).then(|| PathBuf::from(OWN_FOLDER));
+        let unnamed = self.scenarios.is_empty() && !self.all && !self.bundled;
+        let own = Some(PathBuf::from(OWN_FOLDER)).filter(|it| (unnamed || self.all) && it.is_dir());
         let bundled_by_default = unnamed && own.is_none();
 
         let (mut origins, mut errors) = (Vec::new(), Vec::new());
         for argument in self.scenarios.iter().chain(&own) {
             origins.extend(find(argument).map_err(|error| errors.push(error)).unwrap_or_default());
         }
-        if self.all || bundled_by_default {
+        if self.bundled || bundled_by_default || self.all && own.is_none() {
             origins.extend(SUITE.iter().map(Origin::Bundled));
         }
         let mut seen = BTreeSet::new();

@@ -14,7 +14,7 @@ const FUZZ_CASES: u64 = 600;
 #[test]
 fn the_sim_passes_its_scenarios_and_a_short_fuzz() {
     let (sim, never) = (Sim::default(), AtomicBool::new(false));
-    let mut suite = Selection::new(Vec::new(), Vec::new(), true).load(&sim).unwrap();
+    let mut suite = Selection::bundled().load(&sim).unwrap();
     suite.retain(|it| !it.tags.contains(&"slow".into()) && it.clock != Some(Clock::Real));
     // Building the large maps takes longer than all the rest.
     suite.sort_by_key(|scenario| scenario.source.expose().matches("\"travel\"").count());

@@ -1,12 +1,12 @@
 //! `botnight check`: reads scenarios as `run` would, and starts nothing.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use botnight_scenarios::{Scenario, Selection};
+use botnight_scenarios::Scenario;
 
 use crate::exit::Failure;
 use crate::rows;
+use crate::select::ScenarioArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,22 +18,12 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Bundled names, files or folders
-    #[arg(value_name = "SCENARIO")]
-    scenarios: Vec<PathBuf>,
-
-    /// Keep only scenarios with this tag; may be given again
-    #[arg(long = "tag", value_name = "TAG")]
-    tags: Vec<String>,
-
-    /// Check the whole bundled suite
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    scenarios: ScenarioArgs,
 }
 
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
-    let selection = Selection::new(args.scenarios.clone(), args.tags.clone(), args.all);
-    let scenarios = selection.load(&*crate::game(None)?).map_err(Failure::usage)?;
+    let scenarios = args.scenarios.load(&*crate::game(None)?)?;
     rows::print(scenarios.iter().map(|it| [it.argument.clone(), summary(it)]).collect())
 }
 

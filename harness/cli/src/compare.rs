@@ -14,7 +14,7 @@ Examples:
 
 Exit codes:
   0  nothing regressed
-  1  a figure regressed, or a scenario went missing
+  1  a figure regressed, runs fail that did not before, or a scenario went missing
   2  a side cannot be read, or the two cannot be compared
   3  inconclusive, as one run a side on the real clock always is";
 

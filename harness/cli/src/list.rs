@@ -50,7 +50,7 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     }
     match args.what {
         Subject::Scenarios => {
-            let suite = Selection::new(Vec::new(), Vec::new(), true).load(&*crate::game(None)?);
+            let suite = Selection::bundled().load(&*crate::game(None)?);
             rows::print(suite.map_err(Failure::usage)?.into_iter().map(scenario).collect())
         }
         Subject::Links => rows::print(PRESETS.iter().map(link).collect()),

@@ -21,6 +21,7 @@ mod repro;
 mod rows;
 mod run;
 mod schema;
+mod select;
 mod selfcheck;
 mod shrink;
 mod sim;
@@ -29,6 +30,7 @@ mod view;
 use std::process::ExitCode;
 
 use botnight_runner::Game;
+use botnight_scenarios::Scenario;
 use clap::{Parser, Subcommand};
 use exit::Failure;
 
@@ -95,4 +97,15 @@ fn main() -> ExitCode {
 /// The game that scenarios play, with a defect planted if one is named.
 fn game(defect: Option<&str>) -> Result<Box<dyn Game>, Failure> {
     Ok(Box::new(botnight_bundled::Sim::new(defect).map_err(Failure::usage)?))
+}
+
+/// Refuses a `--defect` that would do nothing, as only the sim has any to plant.
+fn check_defect(defect: Option<&str>, scenario: &Scenario) -> Result<(), Failure> {
+    match defect.zip(scenario.game.as_ref()) {
+        Some(_) => Err(Failure::usage(format!(
+            "--defect plants a bug in the sim, and {} plays a game of its own",
+            scenario.argument.escape_debug()
+        ))),
+        None => Ok(()),
+    }
 }

@@ -82,8 +82,7 @@ fn cases(args: &Args) -> Result<Vec<Case>, Failure> {
     let healthy = Sim::default();
     let all = || botnight_bundled::defects().map(|(name, _)| name.to_owned()).collect();
     let names: Vec<_> = if args.defects.is_empty() { all() } else { args.defects.clone() };
-    let suite =
-        Selection::new(Vec::new(), Vec::new(), true).load(&healthy).map_err(Failure::usage)?;
+    let suite = Selection::bundled().load(&healthy).map_err(Failure::usage)?;
     let case = |trial, game, scenario: &Scenario| Case {
         trial,
         game,

@@ -49,6 +49,7 @@ pub(crate) struct Args {
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     let game = crate::game(args.defect.as_deref())?;
     let scenario = load_one(&args.scenario, &*game)?;
+    crate::check_defect(args.defect.as_deref(), &scenario)?;
     let seed = args.seed.unwrap_or(scenario.seed);
     let usual = if scenario.game.is_some() { Clock::Real } else { Clock::Virtual };
     let clock = args.clock.or(scenario.clock).unwrap_or(usual);

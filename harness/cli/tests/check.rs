@@ -61,6 +61,8 @@ fn with_no_names_it_is_the_own_folder_or_else_the_smoke_scenarios() {
     assert!(refusal(&folder, &[]).contains("botnight holds no .toml file"));
     fs::write(folder.path().join("botnight/duel.toml"), GOOD).unwrap();
     assert_eq!(accepted(&folder, &[]), ["botnight/duel.toml"]);
+    assert_eq!(accepted(&folder, &["--all"]), ["botnight/duel.toml"]);
+    assert_eq!(accepted(&folder, &["--bundled"]), accepted(&tempdir().unwrap(), &["--all"]));
     assert!(refusal(&folder, &["--tag", "mien"]).contains("did you mean `mine`?"));
     assert!(refusal(&folder, &["duel"]).contains("did you mean `botnight/duel.toml`?"));
 }

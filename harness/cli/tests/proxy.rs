@@ -132,6 +132,29 @@ fn a_capture_holds_both_directions_in_either_family() {
 }
 
 #[test]
+fn a_capture_replaces_only_botnights_own_and_only_once_there_is_a_datagram() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, arguments) = (folder.path().join("a.pcap"), "--listen 0 --pcap a.pcap");
+    let capture = |text: Option<&str>| {
+        let rig = Rig::start(folder.path(), "127.0.0.1:0", arguments);
+        let _client = text.map(|text| rig.echo(text));
+        rig.stop(Signal::INT);
+        fs::read(&path).unwrap()
+    };
+    let mut first = capture(Some("hi"));
+    assert_eq!(capture(None), first);
+    assert!(capture(Some("ho")).ends_with(b"HO"));
+
+    let tcpdumps_snap_length = (1_u32 << 18).to_ne_bytes();
+    first[16..20].copy_from_slice(&tcpdumps_snap_length);
+    fs::write(&path, &first).unwrap();
+    let server = socket("127.0.0.1:0");
+    let arguments = format!("{arguments} --to {}", server.local_addr().unwrap());
+    let status = proxy(folder.path(), &arguments).output().unwrap().status;
+    assert_eq!((status.code(), fs::read(&path).unwrap()), (Some(2), first));
+}
+
+#[test]
 fn a_trace_file_paces_the_link_and_a_closed_pipe_does_not_stop_it() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("cell.txt"), "\u{feff}10\r\n20\r\n").unwrap();

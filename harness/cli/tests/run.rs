@@ -146,6 +146,10 @@ fn real_processes_are_measured_and_restarted() {
             assert!(peers[peer]["metrics"][metric]["max"].as_f64() > Some(0.0), "{peer}.{metric}");
         }
     }
+    let [measured, unstarved] =
+        ["metrics", "unstarved"].map(|it| &peers["ana"][it]["update_gap_ms"]);
+    assert_eq!(measured["count"], unstarved["count"]);
+    assert!(measured["max"].as_f64() >= unstarved["max"].as_f64());
 }
 
 #[test]

@@ -9,7 +9,7 @@ use strum::{IntoStaticStr, VariantNames};
 
 use crate::{
     Bytes, Evidence, Finding, InvariantEvidence, Judged, LinkUse, Metric, Picture, Reach, RunInfo,
-    Sample, Verdict, WorstFrame, WorstGap,
+    Sample, Stats, Verdict, WorstFrame, WorstGap,
 };
 
 /// One thing that happened. A run's events come in order of time.
@@ -154,6 +154,15 @@ pub enum What {
         peer: String,
         /// By the game's name for each kind of message.
         kinds: BTreeMap<String, Bytes>,
+    },
+    /// What a peer's gaps and waits would have been with CPUs to spare, told at a real run's end.
+    Unstarved {
+        /// Whose.
+        peer: String,
+        /// The measure's number, or none for the whole run.
+        measure: Option<usize>,
+        /// Each of [`Metric::WAITS`] that has samples.
+        metrics: BTreeMap<Metric, Stats>,
     },
     /// A budget was judged. One that is not met also makes a finding.
     Budget(Judged),

@@ -49,6 +49,9 @@ impl Metric {
         Self::RssMb,
     ];
 
+    /// Those that time a wait for another peer, which a busy machine stretches.
+    pub const WAITS: &[Self] = &[Self::UpdateGapMs, Self::RequestMs, Self::TravelWaitMs];
+
     /// The name that budgets and reports use.
     pub fn name(self) -> &'static str {
         match self {

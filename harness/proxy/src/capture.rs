@@ -1,17 +1,24 @@
 //! Crossings as a pcap file, for Wireshark and tshark.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::net::{IpAddr, SocketAddr};
 use std::time::{Duration, Instant, SystemTime};
 
 use botnight_link::Direction;
 use etherparse::PacketBuilder;
 use pcap_file::DataLink;
-use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriteError, PcapWriter};
+use pcap_file::pcap::{PcapHeader, PcapPacket, PcapReader, PcapWriteError, PcapWriter};
 
 use crate::{Crossing, Outcome};
 
 const HOPS: u8 = 64;
+/// Longer than any datagram, and no other tool's choice, so that it marks a capture as botnight's.
+const SNAP_LENGTH: u32 = 0x3_b071;
+
+/// Whether a file begins as a [`Capture`] does.
+pub fn is_capture(file: impl Read) -> bool {
+    PcapReader::new(file.take(1024)).is_ok_and(|it| it.header().snaplen == SNAP_LENGTH)
+}
 
 /// Writes each datagram as it left the link, as if client and server had spoken directly.
 #[derive(Debug)]
@@ -26,7 +33,7 @@ impl<W: Write> Capture<W> {
     /// Writes the file's header. `epoch` is the one that the proxy was started with.
     pub fn new(to: W, epoch: Instant, server: SocketAddr) -> io::Result<Self> {
         let header =
-            PcapHeader { datalink: DataLink::RAW, snaplen: 1 << 18, ..PcapHeader::default() };
+            PcapHeader { datalink: DataLink::RAW, snaplen: SNAP_LENGTH, ..PcapHeader::default() };
         let writer = PcapWriter::with_header(to, header).map_err(cause)?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         Ok(Self { writer, epoch: now.saturating_sub(epoch.elapsed()), server })

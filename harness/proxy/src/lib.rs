@@ -29,7 +29,7 @@ mod relay;
 mod socket;
 mod status;
 
-pub use capture::Capture;
+pub use capture::{Capture, is_capture};
 pub use crossing::{Crossing, Crossings, Outcome};
 pub use options::Options;
 pub use port::Port;

@@ -38,6 +38,7 @@ pub(super) fn write(
     let plot_files = all.scenarios.iter().flat_map(|it| &it.plots).map(String::as_str);
     let needed: Vec<_> = names::COMPARISON.into_iter().chain(plot_files).collect();
     let out = Out::claim_for_comparison(out, &needed)?;
+    out.clear_earlier()?;
     let files = all.scenarios.iter().flat_map(|it| it.plots.chunks(2));
     for (plot, files) in plots.iter().flatten().zip(files) {
         out.write(files[0].as_ref(), |to| to.write_all(plot.svg().as_bytes()))?;

@@ -1,10 +1,12 @@
 //! Comparing two sets of runs. `docs/compare.md` gives the method.
 //!
 //! Each `side` is read into one value for each run and figure. A `row` is one figure's `estimate`
-//! held against the `rules`, a `scenario` weighs its rows, and `files` and `view` tell of it all.
+//! held against the `rules`, a `scenario` weighs its rows and its runs' `outcomes`, and
+//! `files` and `view` tell of it all.
 
 mod estimate;
 mod files;
+mod outcomes;
 mod row;
 mod rules;
 mod scenario;
@@ -19,7 +21,7 @@ use indexmap::IndexSet;
 pub use rules::{Rules, Threshold};
 use scenario::Scenario;
 use serde::Serialize;
-use side::{Played, SETTINGS, Side, TEXT};
+use side::{SETTINGS, Side, TEXT};
 pub(crate) use view::ComparisonView;
 
 use crate::{Error, Terminal, words};
@@ -59,20 +61,17 @@ struct Comparison {
 
 impl Comparison {
     fn new(sides @ [base, new]: &[Side; 2], rules: &Rules) -> Self {
-        let none = Played::default();
         let keys: IndexSet<_> = base.scenarios.keys().chain(new.scenarios.keys()).collect();
-        let compared = |key: &(String, Clock)| {
-            let played = sides.each_ref().map(|side| side.scenarios.get(key).unwrap_or(&none));
-            Scenario::new(&key.0, key.1, played, rules)
-        };
-        let mut scenarios: Vec<_> = keys.into_iter().map(compared).collect();
+        let mut scenarios =
+            Vec::from_iter(keys.into_iter().map(|it| Scenario::new(it, sides, rules)));
         let noisy = scenarios.iter_mut().flat_map(|it| &mut it.figures).filter(|row| !row.exact);
         let chances =
             noisy.filter_map(|row| Some((row.p_regressed.as_mut()?, row.p_improved.as_mut()?)));
         let (rises, falls) = chances.unzip();
         [rises, falls].into_iter().for_each(estimate::allow_for_number);
         scenarios.iter_mut().for_each(|scenario| scenario.judge(rules));
-        let least = if base.partial || new.partial { Verdict::Unknown } else { Verdict::Pass };
+        let is_partial = sides.iter().any(|side| side.partial.is_some());
+        let least = if is_partial { Verdict::Unknown } else { Verdict::Pass };
         Self {
             format: FORMAT,
             botnight: env!("CARGO_PKG_VERSION"),
@@ -110,9 +109,10 @@ fn check_comparable([base, new]: &[Side; 2]) -> Result<(), String> {
 
 /// What else than the build may explain a change.
 fn warnings(sides @ [base, new]: &[Side; 2]) -> Vec<String> {
-    let partial = sides.iter().filter(|side| side.partial);
-    let mut warnings: IndexSet<_> =
-        partial.map(|side| format!("{} is partial, so this cannot pass", side.name)).collect();
+    let partial = |side: &Side| {
+        Some(format!("{} {}, so this cannot pass", side.name, side.partial.as_ref()?))
+    };
+    let mut warnings: IndexSet<_> = sides.iter().filter_map(partial).collect();
     for (key @ (name, clock), before) in &base.scenarios {
         let Some(after) = new.scenarios.get(key) else { continue };
         for (at, setting) in SETTINGS.iter().enumerate() {

@@ -5,9 +5,9 @@ use std::fmt;
 use botnight_events::{Clock, Metric};
 use serde::Serialize;
 
-use super::estimate::{Doubt, Estimate, Reading};
+use super::estimate::{Doubt, Estimate};
 use super::rules::{FIGURES, Margin, Rules};
-use super::side::Key;
+use super::side::{Key, Readings};
 
 /// What became of a figure, the most pressing first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -48,18 +48,24 @@ pub(super) struct Row {
     pub threshold: Margin,
     pub p_regressed: Option<f64>,
     pub p_improved: Option<f64>,
+    /// Whether it would have regressed, but that a starved machine explains the change.
+    pub starved: bool,
     #[serde(skip)]
     pub is_always_worse: bool,
+    /// The uncorrected p-values of a rise and of a fall, with starvation taken out of both sides.
+    #[serde(skip)]
+    unstarved_chances: Option<[f64; 2]>,
 }
 
 impl Row {
     /// It is inconclusive until it is [judged](Self::judge).
-    pub(super) fn new(key: &Key, sides: [&[Reading]; 2], clock: Clock, rules: &Rules) -> Self {
+    pub(super) fn new(key: &Key, sides: [&Readings; 2], clock: Clock, rules: &Rules) -> Self {
         let figure = &FIGURES[key.figure];
         let (threshold, knee) = (rules.margin(figure), figure.usual.knee());
-        let has_new = !sides[1].is_empty();
+        let has_new = !sides[1].measured.is_empty();
         let sides = if has_new { sides } else { [sides[0]; 2] };
-        let estimate = Estimate::new(sides, knee, clock == Clock::Virtual);
+        let [estimate, unstarved] = [sides.map(|it| &*it.measured), sides.map(|it| &*it.unstarved)]
+            .map(|sides| Estimate::new(sides, knee, clock == Clock::Virtual));
         let chances = estimate.chances(threshold).filter(|_| has_new);
         Self {
             measure: key.measure.clone(),
@@ -76,7 +82,9 @@ impl Row {
             threshold,
             p_regressed: chances.map(|[rose, _]| rose),
             p_improved: chances.map(|[_, fell]| fell),
+            starved: false,
             is_always_worse: estimate.is_always_worse(threshold),
+            unstarved_chances: unstarved.chances(threshold),
         }
     }
 
@@ -84,9 +92,12 @@ impl Row {
     pub(super) fn judge(&mut self, alpha: f64) {
         let Some([low, _]) = self.interval else { return };
         let is_shown = |chance: Option<f64>| chance.is_some_and(|chance| chance < alpha);
+        let [still_rose, still_fell] =
+            [0, 1].map(|way| is_shown(self.unstarved_chances.map(|chances| chances[way])));
         if is_shown(self.p_regressed) {
-            self.verdict = Trend::Regressed;
-        } else if is_shown(self.p_improved) {
+            self.starved = !still_rose;
+            self.verdict = if still_rose { Trend::Regressed } else { Trend::Inconclusive };
+        } else if is_shown(self.p_improved) && still_fell {
             self.verdict = Trend::Improved;
         } else if self.exact || self.is_cleared() && -low <= self.threshold.above(self.base) {
             self.verdict = Trend::Unchanged;

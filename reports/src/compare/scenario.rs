@@ -1,13 +1,13 @@
 //! One scenario on both sides, and its verdict.
 
-use std::collections::BTreeSet;
-
-use botnight_events::{Clock, Verdict};
+use botnight_events::{CheckStatus, Clock, Verdict};
 use serde::Serialize;
 
+use super::outcomes;
 use super::row::{Row, Trend};
 use super::rules::Rules;
-use super::side::{Played, TEXT};
+use super::side::{Played, Readings, Side, TEXT};
+use crate::evidence::{Source, Total};
 use crate::words;
 
 /// With fewer runs a side, a noisy figure's spread is too rough a guess to pass anything on.
@@ -20,6 +20,8 @@ pub(super) struct Scenario {
     pub clock: Clock,
     pub verdict: Verdict,
     pub runs: [usize; 2],
+    /// How many of those failed.
+    pub failed: [usize; 2],
     pub notes: Vec<Note>,
     pub plots: Vec<String>,
     pub figures: Vec<Row>,
@@ -33,31 +35,48 @@ pub(crate) struct Note {
     pub text: String,
 }
 
+impl Note {
+    pub(super) fn new(verdict: Verdict, text: &str) -> Self {
+        Self { verdict, text: words::line(text) }
+    }
+}
+
 impl Scenario {
     /// It has no verdict until it is [judged](Self::judge). One of the sides may have no runs.
-    pub(super) fn new(name: &str, clock: Clock, [base, new]: [&Played; 2], rules: &Rules) -> Self {
+    pub(super) fn new(
+        key @ (name, clock): &(String, Clock),
+        sides: &[Side; 2],
+        rules: &Rules,
+    ) -> Self {
+        let (clock, none) = (*clock, Played::default());
+        let [base, new] = sides.each_ref().map(|side| side.scenarios.get(key).unwrap_or(&none));
         let mut it = Self {
             scenario: name.into(),
             clock,
             verdict: Verdict::Skipped,
             runs: [base.runs.len(), new.runs.len()],
+            failed: [base, new].map(|side| side.count(Verdict::Fail)),
             notes: Vec::new(),
             plots: Vec::new(),
             figures: Vec::new(),
         };
         if new.runs.is_empty() {
-            it.note(Verdict::Fail, "it is missing: the base played it, and the new side did not");
-        } else if base.runs.is_empty() {
+            let verdict = if sides[1].partial.is_some() { Verdict::Unknown } else { Verdict::Fail };
+            it.note(verdict, "it is missing: the base played it, and the new side did not");
+            return it;
+        }
+        if base.runs.is_empty() {
             it.note(Verdict::Skipped, "it is new, so there is nothing to compare it with");
         } else {
+            let none = Readings::default();
             for (key, before) in &base.figures {
-                let after = new.figures.get(key).map_or(&[][..], Vec::as_slice);
+                let after = new.figures.get(key).unwrap_or(&none);
                 it.figures.push(Row::new(key, [before, after], clock, rules));
             }
             it.note_seeds(base, new);
-            it.note_failures(base, new);
-            it.note_lost_figures(base, new);
+            it.note_losses(base, new);
         }
+        it.notes.extend(outcomes::notes(base, new, clock, rules.alpha));
         it
     }
 
@@ -83,7 +102,9 @@ impl Scenario {
         let is_open = |row: &&Row| row.verdict == Trend::Inconclusive && !row.is_cleared();
         let open: Vec<_> = compared.iter().copied().filter(is_open).collect();
         if compared.is_empty() {
-            Some("no figure has samples on both sides".into())
+            Some("no figure is in a whole run of both sides".into())
+        } else if let Some(row) = compared.iter().find(|row| row.starved) {
+            Some(format!("{} is worse only because the machine was starved", row.name()))
         } else if !compared.iter().any(has_enough) {
             Some(format!(
                 "too few runs to tell a change from noise: \
@@ -113,41 +134,27 @@ impl Scenario {
         }
     }
 
-    /// A run that fails may end early, and then its figures flatter it.
-    fn note_failures(&mut self, base: &Played, new: &Played) {
-        let seeds = |side: &Played, verdict| -> BTreeSet<u64> {
-            side.runs.iter().filter(|(_, it)| *it == verdict).map(|(seed, _)| *seed).collect()
-        };
-        let broken = &seeds(base, Verdict::Pass) & &seeds(new, Verdict::Fail);
-        if self.clock == Clock::Virtual && !broken.is_empty() {
-            let broken = words::seeds(&Vec::from_iter(broken));
-            return self.note(Verdict::Fail, format!("it passed before, and now fails: {broken}"));
-        }
-        let [before, after] =
-            [base, new].map(|it| it.runs.iter().filter(|(_, it)| *it != Verdict::Pass).count());
-        if before + after > 0 {
-            let [of_base, of_new] = self.runs;
-            let is_broken = before == 0 && after == of_new;
-            self.note(
-                if is_broken { Verdict::Unknown } else { Verdict::Skipped },
-                format!(
-                    "{before} of {of_base} base runs and {after} of {of_new} new runs did not pass"
-                ),
-            );
-        }
-    }
-
     /// No data is never a pass, unless an edit of the scenario explains it.
-    fn note_lost_figures(&mut self, base: &Played, new: &Played) {
-        let is_lost = |row: &&Row| row.new.is_none() && row.measure.is_none();
+    fn note_losses(&mut self, base: &Played, new: &Played) {
         let is_same = base.settings[TEXT] == new.settings[TEXT] && base.seeds() == new.seeds();
-        if let Some(row) = self.figures.iter().find(is_lost) {
-            let text = format!("no new run has {}.{}", row.peer, row.metric);
-            self.note(if is_same { Verdict::Unknown } else { Verdict::Skipped }, text);
+        let verdict = if is_same { Verdict::Unknown } else { Verdict::Skipped };
+        let is_lost = |row: &&Row| row.new.is_none() && row.measure.is_none();
+        if let Some(row) = self.figures.iter().find(is_lost).filter(|_| !new.figures.is_empty()) {
+            self.note(verdict, format!("no new run has {}.{}", row.peer, row.metric));
+        }
+        for (name, after) in new.evidence.from(Source::Check) {
+            let was_judged = |(it, before): (&str, &Total)| {
+                it == name && before.runs_with(CheckStatus::Passed) == before.runs()
+            };
+            if after.runs_with(CheckStatus::Unexercised) == after.runs()
+                && base.evidence.from(Source::Check).any(was_judged)
+            {
+                self.note(verdict, format!("{name} was exercised before, and in no new run"));
+            }
         }
     }
 
     fn note(&mut self, verdict: Verdict, text: impl AsRef<str>) {
-        self.notes.push(Note { verdict, text: words::line(text.as_ref()) });
+        self.notes.push(Note::new(verdict, text.as_ref()));
     }
 }

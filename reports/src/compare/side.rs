@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use botnight_events::{Clock, Metric, Verdict};
+use botnight_events::{Clock, Event, Metric, Verdict, What};
 use botnight_recording::{Bulk, Recording};
 use indexmap::IndexMap;
 
@@ -13,7 +13,7 @@ use super::estimate::Reading;
 use super::rules::{FIGURES, MAX_1S};
 use crate::collector::Collector;
 use crate::evidence::Totals;
-use crate::record::{Metrics, Run};
+use crate::record::{Metrics, Run, to_seconds};
 use crate::stored::Stored;
 use crate::{Error, words};
 
@@ -29,7 +29,8 @@ pub(super) const TEXT: usize = 2;
 pub(super) struct Side {
     /// As the user named it.
     pub name: String,
-    pub partial: bool,
+    /// Why it is not all that was planned, such as `was cut at 4.0 s`.
+    pub partial: Option<String>,
     pub scenarios: IndexMap<(String, Clock), Played>,
     pub evidence: Totals,
 }
@@ -39,10 +40,21 @@ pub(super) struct Side {
 pub(super) struct Played {
     /// Each run's seed and verdict.
     pub runs: Vec<(u64, Verdict)>,
-    pub figures: IndexMap<Key, Vec<Reading>>,
+    /// The checks that failed in any run.
+    pub failed_checks: BTreeSet<String>,
+    pub evidence: Totals,
+    pub figures: IndexMap<Key, Readings>,
     /// The values that the runs had of each of [`SETTINGS`].
     pub settings: [BTreeSet<String>; SETTINGS.len()],
     pub plotted: Vec<Run>,
+}
+
+/// One figure's value in each run.
+#[derive(Debug, Default)]
+pub(super) struct Readings {
+    pub measured: Vec<Reading>,
+    /// Less the time that a starved machine added, where that is known.
+    pub unstarved: Vec<Reading>,
 }
 
 /// What a figure is matched by, within a scenario.
@@ -65,11 +77,12 @@ impl Side {
                 Error::unreadable(path, format!("it {}", it.problem))
             };
             let recording = Recording::open(path).map_err(refused)?;
-            side.partial = recording.is_cut();
+            let end = words::seconds(to_seconds(recording.end_us()));
+            side.partial = recording.is_cut().then(|| format!("was cut at {end}"));
             side.add(collect(&recording).map_err(refused)?);
         } else {
             let report = Stored::open(path)?;
-            side.partial = report.head.partial;
+            side.partial = report.head.partial.then(|| "is partial".into());
             report.each_run(|run| side.add(run))?;
         }
         Ok(side)
@@ -78,7 +91,13 @@ impl Side {
     fn add(&mut self, run: Run) {
         if run.verdict != Verdict::Skipped {
             self.evidence.add_run(run.evidence());
-            self.scenarios.entry((run.scenario.clone(), run.clock)).or_default().add(run);
+            let is_whole = self.partial.is_none() || run.verdict != Verdict::Unknown;
+            let played = self.scenarios.entry((run.scenario.clone(), run.clock)).or_default();
+            played.add_outcome(&run);
+            // The figures of half a run are not those of a whole one, for better or for worse.
+            if is_whole {
+                played.add_figures(run);
+            }
         }
     }
 }
@@ -94,6 +113,8 @@ fn is_recording(path: &Path) -> bool {
 fn collect(recording: &Recording) -> Result<Run, botnight_recording::Error> {
     let info = &recording.header().run;
     let mut collector = Collector::new(&info.scenario, info.seed);
+    // A recording that was cut early has this in its header alone.
+    collector.add(&Event { at_us: 0, what: What::RunStarted(info.clone()) });
     for event in recording.events().without(&[Bulk::Inputs, Bulk::Truth, Bulk::Views]) {
         collector.add(&event?);
     }
@@ -107,22 +128,34 @@ impl Played {
         self.runs.iter().map(|(seed, _)| *seed).collect()
     }
 
-    fn add(&mut self, run: Run) {
+    /// How many runs ended so.
+    pub(super) fn count(&self, verdict: Verdict) -> usize {
+        self.runs.iter().filter(|(_, it)| *it == verdict).count()
+    }
+
+    fn add_outcome(&mut self, run: &Run) {
         self.runs.push((run.seed, run.verdict));
-        for (name, peer) in &run.peers {
-            self.read(run.seed, None, name, &peer.metrics, peer.frame_max_1s_ms);
-        }
-        for (label, measure) in run.measure_labels().into_iter().zip(&run.measures) {
-            for (name, peer) in &measure.peers {
-                self.read(run.seed, Some(&label), name, &peer.metrics, peer.frame_max_1s_ms);
-            }
-        }
+        self.evidence.add_run(run.evidence());
+        let failures = run.findings.iter().filter(|finding| finding.verdict == Verdict::Fail);
+        self.failed_checks.extend(failures.map(|finding| finding.check.clone()));
         let links: BTreeSet<_> = run.links.iter().map(|link| link.spec.as_str()).collect();
         let links = Vec::from_iter(links).join(" ");
         let defect = run.defect.as_deref().unwrap_or("none");
         let settings = [&run.machine, &run.profile, &run.scenario_hash, &links, defect];
         for (known, value) in self.settings.iter_mut().zip::<[&str; 5]>(settings) {
             known.insert(value.into());
+        }
+    }
+
+    fn add_figures(&mut self, run: Run) {
+        for (name, it) in &run.peers {
+            self.read(run.seed, None, name, [&it.metrics, &it.unstarved], it.frame_max_1s_ms);
+        }
+        for (label, measure) in run.measure_labels().into_iter().zip(&run.measures) {
+            for (name, it) in &measure.peers {
+                let metrics = [&it.metrics, &it.unstarved];
+                self.read(run.seed, Some(&label), name, metrics, it.frame_max_1s_ms);
+            }
         }
         if !run.detail.series.is_empty() && self.plotted.len() < PLOTTED {
             self.plotted.push(run);
@@ -134,18 +167,23 @@ impl Played {
         seed: u64,
         measure: Option<&str>,
         peer: &str,
-        metrics: &Metrics,
+        [measured, unstarved]: [&Metrics; 2],
         frame_max_1s_ms: Option<f64>,
     ) {
         for (at, figure) in FIGURES.iter().enumerate() {
-            let stats = metrics.get(&figure.metric).filter(|stats| stats.count > 0);
-            let value = match (figure.metric, figure.stat) {
-                (Metric::FrameOwnMs, MAX_1S) => stats.and(frame_max_1s_ms),
-                (_, stat) => stats.and_then(|stats| stats.get(stat)),
+            let value_in = |metrics: &Metrics| {
+                let stats = metrics.get(&figure.metric).filter(|stats| stats.count > 0)?;
+                let value = match (figure.metric, figure.stat) {
+                    (Metric::FrameOwnMs, MAX_1S) => frame_max_1s_ms,
+                    (_, stat) => stats.get(stat),
+                };
+                value.filter(|value| (0.0..1e18).contains(value))
             };
-            if let Some(value) = value.filter(|value| (0.0..1e18).contains(value)) {
+            if let Some(value) = value_in(measured) {
                 let key = Key { measure: measure.map(Into::into), peer: peer.into(), figure: at };
-                self.figures.entry(key).or_default().push((seed, value));
+                let readings = self.figures.entry(key).or_default();
+                readings.measured.push((seed, value));
+                readings.unstarved.push((seed, value_in(unstarved).unwrap_or(value)));
             }
         }
     }

@@ -49,6 +49,15 @@ impl ComparisonView {
     pub(super) fn new(all: &Comparison, new: &Side) -> Self {
         let is_few = all.scenarios.len() <= ALL_TOLD_UP_TO;
         let mut headline = counts(|trend| all.scenarios.iter().map(|it| it.count(trend)).sum());
+        let [failed_before, failed] =
+            [0, 1].map(|side| all.scenarios.iter().map(|it| it.failed[side]).sum::<usize>());
+        if failed > 0 {
+            let [before, now] =
+                [0, 1].map(|side| all.scenarios.iter().map(|it| it.runs[side]).sum::<usize>());
+            headline = format!(
+                "{failed} of {now} new runs failed, and {failed_before} of {before} base runs; {headline}"
+            );
+        }
         let missing = all.scenarios.iter().filter(|it| it.runs[1] == 0).count();
         if missing > 0 {
             headline += &format!("; {} missing", words::counted(missing, "scenario"));

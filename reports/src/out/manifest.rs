@@ -14,7 +14,10 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::Error;
 
-pub(super) const NAME: &str = ".botnight-manifest";
+/// Not hidden, as CI artifacts leave hidden files out.
+const NAME: &str = "botnight-manifest";
+/// What release 0.1.0 called it.
+const HIDDEN_NAME: &str = ".botnight-manifest";
 const HEADER: &str = "botnight manifest, format 1";
 
 /// How to tell that what is at a path is botnight's.
@@ -80,14 +83,22 @@ pub(super) struct Manifest {
     path: PathBuf,
     /// By path below the out folder, so a folder comes just before its files.
     pub(super) entries: BTreeMap<PathBuf, Proof>,
+    /// Likewise, what an earlier command wrote and this one is to replace.
+    pub(super) earlier: BTreeMap<PathBuf, Proof>,
 }
 
 impl Manifest {
+    pub(super) fn exists_in(root: &Path) -> bool {
+        [NAME, HIDDEN_NAME].iter().any(|name| root.join(name).exists())
+    }
+
     /// Locks and reads the manifest of `root`, which is created if there is none.
     pub(super) fn lock(root: &Path) -> Result<Self, Error> {
         let path = root.join(NAME);
-        if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
-            return Err(Error::InTheWay(path));
+        match fs::symlink_metadata(&path) {
+            Ok(found) if !found.is_file() => return Err(Error::InTheWay(path)),
+            Ok(_) => {}
+            Err(_) => unhide(&root.join(HIDDEN_NAME), &path)?,
         }
         let opened =
             File::options().read(true).write(true).create(true).truncate(false).open(&path);
@@ -106,15 +117,19 @@ impl Manifest {
         // A line cut short by a kill does not parse, and the step that it allowed was not taken.
         let entries = lines.filter_map(|line| serde_json::from_str::<Entry>(line).ok());
         let entries = entries.filter(|entry| stays_inside(&entry.path));
-        Ok(Self { file, path, entries: entries.map(|entry| (entry.path, entry.proof)).collect() })
+        let entries = entries.map(|entry| (entry.path, entry.proof)).collect();
+        let mut manifest = Self { file, path, entries, earlier: BTreeMap::new() };
+        if text.is_empty() {
+            manifest.compact()?;
+        }
+        Ok(manifest)
     }
 
-    /// Forgets all but `kept`. It writes over the old lines before it cuts the rest off, so that a
-    /// full disk cannot make it forget those too.
-    pub(super) fn restart(&mut self, kept: BTreeMap<PathBuf, Proof>) -> Result<(), Error> {
-        let lines = kept.iter().map(|(path, proof)| line(path, proof));
+    /// Drops the lines that no longer count. It writes over the old ones before it cuts the rest
+    /// off, so that a full disk cannot make it forget a file.
+    pub(super) fn compact(&mut self) -> Result<(), Error> {
+        let lines = self.earlier.iter().chain(&self.entries).map(|(path, proof)| line(path, proof));
         let text = format!("{HEADER}{}\n", String::from_iter(lines));
-        self.entries = kept;
         let written = self.file.rewind().and_then(|()| self.file.write_all(text.as_bytes()));
         written.and_then(|()| self.file.set_len(text.len() as u64)).map_err(Error::at(&self.path))
     }
@@ -124,6 +139,13 @@ impl Manifest {
         self.entries.insert(path.into(), proof);
         Ok(())
     }
+}
+
+/// Gives an earlier release's manifest its present name.
+fn unhide(hidden: &Path, path: &Path) -> Result<(), Error> {
+    let is_own = fs::symlink_metadata(hidden).is_ok_and(|found| found.is_file())
+        && fs::read(hidden).is_ok_and(|bytes| bytes.starts_with(HEADER.as_bytes()));
+    if is_own { fs::rename(hidden, path).map_err(Error::at(path)) } else { Ok(()) }
 }
 
 /// The line break comes first, to end a line that a full disk cut short.

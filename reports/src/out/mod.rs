@@ -1,11 +1,14 @@
 //! The out folder. Every file is created here, and nothing is deleted that botnight did not write.
+//!
+//! What an earlier command wrote goes only when there is something to put in its place: a run's
+//! folder with the first file of the new run of that name, and the rest with the new reports. The
+//! earlier reports go with the first of the files that they describe.
 
 mod godot;
 mod manifest;
 pub(crate) mod names;
 pub(crate) mod repro;
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -24,51 +27,80 @@ pub(crate) struct Out {
 }
 
 impl Out {
-    /// Takes `root` for runs with these folders, and clears what botnight left there before.
-    /// A refusal changes nothing.
+    /// Takes `root` for runs with these folders, which are to replace what botnight left there.
     pub(crate) fn claim(root: &Path, folders: &[&str]) -> Result<Self, Error> {
         make_folder(root)?;
         Self::take(root, &needed_and_taken(root, folders)?, |path| path != Path::new(repro::NAME))
     }
 
-    /// Takes `root` for a comparison with these files, and clears only an earlier comparison:
+    /// Takes `root` for a comparison with these files, which replaces only an earlier comparison:
     /// the reports there may be what is being compared.
     pub(crate) fn claim_for_comparison(root: &Path, files: &[&str]) -> Result<Self, Error> {
         make_folder(root)?;
         let taken = files.iter().filter(|file| fs::symlink_metadata(root.join(file)).is_ok());
-        let is_stale = |path: &Path| {
-            path.starts_with(names::COMPARE_PLOTS)
-                || names::COMPARISON.iter().any(|name| path == Path::new(name))
-        };
-        Self::take(root, &taken.map(PathBuf::from).collect::<Vec<_>>(), is_stale)
+        Self::take(root, &taken.map(PathBuf::from).collect::<Vec<_>>(), names::is_of_comparison)
     }
 
-    /// Clears what is botnight's and `is_stale`, unless something `needed` is not botnight's.
+    /// Refuses if something `needed` is not botnight's. Either way it changes no file.
     fn take(
         root: &Path,
         needed: &[PathBuf],
-        is_stale: impl Fn(&Path) -> bool,
+        is_replaced: impl Fn(&Path) -> bool,
     ) -> Result<Self, Error> {
         let in_the_way = |path: &PathBuf| Err(Error::InTheWay(root.join(path)));
         if let Some(path) = needed.first()
-            && !root.join(manifest::NAME).exists()
+            && !Manifest::exists_in(root)
         {
             return in_the_way(path);
         }
         let mut manifest = Manifest::lock(root)?;
-        manifest.entries.retain(|path, proof| proof.holds(root, path));
-        let is_own_file = |path| manifest.entries.get(path).is_some_and(|p| *p != Proof::Folder);
-        if let Some(path) = needed.iter().find(|path| !is_own_file(*path)) {
+        let is_own_file = |path: &Path| {
+            manifest
+                .entries
+                .get(path)
+                .is_some_and(|it| *it != Proof::Folder && it.holds(root, path))
+        };
+        if let Some(path) = needed.iter().find(|path| !is_own_file(path)) {
             return in_the_way(path);
         }
-        let mut kept = BTreeMap::new();
-        for (path, proof) in manifest.entries.iter().rev() {
-            if !is_stale(path) || !remove(&root.join(path), proof)? {
-                kept.insert(path.clone(), proof.clone());
+        manifest.earlier = manifest.entries.extract_if(.., |path, _| is_replaced(path)).collect();
+        Ok(Self { root: root.into(), manifest: Mutex::new(manifest) })
+    }
+
+    /// Whether anything of an earlier command is still to be replaced.
+    pub(crate) fn has_earlier(&self) -> bool {
+        self.manifest().earlier.iter().any(|(path, proof)| proof.holds(&self.root, path))
+    }
+
+    /// Removes all of that.
+    pub(crate) fn clear_earlier(&self) -> Result<(), Error> {
+        let mut manifest = self.manifest();
+        self.clear(&mut manifest, |_| true)?;
+        manifest.compact()
+    }
+
+    /// Removes the earlier file or run's folder that a new file at `path` replaces, if there is one.
+    fn make_room(&self, manifest: &mut Manifest, path: &Path) -> Result<(), Error> {
+        let top = path.iter().next().unwrap_or_default();
+        if !manifest.earlier.keys().any(|earlier| earlier.starts_with(top)) {
+            return Ok(());
+        }
+        self.clear(manifest, |earlier| earlier.starts_with(top) || names::is_of_reports(earlier))
+    }
+
+    fn clear(&self, manifest: &mut Manifest, is_due: impl Fn(&Path) -> bool) -> Result<(), Error> {
+        if !manifest.earlier.is_empty() {
+            // A disk that is full would take nothing in their place.
+            let trial = tempfile::tempfile_in(&self.root).and_then(|mut it| it.write_all(b"room"));
+            trial.map_err(Error::at(&self.root))?;
+        }
+        let due = Vec::from_iter(manifest.earlier.extract_if(.., |path, _| is_due(path)));
+        for (path, proof) in due.into_iter().rev() {
+            if proof.holds(&self.root, &path) && !remove(&self.root.join(&path), &proof)? {
+                manifest.entries.insert(path, proof);
             }
         }
-        manifest.restart(kept)?;
-        Ok(Self { root: root.into(), manifest: Mutex::new(manifest) })
+        Ok(())
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -82,6 +114,7 @@ impl Out {
             return Err(Error::at(&full)(ErrorKind::InvalidFilename.into()));
         }
         let mut manifest = self.manifest();
+        self.make_room(&mut manifest, path)?;
         if let Some(folder) = path.parent().filter(|folder| *folder != Path::new("")) {
             let full = self.root.join(folder);
             match fs::symlink_metadata(&full) {
@@ -144,7 +177,7 @@ impl Out {
         Ok(())
     }
 
-    /// Removes what botnight wrote at or below `path`.
+    /// Removes what botnight wrote at or below `path`, other than what is yet to be replaced.
     pub(crate) fn discard(&self, path: &Path) -> Result<(), Error> {
         for (path, proof) in self.own(path).iter().rev() {
             remove(&self.root.join(path), proof)?;

@@ -1,6 +1,7 @@
 //! The names of everything in an out folder.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 pub(crate) const JSON: &str = "report.json";
 pub(crate) const HTML: &str = "report.html";
@@ -17,6 +18,15 @@ pub(crate) const RECORDING: &str = "session.mcap";
 pub(crate) const VIEW: &str = "view.html";
 pub(crate) const FRAME_PLOT: &str = "frame-time";
 pub(crate) const GAP_PLOT: &str = "update-gap";
+
+pub(super) fn is_of_comparison(path: &Path) -> bool {
+    path.starts_with(COMPARE_PLOTS) || COMPARISON.iter().any(|name| path == Path::new(name))
+}
+
+/// Whether a file tells of all the runs in the folder.
+pub(super) fn is_of_reports(path: &Path) -> bool {
+    is_of_comparison(path) || REPORTS.iter().any(|name| path == Path::new(name))
+}
 
 /// Whether a run may write a file of this name in its folder.
 pub(super) fn is_run_file(name: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::manifest::{self, Manifest};
+use super::manifest::Manifest;
 use super::{Out, make_folder};
 use crate::Error;
 
@@ -21,14 +21,10 @@ impl ReproFile {
         make_folder(root)?;
         let path = root.join(NAME);
         let is_taken = path.symlink_metadata().is_ok();
-        if is_taken && !root.join(manifest::NAME).exists() {
+        if is_taken && !Manifest::exists_in(root) {
             return Err(Error::InTheWay(path));
         }
-        let mut manifest = Manifest::lock(root)?;
-        if manifest.entries.is_empty() {
-            manifest.restart(Default::default())?;
-        }
-        let out = Out { root: root.into(), manifest: Mutex::new(manifest) };
+        let out = Out { root: root.into(), manifest: Mutex::new(Manifest::lock(root)?) };
         if is_taken && out.own(NAME.as_ref()).is_empty() {
             return Err(Error::InTheWay(path));
         }

@@ -92,6 +92,12 @@ impl Terminal {
         Self { json, ..self }
     }
 
+    /// The same with half of the annotations that a CI's step may have, for one of two summaries.
+    pub fn sharing_annotations(mut self) -> Self {
+        self.github.iter_mut().for_each(|job| job.room = job.room.div_ceil(2));
+        self
+    }
+
     /// Only JSON that cannot be printed is an error, since a program is waiting for it.
     pub(crate) fn end(&self, ending: &Ending) -> Result<(), Error> {
         let mut printed = Ok(());
@@ -110,7 +116,7 @@ impl Terminal {
 
     fn tell_github(&self, ending: &Ending) {
         let Some(job) = &self.github else { return };
-        let commands: String = ending.annotations.iter().map(Annotation::command).collect();
+        let commands = job.commands(&ending.annotations);
         write(if self.json { &self.progress } else { &self.summary }, &commands);
         if let Some(path) = &job.step_summary
             && let Err(error) = github::summarise(path, &ending.markdown)

@@ -102,15 +102,18 @@ impl Overview {
                 verdict: it.verdict,
                 title: format!("botnight: {}, {}", it.scenario, it.cause),
                 message: lines.map(String::as_str).collect::<Vec<_>>().join("\n"),
-                file: results.outcomes[&it.index].scenario_file.as_deref().map(words::harmless),
+                file: results.outcomes[&it.index].repository_file.as_deref().map(words::harmless),
                 line: it.example.line,
             }
         });
-        let partial = self.partial.clone().map(|message| {
-            let title = "botnight: the report is partial".into();
-            Annotation { verdict: Verdict::Unknown, title, message, file: None, line: None }
-        });
-        failures.chain(partial).collect()
+        let remark = |verdict, title: &str, message: &String| {
+            let (title, message) = (format!("botnight: {title}"), message.clone());
+            Annotation { verdict, title, message, file: None, line: None }
+        };
+        let partial =
+            self.partial.iter().map(|why| remark(Verdict::Unknown, "the report is partial", why));
+        let more = self.more_failures.iter().map(|it| remark(self.verdict, "more causes", it));
+        partial.chain(failures).chain(more).collect()
     }
 
     /// The runs that a summary tells of one by one: all of a few, and none of many.

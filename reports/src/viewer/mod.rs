@@ -79,6 +79,7 @@ impl Film {
 
     fn filled(mut self, recording: &Recording) -> Result<Self, botnight_recording::Error> {
         self.is_cut = recording.is_cut();
+        self.run.clone_from(&recording.header().run);
         for event in recording.events().without(&[Bulk::Inputs]) {
             self.add(&event?);
         }

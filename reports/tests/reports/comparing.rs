@@ -1,6 +1,7 @@
 //! Comparisons of made-up runs, whose noise and whose changes are known.
 
-use botnight_events::{Clock, Event, Finding, Metric, Sample, Verdict};
+use botnight_events::CheckStatus::{Passed, Unexercised};
+use botnight_events::{Clock, Event, Evidence, Finding, Metric, Sample, Stats, Verdict, What};
 use botnight_recording::{Header, Writer};
 use botnight_reports::{Error, Rules, Terminal};
 use serde_json::Value;
@@ -149,6 +150,99 @@ fn a_scenario_may_be_added_but_not_lost_or_broken() {
     assert_eq!(broken.comparison()["warnings"].as_array().unwrap().len(), 3);
 }
 
+/// Real runs, of which each `c` crashes, each `s` fails a step and each `?` cannot be judged.
+fn ending(marks: &str) -> Desk {
+    let run = |(take, mark)| {
+        let mut story = story("walk", Clock::Real, take, USUAL);
+        let mut finding = Finding::new("step", 0, "stuck");
+        finding.verdict = if mark == '?' { Verdict::Unknown } else { Verdict::Fail };
+        match mark {
+            'c' => story.crash("host", "oh"),
+            's' | '?' => story.find(finding),
+            _ => {}
+        }
+        story.end()
+    };
+    Desk::reporting(&Vec::from_iter((0..).zip(marks.chars()).map(run)))
+}
+
+#[test]
+fn runs_that_fail_more_than_they_did_are_no_pass() {
+    let (base, new) = (ending("....."), ending("ssss."));
+    assert_eq!(new.against(&base), Verdict::Fail);
+    let headline = "FAIL 4 of 5 new runs failed, and 0 of 5 base runs; 18 figures";
+    assert!(new.summary().lines().last().unwrap().starts_with(headline), "{}", new.summary());
+    for (base, new, verdict) in [
+        ("...", "..s", Verdict::Fail),
+        ("sss", "ssc", Verdict::Fail),
+        ("s.....", "ssssss", Verdict::Fail),
+        ("s..", "ss.", Verdict::Unknown),
+        ("...", "..?", Verdict::Unknown),
+        ("ss.", ".ss", Verdict::Pass),
+        ("sc?", "...", Verdict::Pass),
+    ] {
+        assert_eq!(ending(new).against(&ending(base)), verdict, "{base} to {new}");
+    }
+}
+
+#[test]
+fn a_check_that_is_no_longer_exercised_is_no_pass() {
+    let [judged, idle] = [Passed, Unexercised].map(|status| {
+        let mut story = story("walk", Clock::Virtual, 0, USUAL);
+        story
+            .tell(What::Checks { checks: [("converges".into(), Evidence::new(status, 0))].into() });
+        Desk::reporting(&[story.end()])
+    });
+    assert_eq!([judged.against(&idle), idle.against(&judged)], [Verdict::Pass, Verdict::Unknown]);
+    assert!(idle.summary().contains("converges was exercised before"), "{}", idle.summary());
+}
+
+/// Real runs with one wait of `own_ms` and `starved_ms` together.
+fn waiting(own_ms: u64, starved_ms: u64) -> Desk {
+    let run = |take| {
+        let (mut story, mut stats) = (story("walk", Clock::Real, take, USUAL), Stats::default());
+        let wait = Sample::lasting(0, (own_ms + starved_ms + take) * 1000);
+        story.samples("host", Metric::TravelWaitMs, vec![wait]);
+        (stats.count, stats.max) = (1, (own_ms + take) as f64);
+        for measure in [None, Some(0)] {
+            let metrics = [(Metric::TravelWaitMs, stats)].into();
+            story.tell(What::Unstarved { peer: "host".into(), measure, metrics });
+        }
+        story.end()
+    };
+    Desk::reporting(&[0, 1, 2].map(run))
+}
+
+#[test]
+fn starvation_excuses_a_longer_wait_only_if_it_explains_it() {
+    let (idle, starved) = (waiting(300, 0), waiting(300, 900));
+    assert_eq!(starved.against(&idle), Verdict::Unknown);
+    assert!(starved.summary().contains("travel_wait_ms.max is worse only because the machine"));
+    assert_eq!(idle.against(&starved), Verdict::Pass);
+    assert_eq!(idle.figures("improved"), [""; 0]);
+    assert_eq!(waiting(600, 600).against(&idle), Verdict::Fail);
+}
+
+#[test]
+fn a_cut_recording_is_called_that_and_none_of_its_figures_is_held_against_a_whole_run() {
+    let (whole, cut) = (recorded(0.2), recorded(0.0));
+    let bytes = std::fs::read(cut.path("session")).unwrap();
+    let mut cuts = std::collections::BTreeSet::new();
+    for len in (0..bytes.len()).step_by(97) {
+        std::fs::write(cut.path("session"), &bytes[..len]).unwrap();
+        let Ok(recording) = botnight_recording::Recording::open(&cut.path("session")) else {
+            continue;
+        };
+        if recording.events().count() < exact("walk", 0.0).len() && cuts.insert(recording.end_us())
+        {
+            let verdict = whole.compare_paths(&cut, "session", &Rules::default()).unwrap();
+            assert_eq!(verdict, Verdict::Unknown, "{}", whole.summary());
+            assert!(whole.comparison()["warnings"][0].as_str().unwrap().contains("was cut at"));
+        }
+    }
+    assert!(cuts.contains(&0), "{cuts:?}");
+}
+
 #[test]
 fn bad_input_is_refused_with_its_cause_and_another_encoding_is_not() {
     let new = Desk::reporting(&[exact("walk", 0.0)]);
@@ -172,18 +266,20 @@ fn bad_input_is_refused_with_its_cause_and_another_encoding_is_not() {
     assert_eq!(new.against(&base), Verdict::Pass);
 }
 
+fn recorded(more_bytes: f64) -> Desk {
+    let events = exact("walk", more_bytes);
+    let desk = Desk::reporting(std::slice::from_ref(&events));
+    let header = Header::new(story("walk", Clock::Virtual, 0, USUAL).info);
+    let file = std::fs::File::create(desk.path("session")).unwrap();
+    let mut writer = Writer::new(file, &header).unwrap();
+    events.iter().for_each(|event| writer.add(event).unwrap());
+    writer.finish().unwrap();
+    desk
+}
+
 #[test]
 fn recordings_compare_as_their_reports_do() {
-    let [base, new] = [0.0, 0.2].map(|more_bytes| {
-        let events = exact("walk", more_bytes);
-        let desk = Desk::reporting(std::slice::from_ref(&events));
-        let header = Header::new(story("walk", Clock::Virtual, 0, USUAL).info);
-        let file = std::fs::File::create(desk.path("session")).unwrap();
-        let mut writer = Writer::new(file, &header).unwrap();
-        events.iter().for_each(|event| writer.add(event).unwrap());
-        writer.finish().unwrap();
-        desk
-    });
+    let [base, new] = [0.0, 0.2].map(recorded);
     let [reports, recordings] = ["out", "session"].map(|name| {
         assert_eq!(new.compare_paths(&base, name, &Rules::default()).unwrap(), Verdict::Fail);
         new.comparison()["scenarios"].take()

@@ -30,7 +30,8 @@ fn failures_are_grouped_by_cause_and_end_with_their_command() {
     assert_snapshot!("seeds_markdown", desk.read("out/summary.md"));
     assert_snapshot!("seeds_progress", desk.read("progress"));
     assert_eq!(desk.json()["runs"].as_array().unwrap().len(), 200);
-    let folders: Vec<_> = desk.list("out").into_iter().filter(|it| !it.contains('.')).collect();
+    let folders: Vec<_> =
+        desk.list("out").into_iter().filter(|it| it.ends_with(char::is_numeric)).collect();
     assert_eq!(folders, ["trade-1", "trade-25", "trade-40", "trade-41", "trade-77", "walk-1"]);
     assert!(desk.read("out/report.html").contains("kept for 6 of the 200 runs"));
 }

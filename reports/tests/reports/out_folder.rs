@@ -3,14 +3,14 @@
 use std::fs;
 use std::io::Write;
 
-use botnight_events::{Clock, Event};
+use botnight_events::{Clock, Event, Verdict};
 use botnight_reports::Error;
 
 use crate::Desk;
 use crate::story::Story;
 
 const TOP: [&str; 5] =
-    [".botnight-manifest", "junit.xml", "report.html", "report.json", "summary.md"];
+    ["botnight-manifest", "junit.xml", "report.html", "report.json", "summary.md"];
 
 fn run(scenario: &str) -> [Vec<Event>; 1] {
     [Story::new(scenario, 1, Clock::Virtual, &["host"]).end()]
@@ -66,7 +66,8 @@ fn an_edited_file_is_the_users_and_a_refusal_removes_nothing() {
 }
 
 #[test]
-fn a_copied_folder_is_still_botnights() {
+fn a_folder_that_was_copied_without_hidden_files_is_still_botnights() {
+    assert!(!TOP.iter().any(|name| name.starts_with('.')));
     let (first, copy) = (Desk::reporting(&run("a")), Desk::new());
     for name in TOP.iter().chain(&["a-1/host.log"]).map(|name| format!("out/{name}")) {
         copy.write(&name, &first.read(&name));
@@ -78,7 +79,7 @@ fn a_copied_folder_is_still_botnights() {
 #[cfg(unix)]
 #[test]
 fn symlinks_are_neither_followed_nor_removed() {
-    for name in ["report.json", "a-1", "a-1/host.log", ".botnight-manifest"] {
+    for name in ["report.json", "a-1", "a-1/host.log", "botnight-manifest"] {
         let (desk, name) = (Desk::reporting(&run("a")), format!("out/{name}"));
         fs::rename(desk.path(&name), desk.path("moved")).unwrap();
         std::os::unix::fs::symlink(desk.path("moved"), desk.path(&name)).unwrap();
@@ -96,13 +97,13 @@ fn a_manifest_cannot_point_outside_its_folder() {
     let desk = Desk::reporting(&run("a"));
     desk.write("outside", "");
     desk.write("out/inside", "");
-    let mut manifest = desk.read("out/.botnight-manifest");
+    let mut manifest = desk.read("out/botnight-manifest");
     for path in
         ["inside", "../outside", "a-1/../../outside", desk.path("outside").to_str().unwrap()]
     {
         manifest += &format!("\n{}", serde_json::json!({ "path": path, "is": "empty" }));
     }
-    desk.write("out/.botnight-manifest", &manifest);
+    desk.write("out/botnight-manifest", &manifest);
     desk.report(&run("a")).unwrap();
     assert!(desk.path("outside").exists() && !desk.path("out/inside").exists());
 }
@@ -116,8 +117,8 @@ fn what_a_killed_run_left_is_cleared_unless_the_user_replaced_it() {
     reporter.create_file("session.mcap").unwrap().write_all(b"half").unwrap();
     drop(reporter);
     drop(reports);
-    let torn = desk.read("out/.botnight-manifest") + "\n{\"path\":\"a-1/up";
-    desk.write("out/.botnight-manifest", &torn);
+    let torn = desk.read("out/botnight-manifest") + "\n{\"path\":\"a-1/up";
+    desk.write("out/botnight-manifest", &torn);
     desk.write("mine", "mine");
     fs::rename(desk.path("mine"), desk.path("out/a-1/host.log")).unwrap();
 
@@ -168,6 +169,43 @@ fn a_callers_file_stays_in_the_runs_folder_and_can_be_the_recording() {
     reporter.finish().unwrap();
     reports.finish(false).unwrap();
     assert_eq!(desk.json()["runs"][0]["recording"], "a-1/session.mcap");
+    desk.report(&run("b")).unwrap();
+    assert_eq!(run_folders(&desk), ["b-1"]);
+}
+
+#[test]
+fn earlier_results_go_only_as_new_ones_take_their_place() {
+    let desk = Desk::reporting(&[run("a"), run("b")].concat());
+    let everything = || (desk.list("out"), TOP.map(|name| desk.read(&format!("out/{name}"))));
+    let before = everything();
+    drop(desk.claim(&run("a")).unwrap());
+    assert_eq!(desk.claim(&run("a")).unwrap().finish(true).unwrap(), Verdict::Unknown);
+    assert_eq!(everything(), before);
+
+    let killed_in = |runs: [Vec<Event>; 1]| crate::play(&desk.claim(&runs).unwrap(), 0, &runs[0]);
+    killed_in(run("c"));
+    assert_eq!(run_folders(&desk), ["a-1", "b-1", "c-1"]);
+    assert_eq!(desk.read("out/report.json"), before.1[3]);
+    killed_in(run("a"));
+    assert_eq!(desk.list("out"), ["a-1", "b-1", "botnight-manifest", "c-1"]);
+    desk.report(&run("d")).unwrap();
+    assert_eq!(run_folders(&desk), ["d-1"]);
+}
+
+#[test]
+fn an_earlier_file_that_is_edited_during_the_run_stays() {
+    let (desk, runs) = (Desk::reporting(&run("a")), run("b"));
+    let reports = desk.claim(&runs).unwrap();
+    crate::play(&reports, 0, &runs[0]);
+    desk.write("out/a-1/host.log", "mine");
+    reports.finish(false).unwrap();
+    assert_eq!(desk.read("out/a-1/host.log"), "mine");
+}
+
+#[test]
+fn a_folder_with_the_first_releases_hidden_manifest_is_still_botnights() {
+    let desk = Desk::reporting(&run("a"));
+    fs::rename(desk.path("out/botnight-manifest"), desk.path("out/.botnight-manifest")).unwrap();
     desk.report(&run("b")).unwrap();
     assert_eq!(run_folders(&desk), ["b-1"]);
 }

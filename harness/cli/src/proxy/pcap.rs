@@ -1,54 +1,62 @@
 //! The file that `--pcap` names.
 
 use std::fs::File;
-use std::io::{BufWriter, Read};
+use std::io::{self, BufWriter};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use botnight_proxy::{Capture, Crossing};
+use botnight_proxy::{Capture, Crossing, is_capture};
 
 use crate::exit::Failure;
 
-const MAGIC: u32 = 0xa1b2_c3d4;
-
 pub(super) struct Pcap {
     path: PathBuf,
-    /// The open file, or why writing it stopped.
-    capture: Result<Capture<BufWriter<File>>, String>,
+    epoch: Instant,
+    server: SocketAddr,
+    /// None while the file still holds an earlier capture.
+    capture: Option<Capture<BufWriter<File>>>,
+    /// Why writing stopped, if it has.
+    problem: Option<String>,
 }
 
 impl Pcap {
-    /// Starts the file. It may replace an earlier capture, but nothing else.
+    /// Starts the file. If botnight has captured to it before, that stays until a datagram comes.
+    /// It replaces nothing else.
     pub(super) fn create(path: &Path, epoch: Instant, server: SocketAddr) -> Result<Self, Failure> {
         let refuse = |cause| Failure::usage(format!("cannot write {}: {cause}", path.display()));
-        if holds_something_else(path) {
-            return Err(refuse("it exists, and is not a pcap file".into()));
+        let mut pcap = Self { path: path.into(), epoch, server, capture: None, problem: None };
+        if !path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
+            pcap.open().map_err(refuse)?;
+        } else if !is_capture(File::options().read(true).write(true).open(path).map_err(refuse)?) {
+            return Err(refuse(io::Error::other(
+                "it exists, and is not a pcap file of botnight's",
+            )));
         }
-        let capture = File::create(path)
-            .and_then(|file| Capture::new(BufWriter::new(file), epoch, server))
-            .map_err(|cause| refuse(cause.to_string()))?;
-        Ok(Self { path: path.into(), capture: Ok(capture) })
+        Ok(pcap)
     }
 
     /// Writes more. The first failure is returned, and ends the file.
     pub(super) fn add(&mut self, crossings: &[Crossing]) -> Result<(), String> {
-        let Ok(capture) = &mut self.capture else { return Ok(()) };
-        let Err(cause) = capture.add(crossings) else { return Ok(()) };
-        let problem = format!("{} is incomplete: {cause}", self.path.display());
-        self.capture = Err(problem.clone());
-        Err(problem)
+        if self.problem.is_some() || crossings.is_empty() && self.capture.is_none() {
+            return Ok(());
+        }
+        let Err(cause) = self.open().and_then(|it| it.add(crossings)) else { return Ok(()) };
+        Err(self.problem.insert(format!("{} is incomplete: {cause}", self.path.display())).clone())
     }
 
     /// Fails if writing ever did.
     pub(super) fn finish(self) -> Result<(), Failure> {
-        self.capture.map(drop).map_err(Failure::unable)
+        self.problem.map_or(Ok(()), |problem| Err(Failure::unable(problem)))
     }
-}
 
-fn holds_something_else(path: &Path) -> bool {
-    let mut start = [0; 4];
-    path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
-        && !(File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].contains(&start))
+    fn open(&mut self) -> io::Result<&mut Capture<BufWriter<File>>> {
+        let capture = match self.capture.take() {
+            Some(capture) => capture,
+            None => {
+                Capture::new(BufWriter::new(File::create(&self.path)?), self.epoch, self.server)?
+            }
+        };
+        Ok(self.capture.insert(capture))
+    }
 }

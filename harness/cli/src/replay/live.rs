@@ -27,6 +27,9 @@ pub(super) fn execute(args: &Args, files: &[PathBuf]) -> Result<ExitCode, Failur
     };
     let text = header.scenario.as_ref().ok_or_else(|| unplayable(&"no scenario drove its game"))?;
     let defect = args.defect.as_ref().or(header.run.defect.as_ref()).filter(|it| *it != NO_DEFECT);
+    if defect.is_some() && (args.game.is_some() || header.game.is_some()) {
+        return Err(unplayable(&"only the sim has defects to plant: add --defect none"));
+    }
     let game: Box<dyn Game> = match args.game.clone().or_else(|| game_file(header, path)) {
         Some(file) => Box::new(Program::load(&file).map_err(|error| {
             unplayable(&format!("{error}\nName its scenario or its game's table with --game"))
@@ -63,7 +66,7 @@ fn game_file(header: &Header, recording: &Path) -> Option<PathBuf> {
     folders.map(|folder| folder.join(file)).find(|it| it.is_file()).or(Some(file.into()))
 }
 
-/// The folder for the new report. Claiming one clears it, so it must not be the recording's own.
+/// The folder for the new report. A report replaces the one before, so it must not be the recording's own.
 fn out(args: &Args, recording: &Path) -> Result<PathBuf, Failure> {
     let real = recording.canonicalize().unwrap_or_default();
     let is_its_own = |out: &PathBuf| {

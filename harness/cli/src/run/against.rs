@@ -10,7 +10,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use botnight_events::{Event, RunInfo, Verdict, What};
-use botnight_reports::{RunReporter, Terminal};
+use botnight_reports::{Reports, RunReporter, Shard, Terminal};
 use botnight_scenarios::Program;
 
 use super::Batch;
@@ -80,9 +80,13 @@ impl Build {
 /// The worse of this build's own verdict and the comparison's.
 pub(super) fn play(batch: &Batch, other: &Build) -> Result<Verdict, Failure> {
     let (args, this) = (batch.args, Build::this(batch.args.game.as_deref())?);
+    let standard = || Terminal::standard().sharing_annotations();
     let quiet = || Terminal::plain(io::stderr(), io::sink());
-    let new = batch.claim(&args.out, if args.json { quiet() } else { Terminal::standard() })?;
-    let base = batch.claim(&args.out.join(BASE), Terminal::plain(io::sink(), io::sink()))?;
+    let mut new = batch.claim(&args.out, if args.json { quiet() } else { standard() })?;
+    let mut base = batch.claim(&args.out.join(BASE), Terminal::plain(io::sink(), io::sink()))?;
+    if let Some(Shard { index, of, plan, .. }) = &batch.shard {
+        base.mark_as_shard(Shard::new(*index, *of, &format!("the base of {plan}")));
+    }
     let played = batch.play(&|index, planned| {
         let mut turns = [(other, &base, None), (&this, &new, args.defect.as_deref())];
         // Base, new, new, base: a machine that drifts, or warms up, then favours neither.
@@ -93,13 +97,17 @@ pub(super) fn play(batch: &Batch, other: &Build) -> Result<Verdict, Failure> {
             turn.play(reports.run(index))
         })
     });
+    // Neither side may be left over from an earlier command.
+    if base.has_played() || new.has_played() {
+        [&mut base, &mut new].into_iter().for_each(Reports::replace_earlier);
+    }
     let interrupted = batch.interrupt.signal().is_some();
     let (before, own) = (base.finish(interrupted), new.finish(interrupted));
     let own = played.and(before.and(own).map_err(Failure::from))?;
     if interrupted || own == Verdict::Skipped {
         return Ok(own);
     }
-    let (rules, terminal) = (args.rules.rules(), Terminal::standard().with_json(args.json));
+    let (rules, terminal) = (args.rules.rules(), standard().with_json(args.json));
     let (base, new) = (args.out.join(BASE), &args.out);
     Ok(own.max(botnight_reports::compare(&base, new, &rules, new, &terminal)?))
 }

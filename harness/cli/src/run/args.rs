@@ -10,31 +10,23 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::shard::Part;
 use crate::compare::RuleFlags;
 use crate::link_flag::LinkFlag;
+use crate::select::ScenarioArgs;
 
 const EXAMPLES: &str = "\
 Examples:
-  botnight run                                     the folder botnight/, else the smoke scenarios
-  botnight run portal-lag --defect build-at-once   see a freeze caught
-  botnight run my-scenario.toml --link wifi        a file of your own, over bad Wi-Fi
-  botnight run --all --clock virtual --seeds 1..50 the bundled suite fifty ways, on every core
-  botnight run --against old/botnight              is this build slower than that one?";
+  botnight run                                         the folder botnight/, else the smoke scenarios
+  botnight run portal-lag --defect build-at-once       see a freeze caught
+  botnight run my-scenario.toml --link wifi            a file of your own, over bad Wi-Fi
+  botnight run --bundled --clock virtual --seeds 1..50 the sim's suite fifty ways, on every core
+  botnight run --against old/botnight                  is this build slower than that one?";
 
 /// Play scenarios, and report how the game held up
 #[derive(clap::Args)]
 #[command(mut_group("RuleFlags", |group| group.requires("against")))]
 #[command(after_help = format!("{EXAMPLES}\n\n{}", crate::exit::HELP))]
 pub(crate) struct Args {
-    /// Bundled names, files or folders
-    #[arg(value_name = "SCENARIO")]
-    pub(super) scenarios: Vec<PathBuf>,
-
-    /// Run only scenarios with this tag; may be given again
-    #[arg(long = "tag", value_name = "TAG")]
-    pub(super) tags: Vec<String>,
-
-    /// Run the whole bundled suite
-    #[arg(long)]
-    pub(super) all: bool,
+    #[command(flatten)]
+    pub(super) scenarios: ScenarioArgs,
 
     /// A process for each peer, or one process in seeded simulated time
     #[arg(long, default_value = "real", value_parser = clock(), ignore_case = true)]
@@ -56,7 +48,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SPEC")]
     pub(super) link: Option<LinkFlag>,
 
-    /// Plant one of the bugs in `botnight list defects`
+    /// Plant one of the bugs in `botnight list defects` in the sim
     #[arg(long, value_name = "NAME")]
     pub(super) defect: Option<String>,
 

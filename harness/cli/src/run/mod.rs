@@ -15,7 +15,7 @@ pub(crate) use args::{Args, clock};
 use botnight_events::{Clock, Verdict};
 use botnight_reports::{Reports, Shard, Terminal};
 use botnight_runner::Game;
-use botnight_scenarios::{Program, Scenario, Selection};
+use botnight_scenarios::{Program, Scenario};
 use plan::Planned;
 pub(crate) use plan::quoted;
 
@@ -28,8 +28,8 @@ const STACK_BYTES: usize = 8 << 20;
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     against::tie_to_parent();
     let game = crate::game(args.defect.as_deref())?;
-    let selection = Selection::new(args.scenarios.clone(), args.tags.clone(), args.all);
-    let mut scenarios = selection.load(&*game).map_err(Failure::usage)?;
+    let mut scenarios = args.scenarios.load(&*game)?;
+    scenarios.iter().try_for_each(|it| crate::check_defect(args.defect.as_deref(), it))?;
     args.game.iter().try_for_each(|table| swap_game(&mut scenarios, table))?;
     let (plan, shard) = shard::narrow(plan::plan(args, &scenarios)?, args, &*game);
     let other = args.against.as_deref().map(against::Build::find).transpose()?;

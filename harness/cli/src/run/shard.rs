@@ -40,11 +40,13 @@ pub(super) fn narrow<'a>(
     let Some(Part { index, of }) = args.shard else { return (plan, None) };
     plan.sort_by_key(|planned| &planned.scenario.name);
     let scenarios = plan.chunk_by(|a, b| a.scenario.name == b.scenario.name).map(|runs| {
-        let hash = runs[0].run(args, game).scenario_hash();
-        (&runs[0].scenario.name, hash, runs[0].seed, runs.len())
+        let Planned { scenario, seed } = runs[0];
+        let text = (runs[0].run(args, game).scenario_hash(), &scenario.traces);
+        (&scenario.name, text, scenario.game.as_ref().map(|it| &it.table), seed, runs.len())
     });
-    let link = args.link.as_ref().map(|link| &link.typed);
-    let whole = (scenarios.collect::<Vec<_>>(), args.repeat(), args.clock, link, &args.defect);
+    let link = args.link.as_ref().map(|link| (&link.typed, &link.traces));
+    let flags = (args.repeat(), args.clock, link, &args.defect, &args.game);
+    let whole = (scenarios.collect::<Vec<_>>(), flags);
     let shard = Shard::new(index, of, &format!("{whole:?}"));
     let own = plan.chunks(args.repeat() as usize).skip(index as usize - 1).step_by(of as usize);
     (own.flatten().copied().collect(), Some(shard))

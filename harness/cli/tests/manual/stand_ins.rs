@@ -21,11 +21,11 @@ const PLACEHOLDERS: &[(&str, &str)] = &[
 /// What would take minutes. `.ci/run` plays the whole suite, and every defect.
 const SHORTCUTS: &[(&str, &str)] = &[
     ("--all", "password"),
+    ("--bundled", "password"),
     ("--tag systems", "chat --tag systems"),
     ("portal-lag --against", "friday-night --against"),
     ("portal-lag-1", "friday-night-1"),
     ("botnight selfcheck", "botnight selfcheck torn-save"),
-    ("1..2500", "1..4"),
     ("1..10000", "1..4"),
     ("1..50", "1..2"),
     ("1..20", "1..2"),

@@ -93,11 +93,74 @@ fn github_gets_an_annotation_at_the_line_and_a_summary() {
     let desk = Desk::new("steps = [{ expect = 'ana.gold < 0', within = '1s' }]");
     let mut command = desk.command("--clock virtual --json");
     command.env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", "step.md");
+    command.env("GITHUB_WORKSPACE", desk.folder.path());
     let output = command.output().unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap(), desk.report());
     let said = String::from_utf8(output.stderr).unwrap();
     assert!(said.contains("\n::error file=story.toml,line=3,title=botnight%3A story"), "{said}");
     assert_eq!(desk.read("step.md").trim(), desk.read("botnight-out/summary.md").trim());
+}
+
+#[test]
+fn an_annotation_names_its_file_from_the_repositorys_root_even_after_a_merge_elsewhere() {
+    let desk = Desk::new("steps = [{ expect = 'ana.gold < 0', within = '0s' }]");
+    let path = |name| desk.folder.path().join(name);
+    for folder in ["checkout/.git", "checkout/game/tests"] {
+        fs::create_dir_all(path(folder)).unwrap();
+    }
+    fs::rename(path("story.toml"), path("checkout/game/story.toml")).unwrap();
+    for (folder, line) in [
+        ("checkout/game/tests", "run ../story.toml --clock virtual --shard 1/1"),
+        ("checkout", "merge game/tests/botnight-out"),
+    ] {
+        let mut command = Command::new(BOTNIGHT);
+        command.current_dir(path(folder)).args(line.split(' ')).env_remove("GITHUB_STEP_SUMMARY");
+        command.env("GITHUB_ACTIONS", "true").env("GITHUB_WORKSPACE", desk.folder.path());
+        let said = String::from_utf8(command.output().unwrap().stdout).unwrap();
+        assert!(said.contains("\n::error file=game/story.toml,line=3,"), "{said}");
+    }
+}
+
+const OWN_GAME: &str = "game.command = ['true']\npeers.host = { role = 'host' }\n";
+
+#[test]
+fn shards_of_different_games_are_not_merged() {
+    let desk = Desk::named("story.toml", &format!("{OWN_GAME}{WAIT}"));
+    for (shard, program) in [(1, "true"), (2, "false")] {
+        let table = format!("game.command = ['{program}']");
+        fs::write(desk.folder.path().join("game.toml"), table).unwrap();
+        desk.run(&format!("--clock virtual --game game.toml --shard {shard}/2 --out s{shard}"), 0);
+    }
+    assert!(desk.botnight("merge s1 s2", 2).contains("different plans"));
+}
+
+#[test]
+fn no_command_pretends_to_plant_a_defect_in_a_users_game() {
+    let desk = Desk::named("story.toml", &format!("{OWN_GAME}{WAIT}"));
+    for command in ["run", "run password", "shrink", "fuzz"] {
+        let said = desk.botnight(&format!("{command} story.toml --defect negative-gold"), 2);
+        assert!(said.contains("story.toml plays a game of its own"), "{said}");
+    }
+    assert!(!desk.folder.path().join("botnight-out").exists());
+}
+
+#[test]
+fn a_command_that_plays_nothing_leaves_the_last_failure_as_it_was() {
+    let desk = Desk::new("steps = [{ expect = 'ana.gold < 0', within = '0s' }]");
+    let path = |name: &str| desk.folder.path().join(name);
+    desk.run("--clock virtual", 1);
+    let files = ["report.json", "story-1/session.mcap", "botnight-manifest"];
+    let contents = || files.map(|name| fs::read(path("botnight-out").join(name)).unwrap());
+    let before = contents();
+    fs::write(path("story.toml"), format!("clock = 'real'\n{PEERS}{WAIT}")).unwrap();
+    desk.run("--clock virtual --shard 1/1 --out s1", 0);
+    let against = format!("run story.toml --clock virtual --against {BOTNIGHT}");
+    for line in ["run story.toml --clock virtual", &against, "merge s1"] {
+        desk.botnight(line, 2);
+        assert!(contents() == before, "{line}");
+    }
+    assert_eq!(faults::on_a_small_disk(&desk, 0, "run password --clock virtual").0, Some(3));
+    assert!(contents() == before);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::{BOTNIGHT, Desk, PEERS, eventually};
 const SHORT: &str = "steps = [{ wait = '1s' }]";
 
 /// The exit code and the errors of a command that may write no file of over so many `blocks`.
-fn on_a_small_disk(desk: &Desk, blocks: u32, arguments: &str) -> (Option<i32>, String) {
+pub(crate) fn on_a_small_disk(desk: &Desk, blocks: u32, arguments: &str) -> (Option<i32>, String) {
     let script = format!("ulimit -f {blocks}; exec \"$0\" {arguments}");
     let mut command = Command::new("sh");
     let output =

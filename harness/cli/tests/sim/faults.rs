@@ -35,7 +35,7 @@ fn what_a_killed_write_left_is_cleared_away_and_nothing_else_is() {
     let folder = tempfile::tempdir().unwrap();
     let saves = folder.path().join("saves");
     fs::create_dir(&saves).unwrap();
-    let names = [".world.json.a1B2c3", ".world.json.swp", "world.json.backup"];
+    let names = [".world.json.botnight-draft-a1B2c3", ".world.json.backup", "world.json.backup"];
     for name in names {
         File::create(saves.join(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     }

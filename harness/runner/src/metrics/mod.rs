@@ -34,6 +34,8 @@ use crate::time::SECOND;
 
 /// How long after a sample's end all that bears on it has been reported.
 const SETTLE_US: u64 = 2 * SECOND;
+/// Among more peers, tracing every gap would itself starve the machine, so only budgets' are traced.
+const CROWD: usize = 32;
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
 /// One run's measurements.
@@ -206,6 +208,7 @@ impl<'a> Metrics<'a> {
             std::mem::take(&mut peer.breakdown).tell(peer.name, journal);
         }
         self.tell_worst(journal);
+        self.unstarved.iter().for_each(|it| it.tell_waits(&self.peers, journal));
     }
 
     fn settle_until(&mut self, journal: &mut Journal, until_us: u64) {
@@ -247,7 +250,7 @@ impl<'a> Metrics<'a> {
         };
         let waiting =
             |sender, metric, samples| Unsettled { since_us, observer, sender, metric, samples };
-        if self.budgeted.contains(&(name, Metric::UpdateGapMs)) {
+        if self.peers.len() <= CROWD || self.budgeted.contains(&(name, Metric::UpdateGapMs)) {
             for (of, gaps) in &batch.gaps {
                 let sender = self.players.get(of).copied();
                 unstarved.defer(waiting(sender, Metric::UpdateGapMs, gaps.clone()));
@@ -255,10 +258,10 @@ impl<'a> Metrics<'a> {
         }
         for (&metric, samples) in &batch.samples {
             match metric {
-                _ if !self.budgeted.contains(&(name, metric)) => {}
                 Metric::RequestMs | Metric::TravelWaitMs => {
                     unstarved.defer(waiting(Some(observer), metric, samples.clone()));
                 }
+                _ if !self.budgeted.contains(&(name, metric)) => {}
                 _ => {
                     let samples =
                         batch.unstarved.remove(&metric).unwrap_or_else(|| samples.clone());

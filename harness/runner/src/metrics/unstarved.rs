@@ -1,12 +1,12 @@
-//! What a real run's samples would have been with CPUs to spare, for judging a missed budget.
+//! What a real run's samples would have been with CPUs to spare, for missed budgets and comparisons.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use botnight_events::{Event, Metric, Sample, Tally, What};
 
 use super::Gauges;
 use super::delays::Route;
-use crate::engine::PeerId;
+use crate::engine::{Journal, PeerId};
 
 #[derive(Default)]
 pub(super) struct Unstarved {
@@ -31,6 +31,19 @@ impl Unstarved {
 
     pub(super) fn defer(&mut self, waiting: Unsettled) {
         self.unsettled.push_back(waiting);
+    }
+
+    pub(super) fn tell_waits(&self, peers: &[Gauges], journal: &mut Journal) {
+        for measure in [None].into_iter().chain((0..self.tally.measures().len()).map(Some)) {
+            let counted = super::scope(&self.tally, measure);
+            for Gauges { name, .. } in peers {
+                let stats = |&metric| Some((metric, counted.stats(name, metric)?));
+                let metrics = BTreeMap::from_iter(Metric::WAITS.iter().filter_map(stats));
+                if !metrics.is_empty() {
+                    journal.tell(What::Unstarved { peer: (*name).into(), measure, metrics });
+                }
+            }
+        }
     }
 
     /// Counts what was deferred by `until_us`.

@@ -2,14 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use atomic_write_file::AtomicWriteFile;
 use sim_shared::Defect;
 
 use super::worker::Worker;
@@ -95,19 +93,28 @@ impl Folder {
 
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     make_parent(path)?;
-    let mut file = AtomicWriteFile::options().mode(0o600).open(path)?;
-    file.write_all(contents)?;
-    file.commit()
+    let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
+    let mut draft = tempfile::Builder::new().prefix(&draft_prefix(path)).tempfile_in(folder)?;
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.as_file_mut().write_all(contents)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    File::open(folder)?.sync_all()
 }
 
-/// A write that a kill cuts short leaves `.NAME.XXXXXX` beside the file. It does no harm if it stays.
+/// How the name of a file that is being written begins. Nobody would give it to one of their own.
+fn draft_prefix(path: &Path) -> String {
+    format!(".{}.botnight-draft-", path.file_name().unwrap_or_default().display())
+}
+
+/// A write that a kill cuts short leaves its draft beside the file. It does no harm if it stays.
 fn remove_leftovers(path: &Path) -> Option<()> {
-    let prefix = format!(".{}.", path.file_name()?.to_str()?);
+    let prefix = draft_prefix(path);
     let is_leftover = |entry: &fs::DirEntry| {
-        let name = entry.file_name();
-        let tag = name.to_str()?.strip_prefix(&prefix)?;
-        let is_tagged = tag.len() == 6 && tag.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        Some(is_tagged && entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > ABANDONED_AFTER)
+        let is_draft = entry.file_name().to_str()?.starts_with(&prefix);
+        Some(is_draft && entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > ABANDONED_AFTER)
     };
     let entries = fs::read_dir(path.parent()?).ok()?.flatten();
     entries
