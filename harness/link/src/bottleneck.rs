@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use crate::Settings;
 use crate::flight::release_spare;
 use crate::settings::Queue;
-use crate::trace::{CHANCE_BYTES, Trace};
+use crate::trace::{CHANCE_BYTES, HEADER_BYTES, Trace};
 
 #[derive(Debug, Default)]
 pub(crate) struct Bottleneck {
@@ -25,11 +25,11 @@ impl Bottleneck {
     /// When a datagram that arrives now is through, or `None` if the queue has no room for it.
     pub(crate) fn pass(&mut self, settings: &Settings, now_us: u64, bytes: usize) -> Option<u64> {
         // An empty datagram still takes its turn.
-        let bytes = bytes.max(1) as u64;
+        let (payload, bytes) = (bytes as u64, bytes.max(1) as u64);
         let through_us = match (&settings.trace, settings.bits_per_s) {
             (None, None) => return Some(now_us),
             _ if !self.has_room(settings.queue, now_us, bytes) => return None,
-            (Some(trace), _) => self.by_trace(trace, now_us, bytes),
+            (Some(trace), _) => self.by_trace(trace, now_us, payload + HEADER_BYTES),
             (None, Some(bits_per_s)) => self.by_rate(bits_per_s, now_us, bytes),
         };
         self.waiting.push_back((through_us, bytes));

@@ -89,9 +89,13 @@ impl<P: Payload> Flight<P> {
 
     /// Moves everything out of the way of datagrams sent under new settings.
     pub(crate) fn set_aside(&mut self) {
-        self.earlier.append(&mut self.in_order);
-        self.earlier.append(&mut self.held_back);
-        self.earlier.make_contiguous().sort_by_key(|packet| packet.due_us);
+        for later in [&mut self.in_order, &mut self.held_back] {
+            let Some(first) = later.front() else { continue };
+            let in_place = self.earlier.partition_point(|packet| packet.due_us <= first.due_us);
+            let mut mixed: Vec<_> = self.earlier.drain(in_place..).chain(later.drain(..)).collect();
+            mixed.sort_by_key(|packet| packet.due_us);
+            self.earlier.extend(mixed);
+        }
     }
 
     /// Takes every datagram that is not yet due at `at_us`.

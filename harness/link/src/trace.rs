@@ -1,4 +1,4 @@
-//! Mahimahi traces: one time in milliseconds a line, each a chance to deliver 1,500 bytes.
+//! Mahimahi traces: one time in milliseconds a line, each a chance to deliver one full packet.
 
 use std::fmt;
 
@@ -8,8 +8,11 @@ use crate::spec::ReadTrace;
 /// The largest trace file that is read.
 pub const MAX_TRACE_BYTES: u64 = 256 << 20;
 
-/// What one line of a trace can carry.
-pub(crate) const CHANCE_BYTES: u64 = 1500;
+/// What one line of a trace can carry: an IP packet of 1,500 bytes behind Mahimahi's TUN header.
+pub(crate) const CHANCE_BYTES: u64 = 1504;
+
+/// What Mahimahi counts beside a datagram's payload: 4 bytes of TUN, 20 of IPv4 and 8 of UDP.
+pub(crate) const HEADER_BYTES: u64 = 32;
 
 /// The chances to deliver. They repeat, with the last one's time as the period.
 #[derive(PartialEq, Eq)]

@@ -172,11 +172,13 @@ fn an_outage_ends_each_period() {
 }
 
 #[test]
-fn a_trace_gives_1500_bytes_a_line_and_repeats() {
+fn a_trace_gives_1504_bytes_a_line_charges_32_for_headers_and_repeats() {
     let due_ms = |count, every_us, bytes| Run::new("trace=t", 0, count, every_us, bytes).due_ms();
-    assert_eq!(due_ms(6, 0, 1500), [10, 10, 30, 100, 110, 110]);
-    assert_eq!(due_ms(7, 0, 500), [10, 10, 10, 10, 10, 10, 30]);
-    assert_eq!(due_ms(3, 0, 2000), [10, 30, 100]);
+    assert_eq!(due_ms(6, 0, 1472), [10, 10, 30, 100, 110, 110]);
+    assert_eq!(due_ms(4, 0, 1473), [10, 30, 100, 110]);
+    assert_eq!(due_ms(7, 0, 500), [10, 10, 10, 10, 10, 30, 30]);
+    assert_eq!(due_ms(33, 0, 62)[31..], [10, 30], "16 of 94 bytes fit a line");
+    assert_eq!(due_ms(3, 0, 1970), [10, 30, 100]);
     assert_eq!(due_ms(5, 50_000, 8), [10, 100, 100, 200, 200], "unused chances are gone");
 }
 
