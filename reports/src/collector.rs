@@ -206,7 +206,7 @@ impl From<&events::WorstFrame> for record::Frame {
         Self {
             peer: frame.peer.clone(),
             at_s: to_seconds(frame.from_us),
-            own_ms: ms(frame.own_us),
+            own_ms: frame.own_us.map(ms),
             wall_ms: ms(frame.wall_us),
             spans: frame.spans.iter().map(span).collect(),
         }

@@ -90,7 +90,8 @@ pub(crate) struct Series {
 pub(crate) struct Frame {
     pub peer: String,
     pub at_s: f64,
-    pub own_ms: f64,
+    /// None if the peer could not tell how long it waited for a CPU.
+    pub own_ms: Option<f64>,
     pub wall_ms: f64,
     pub spans: Vec<Span>,
 }
@@ -283,6 +284,11 @@ impl Budget {
     pub(crate) fn figures(&self) -> impl Iterator<Item = (&str, Metric, &str)> {
         self.read.keys().filter_map(|name| figure_named(name))
     }
+}
+
+/// What stands for a peer's frame time: its own time, or wall time if its machine tells no other.
+pub(crate) fn frame_metric(metrics: &Metrics) -> Metric {
+    if metrics.contains_key(&Metric::FrameOwnMs) { Metric::FrameOwnMs } else { Metric::FrameMs }
 }
 
 /// Takes apart a name such as `host.frame_own_ms.max`.

@@ -13,6 +13,7 @@ import { inWords } from "viewer/story.js";
 
 const PLOTS = [
   ["frame_own_ms", "frame time"],
+  ["frame_ms", "frame wall time"],
   ["update_gap_ms", "update gap"],
 ];
 /** @type {[string, Entry["sort"][]][]} */

@@ -1,12 +1,13 @@
 //! Expressions over metrics.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use botnight_events::{Limit, Metric, Stats};
-use serde_json::Value;
+use serde_json::Value as Json;
 
-use crate::expr::{Checked, Hop, Path, Reading};
-use crate::{EvalError, Expr};
+use crate::expr::{Checked, Hop, Interval, Path, Reading, Value};
+use crate::{EvalError, Expr, Truth};
 
 /// A condition on peers' metrics.
 #[derive(Debug, Clone)]
@@ -14,6 +15,23 @@ pub struct Budget {
     expr: Expr,
     metrics: Vec<(String, Metric)>,
     limits: Vec<Limit>,
+}
+
+/// What is known of a metric that has samples: each statistic lies between these two.
+///
+/// They differ where the machine gives only bounds, as wall time is one for CPU time.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Measured {
+    /// The least that each statistic may be.
+    pub least: Stats,
+    /// The most.
+    pub most: Stats,
+}
+
+impl From<Stats> for Measured {
+    fn from(exact: Stats) -> Self {
+        Self { least: exact, most: exact }
+    }
 }
 
 impl Budget {
@@ -61,39 +79,42 @@ impl Budget {
         &self.limits
     }
 
-    /// Whether it is met. If any of its metrics has no samples, that is [`EvalError::Missing`].
-    pub fn test(&self, stats: impl Fn(&str, Metric) -> Option<Stats>) -> Result<bool, EvalError> {
-        let (peers, empty) = self.gather(stats);
-        match empty {
-            Some(metric) => Err(EvalError::Missing(metric)),
-            None => self.expr.test(|peer| peers.get(peer)),
+    /// Whether it is met. What is missing is named as `PEER.METRIC`.
+    ///
+    /// The error is always [`EvalError::Invalid`].
+    pub fn judge(
+        &self,
+        measured: impl Fn(&str, Metric) -> Option<Measured>,
+    ) -> Result<Truth, EvalError> {
+        let mut peers = BTreeMap::<&str, BTreeMap<_, _>>::new();
+        for (peer, metric) in &self.metrics {
+            let (name, measured) = (format!("{peer}.{metric}"), measured(peer, *metric));
+            let figure = |stat: &str| {
+                let Measured { least, most } = measured.filter(|it| it.most.count > 0)?;
+                Some(Interval::between(least.get(stat)?, most.get(stat)?, &name))
+            };
+            let figures = Stats::NAMES.iter().map(|&stat| {
+                let figure = figure(stat).unwrap_or_else(|| Interval::unmeasured(&name));
+                (stat.into(), Value::Number(figure))
+            });
+            let figures = Value::Object(Rc::new(figures.collect()));
+            peers.entry(peer).or_default().insert(metric.name().into(), figures);
         }
+        self.expr
+            .judge_with(|peer| Value::Object(peers.get(peer).cloned().unwrap_or_default().into()))
     }
 
     /// Each figure that it reads and that exists, such as `("host.frame_own_ms.max", 6.4)`.
     pub fn readings(&self, stats: impl Fn(&str, Metric) -> Option<Stats>) -> Vec<(String, f64)> {
-        let (peers, _) = self.gather(stats);
-        let figure = |reading: Reading| Some((reading.name, reading.value?.as_f64()?));
-        self.expr.find(&|peer| peers.get(peer)).into_iter().filter_map(figure).collect()
-    }
-
-    /// Each peer's value in the expression, and the first metric that has no samples.
-    fn gather(
-        &self,
-        stats: impl Fn(&str, Metric) -> Option<Stats>,
-    ) -> (BTreeMap<&str, Value>, Option<String>) {
-        let mut peers = BTreeMap::<&str, Value>::new();
-        let mut empty = None;
+        let mut peers = BTreeMap::<&str, Json>::new();
         for (peer, metric) in &self.metrics {
-            match stats(peer, *metric).filter(|stats| stats.count > 0) {
-                Some(stats) => {
-                    let figures = Stats::NAMES.iter().map(|name| (*name, stats.get(name)));
-                    peers.entry(peer).or_default()[metric.name()] = figures.collect();
-                }
-                None => empty = empty.or_else(|| Some(format!("{peer}.{metric}"))),
+            if let Some(stats) = stats(peer, *metric).filter(|stats| stats.count > 0) {
+                let figures = Stats::NAMES.iter().map(|name| (*name, stats.get(name)));
+                peers.entry(peer).or_default()[metric.name()] = figures.collect();
             }
         }
-        (peers, empty)
+        let figure = |reading: Reading| Some((reading.name, reading.value?.as_f64()?));
+        self.expr.find(&|peer| peers.get(peer)).into_iter().filter_map(figure).collect()
     }
 }
 

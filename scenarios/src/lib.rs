@@ -19,9 +19,9 @@ mod step;
 mod traces;
 mod vocabulary;
 
-pub use budget::Budget;
+pub use budget::{Budget, Measured};
 pub use error::LoadError;
-pub use expr::{EvalError, Expr};
+pub use expr::{EvalError, Expr, Truth};
 pub use godot::GodotProject;
 pub use program::{Launcher, Program};
 pub use read::{conform, schema};

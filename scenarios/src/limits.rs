@@ -38,7 +38,7 @@ pub(crate) const EXPRESSION_DEPTH: usize = 128;
 /// The keys that an expression reads. One key of a whole group counts once.
 pub(crate) const READS: usize = 1_000;
 
-/// The work of one evaluation, as Rhai counts it.
+/// The terms that one evaluation works out.
 pub(crate) const OPERATIONS: u64 = 1_000_000;
 
 /// The elements of an array, or the bytes of a text, that an expression makes.

@@ -54,17 +54,25 @@ pub fn cpu_model() -> Option<String> {
 pub struct RunQueue(File);
 
 impl RunQueue {
-    /// That of the calling thread.
+    const NANOS_WAITED: usize = 1;
+    const TIMES_RUN: usize = 2;
+
+    /// That of the calling thread, if the kernel keeps count. gVisor has no such file, and a kernel
+    /// that has the counting turned off says that the thread has never run.
     pub fn of_this_thread() -> Option<Self> {
-        File::open("/proc/thread-self/schedstat").ok().map(Self)
+        let queue = Self(File::open("/proc/thread-self/schedstat").ok()?);
+        (queue.field(Self::TIMES_RUN)? > 0).then_some(queue)
     }
 
     /// How long the thread has been ready to run without a CPU, in all its life.
     pub fn waited(&self) -> Option<Duration> {
+        self.field(Self::NANOS_WAITED).map(Duration::from_nanos)
+    }
+
+    fn field(&self, at: usize) -> Option<u64> {
         let mut buffer = [0; 80];
         let len = self.0.read_at(&mut buffer, 0).ok()?;
-        let nanos = str::from_utf8(&buffer[..len]).ok()?.split(' ').nth(1)?;
-        nanos.parse().ok().map(Duration::from_nanos)
+        str::from_utf8(&buffer[..len]).ok()?.split_whitespace().nth(at)?.parse().ok()
     }
 }
 

@@ -12,8 +12,8 @@ pub struct WorstFrame {
     pub from_us: u64,
     /// How long it took.
     pub wall_us: u64,
-    /// The same, less time spent waiting for a CPU.
-    pub own_us: u64,
+    /// The same, less time spent waiting for a CPU, if the peer could tell.
+    pub own_us: Option<u64>,
     /// Its parts, in the order that they began. Empty if the game names none.
     pub spans: Vec<Span>,
 }

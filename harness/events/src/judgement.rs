@@ -86,7 +86,7 @@ pub struct Judged {
     pub expression: String,
     /// The number of its measure, or none for the whole run.
     pub measure: Option<usize>,
-    /// `skipped` means not judged: it reads frame times or memory on the virtual clock.
+    /// `skipped` means that it depends on frame times or memory, which the virtual clock lacks.
     pub verdict: Verdict,
     /// Each figure that it read, such as `("host.frame_own_ms.max", 6.4)`.
     pub read: Vec<(String, f64)>,
@@ -169,6 +169,8 @@ pub enum Cause {
     SenderFrame,
     /// The machine had no CPU for a peer or for the proxy.
     Starved,
+    /// It is much longer than the game's usual gaps, and what held it up covers under half of that.
+    Unexplained,
 }
 
 impl fmt::Display for Cause {
@@ -180,6 +182,7 @@ impl fmt::Display for Cause {
             Self::ObserverFrame => "the observer's frame",
             Self::SenderFrame => "the sender's frame",
             Self::Starved => "a starved machine",
+            Self::Unexplained => "nothing that was measured",
         })
     }
 }

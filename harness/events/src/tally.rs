@@ -1,6 +1,6 @@
 //! Counting samples into statistics, for the whole run and for each measure.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Distribution, Event, Metric, Sample, Stats, What};
 
@@ -9,6 +9,10 @@ use crate::{Distribution, Event, Metric, Sample, Stats, What};
 pub struct Tally {
     run: Metrics,
     measures: Vec<Measure>,
+    /// The numbers of the measures that have not ended.
+    open: BTreeSet<usize>,
+    /// When each of the others ended, and its number, earliest first.
+    ended: Vec<(u64, usize)>,
 }
 
 /// One `measure` step.
@@ -33,25 +37,25 @@ impl Tally {
     /// Counts the next event.
     pub fn add(&mut self, event: &Event) {
         match &event.what {
-            What::MeasureStarted { name } => self.measures.push(Measure {
-                name: name.clone(),
-                from_us: event.at_us,
-                to_us: None,
-                metrics: Metrics::default(),
-            }),
-            What::MeasureEnded { index } => {
-                if let Some(measure) = self.measures.get_mut(*index) {
-                    measure.to_us = Some(event.at_us);
-                }
+            What::MeasureStarted { name } => {
+                self.open.insert(self.measures.len());
+                self.measures.push(Measure {
+                    name: name.clone(),
+                    from_us: event.at_us,
+                    to_us: None,
+                    metrics: Metrics::default(),
+                });
             }
+            What::MeasureEnded { index } => self.end(*index, event.at_us),
             What::RunEnded { .. } => {
-                for measure in &mut self.measures {
-                    measure.to_us.get_or_insert(event.at_us);
+                while let Some(&index) = self.open.first() {
+                    self.end(index, event.at_us);
                 }
             }
             What::Samples { peer, metric, samples } => {
                 self.run.add(peer, *metric, Sample::runs(samples));
-                for Measure { from_us, to_us, metrics, .. } in &mut self.measures {
+                for index in self.measures_near(samples) {
+                    let Measure { from_us, to_us, metrics, .. } = &mut self.measures[index];
                     let within =
                         Sample::runs(samples).filter(|run| run.0.overlaps(*from_us, *to_us));
                     metrics.add(peer, *metric, within);
@@ -59,6 +63,24 @@ impl Tally {
             }
             _ => {}
         }
+    }
+
+    fn end(&mut self, index: usize, at_us: u64) {
+        if self.open.remove(&index) {
+            self.measures[index].to_us = Some(at_us);
+            self.ended.push((at_us, index));
+        }
+    }
+
+    /// The numbers of the measures that `samples` may overlap: those that had not ended when the
+    /// first of them began. The many that a long run has left behind cost nothing.
+    pub fn measures_near(&self, samples: &[Sample]) -> Vec<usize> {
+        if self.measures.is_empty() {
+            return Vec::new();
+        }
+        let from_us = samples.iter().map(|sample| sample.from_us).min().unwrap_or(u64::MAX);
+        let ended = self.ended.iter().rev().take_while(|(to_us, _)| *to_us > from_us);
+        ended.map(|(_, index)| index).chain(&self.open).copied().collect()
     }
 
     /// The whole run's metrics.
@@ -150,5 +172,16 @@ mod tests {
             |measure: &Measure| measure.metrics.stats("ana", Metric::UpdateGapMs).is_some();
         let counted: Vec<bool> = tally.measures().iter().map(counted).collect();
         assert_eq!(counted, [false, true, true, false]);
+    }
+
+    #[test]
+    fn samples_meet_only_the_measures_that_are_open_or_ended_since_they_began() {
+        let start = |at_us| (at_us, What::MeasureStarted { name: "m".into() });
+        let short = |index: usize| {
+            let from_us = index as u64 * 10;
+            [start(from_us), (from_us + 10, What::MeasureEnded { index })]
+        };
+        let tally = tally([start(0)].into_iter().chain((1..1000).flat_map(short)));
+        assert_eq!(tally.measures_near(&[Sample::lasting(9985, 9995)]), [999, 998, 0]);
     }
 }

@@ -58,10 +58,12 @@ pub struct Frame {
     pub at_us: u64,
     /// How long it took.
     pub wall_us: u64,
-    /// The same, less time spent waiting for a CPU.
-    pub own_us: u64,
-    /// CPU time of the frame's thread.
-    pub cpu_us: u64,
+    /// The same, less time spent waiting for a CPU. Left out if the system does not tell that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_us: Option<u64>,
+    /// CPU time of the frame's thread. Left out if it is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_us: Option<u64>,
     /// What the bot and the probe cost between the frame before and this one.
     #[serde(default)]
     pub harness_us: u64,

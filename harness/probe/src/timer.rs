@@ -11,7 +11,7 @@ use crate::{Connection, Frame};
 /// Times the frames of the thread that made it.
 #[derive(Debug)]
 pub struct FrameTimer {
-    /// Linux only. Without it, `own_us` is `wall_us`.
+    /// Linux only. Without it, frames have no `own_us`.
     run_queue: Option<RunQueue>,
     /// An instant, and the run's time then.
     anchor: (Instant, Duration),
@@ -59,8 +59,8 @@ impl FrameTimer {
         let frame = Frame {
             at_us: us(self.anchor.1 + (began.wall - self.anchor.0)),
             wall_us: us(cost.wall),
-            own_us: us(cost.own()),
-            cpu_us: us(cost.cpu),
+            own_us: self.run_queue.is_some().then(|| us(cost.own())),
+            cpu_us: Some(us(cost.cpu)),
             harness_us: us(before.own()),
             late_us: us(began.wall.saturating_duration_since(due) + before.waited),
         };

@@ -60,7 +60,12 @@ impl Port {
     /// Each setting of a [one-client](Options::one_client) port's link, with what the link did.
     /// It is empty for a port of many clients.
     pub fn usage(&self) -> Vec<Usage> {
-        self.relay.lock().usage()
+        self.usage_from(0)
+    }
+
+    /// The same without the settings before number `first`.
+    pub fn usage_from(&self, first: usize) -> Vec<Usage> {
+        self.relay.lock().usage_from(first)
     }
 
     /// The port's counters now.

@@ -37,12 +37,18 @@ impl<'a> LinkLedger<'a> {
         }
     }
 
+    /// The number of the first setting that has not been told.
+    pub(crate) fn first_open(&self) -> usize {
+        self.told
+    }
+
     /// Tells of each setting that is over and has nothing left in flight, or of them `all`.
+    /// `usage` begins at [`Self::first_open`].
     pub(crate) fn close(&mut self, usage: &[Usage], all: bool) -> Vec<Input> {
         let mut closed = Vec::new();
-        while let Some(used) = usage.get(self.told) {
+        for (at, used) in usage.iter().enumerate() {
             let in_flight = used.up.in_flight() + used.down.in_flight();
-            if !all && (self.told + 1 == usage.len() || in_flight > 0) {
+            if !all && (at + 1 == usage.len() || in_flight > 0) {
                 break;
             }
             let mut told = LinkUse::default();

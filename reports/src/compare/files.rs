@@ -74,7 +74,11 @@ fn plots(scenario: &Scenario, sides: &[Side; 2]) -> Vec<Plot> {
         let row = scenario.figures.iter().filter(|row| row.metric == metric).min_by(pressing)?;
         Some(overlay::plots(metric, &row.peer, [&base.plotted, &new.plotted]))
     };
-    [Metric::FrameOwnMs, Metric::UpdateGapMs].into_iter().filter_map(of_metric).flatten().collect()
+    [Metric::FrameOwnMs, Metric::FrameMs, Metric::UpdateGapMs]
+        .into_iter()
+        .filter_map(of_metric)
+        .flatten()
+        .collect()
 }
 
 /// The worst scenarios first, and as many as a comment holds.

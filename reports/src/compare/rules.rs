@@ -46,6 +46,10 @@ pub(super) const FIGURES: &[Figure] = &[
     figure(Metric::BytesOutPerS, "mean", 0.05, 50.0),
     figure(Metric::BytesOutPerS, "max", 0.25, 500.0),
     figure(Metric::RssMb, "max", 0.1, 10.0),
+    // Only for a peer that has no `frame_own_ms`.
+    figure(Metric::FrameMs, "p50", 0.25, 0.5),
+    figure(Metric::FrameMs, "p99", 0.25, 2.0),
+    figure(Metric::FrameMs, "max", 0.5, 5.0),
 ];
 
 impl Margin {
@@ -167,7 +171,7 @@ mod tests {
     #[test]
     fn a_bad_threshold_is_refused_with_the_cause() {
         for (typed, cause) in [
-            ("frame_ms=1", "did you mean `frame_own_ms`"),
+            ("frame_onw_ms=1", "did you mean `frame_own_ms`"),
             ("5", "name a metric"),
             ("-5%", "such as 10%"),
             ("rss_mb=3ms", "such as 10% or 2MB"),

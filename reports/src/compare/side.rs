@@ -175,6 +175,7 @@ impl Played {
                 let stats = metrics.get(&figure.metric).filter(|stats| stats.count > 0)?;
                 let value = match (figure.metric, figure.stat) {
                     (Metric::FrameOwnMs, MAX_1S) => frame_max_1s_ms,
+                    (Metric::FrameMs, _) if metrics.contains_key(&Metric::FrameOwnMs) => None,
                     (_, stat) => stats.get(stat),
                 };
                 value.filter(|value| (0.0..1e18).contains(value))

@@ -42,7 +42,7 @@ pub(super) fn ceilings(run: &Run, metric: Metric) -> Vec<Ceiling<'_>> {
             if !ceiling.peers.contains(&limit.peer.as_str()) {
                 ceiling.peers.push(&limit.peer);
             }
-            if !ceiling.spans_s.contains(&span) {
+            if ceiling.spans_s.last() != Some(&span) {
                 ceiling.spans_s.push(span.clone());
             }
         }

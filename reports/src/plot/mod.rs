@@ -34,12 +34,20 @@ struct Subject {
     floor_ms: f64,
 }
 
-const SUBJECTS: [Subject; 2] = [
+const SUBJECTS: [Subject; 3] = [
     Subject {
         name: names::FRAME_PLOT,
         curve_name: "frame-time-percentiles",
         title: "Frame time",
         metric: Metric::FrameOwnMs,
+        floor_ms: 0.01,
+    },
+    // In place of the first, where no peer can tell how long it waited for a CPU.
+    Subject {
+        name: names::FRAME_PLOT,
+        curve_name: "frame-time-percentiles",
+        title: "Frame time",
+        metric: Metric::FrameMs,
         floor_ms: 0.01,
     },
     Subject {
@@ -76,7 +84,9 @@ impl Traces {
     }
 
     /// As a record stores them.
-    pub(crate) fn series(self, tally: &Tally) -> Vec<record::Series> {
+    pub(crate) fn series(mut self, tally: &Tally) -> Vec<record::Series> {
+        let [own, wall, _] = &mut self.0;
+        wall.retain(|_, _| own.is_empty());
         let stored = |metric, peer: String, trace: Trace| {
             let peak = tally.run().worst(&peer, metric)?;
             let at = |percent: &f64| tally.run().percentile(&peer, metric, *percent);

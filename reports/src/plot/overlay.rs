@@ -1,5 +1,7 @@
 //! One peer's metric before and after a change: over the run, and by percentile.
 
+use std::collections::HashMap;
+
 use botnight_events::Metric;
 use plotters::style::RGBColor;
 
@@ -114,10 +116,10 @@ fn frame(
 
 /// Pairs of times that are the same moment of the story in both runs, rising in both.
 fn anchors(base: &Run, new: &Run) -> Vec<(f64, f64)> {
-    let labels = new.measure_labels();
+    let by_label: HashMap<_, _> = new.measure_labels().into_iter().zip(&new.measures).collect();
     let mut edges = vec![(base.game_s, new.game_s)];
     for (label, before) in base.measure_labels().iter().zip(&base.measures) {
-        if let Some(after) = labels.iter().position(|it| it == label).map(|at| &new.measures[at]) {
+        if let Some(after) = by_label.get(label) {
             edges.push((before.at_s, after.at_s));
             edges.push((before.at_s + before.duration_s, after.at_s + after.duration_s));
         }

@@ -16,7 +16,7 @@ const FEW: usize = 3;
 /// The slowest first.
 pub(super) fn frames(run: &Run, depth: Depth) -> Option<Table> {
     let mut frames: Vec<_> = run.worst_frames.iter().collect();
-    frames.sort_by(|a, b| b.own_ms.total_cmp(&a.own_ms));
+    frames.sort_by(|a, b| took_ms(b).total_cmp(&took_ms(a)));
     frames.truncate(if depth == Depth::Page { 20 } else { FEW });
     let columns =
         [("peer", Words), ("in", Words), ("at", Figure), ("frame", Figure), ("went on", Words)];
@@ -24,9 +24,14 @@ pub(super) fn frames(run: &Run, depth: Depth) -> Option<Table> {
         let mut measures = run.measures.iter();
         let within = measures.rfind(|it| (it.at_s..it.at_s + it.duration_s).contains(&frame.at_s));
         let within = within.map(|it| it.name.clone()).unwrap_or_default();
-        let (at, took) = (words::seconds(frame.at_s), words::ms(frame.own_ms));
+        let (at, took) = (words::seconds(frame.at_s), words::ms(took_ms(frame)));
         [frame.peer.clone(), within, at, took, parts(frame)].map(Cell::from).into()
     }))
+}
+
+/// Without its wait for a CPU, if that is known.
+fn took_ms(frame: &Frame) -> f64 {
+    frame.own_ms.unwrap_or(frame.wall_ms)
 }
 
 /// Spans are wall time, so they hold any wait for a CPU, which is told beside them.
@@ -37,7 +42,7 @@ fn parts(frame: &Frame) -> String {
     let is_notable = |ms: f64| ms >= frame.wall_ms / 50.0;
     let parts = parts.iter().take(FEW).filter(|(_, ms)| is_notable(**ms));
     let parts: Vec<_> = parts.map(|(name, ms)| format!("{name} {}", words::ms(*ms))).collect();
-    match (parts.join(", "), frame.wall_ms - frame.own_ms) {
+    match (parts.join(", "), frame.wall_ms - took_ms(frame)) {
         (parts, waited) if parts.is_empty() || !is_notable(waited) => parts,
         (parts, waited) => format!("{parts} (with {} of waiting for a CPU)", words::ms(waited)),
     }

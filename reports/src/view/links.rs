@@ -1,5 +1,7 @@
 //! What links were asked for, beside what they did.
 
+use std::collections::HashMap;
+
 use botnight_events::{Flow, Stats};
 
 use super::table::Kind::{Code, Figure, Words};
@@ -11,7 +13,7 @@ use crate::words::{self, ms};
 pub(super) fn brief(run: &Run) -> Option<Table> {
     let columns = [("link", Words), ("from", Figure), ("asked", Code), ("did", Words)];
     let flows = flows(run).filter(|(link, ..)| link.spec != "none");
-    Table::new("Links", &columns).filled(flows.map(|(link, way, flow)| {
+    Table::new("Links", &columns).filled(flows.map(|(link, changed, way, flow)| {
         let mut did = vec![words::counted(flow.packets as usize, "packet")];
         did.extend(loss(flow).map(|loss| format!("{loss} lost")));
         did.extend(mishaps(flow));
@@ -22,7 +24,7 @@ pub(super) fn brief(run: &Run) -> Option<Table> {
         if flow.lateness_ms.count > 0 {
             did.push(format!("proxy late by {} at p99", ms(flow.lateness_ms.p99)));
         }
-        introduce(run, link, way, flow).into_iter().chain([did.join(", ").into()]).collect()
+        introduce(link, changed, way, flow).into_iter().chain([did.join(", ").into()]).collect()
     }))
 }
 
@@ -41,7 +43,7 @@ pub(super) fn full(run: &Run) -> Option<Table> {
         ("proxy late max", Figure),
         ("also", Words),
     ];
-    Table::new("Links", &columns).filled(flows(run).map(|(link, way, flow)| {
+    Table::new("Links", &columns).filled(flows(run).map(|(link, changed, way, flow)| {
         let of = |stats: Stats, name| stats.get(name).filter(|_| stats.count > 0).map(ms);
         let did = [
             Some(flow.packets.to_string()),
@@ -54,19 +56,24 @@ pub(super) fn full(run: &Run) -> Option<Table> {
             Some(mishaps(flow).collect::<Vec<_>>().join(", ")),
         ];
         let did = did.map(|figure| figure.unwrap_or_default().into());
-        introduce(run, link, way, flow).into_iter().chain(did).collect()
+        introduce(link, changed, way, flow).into_iter().chain(did).collect()
     }))
 }
 
-fn flows(run: &Run) -> impl Iterator<Item = (&Link, &'static str, &Flow)> {
+/// Each setting of each link, with whether that link had others, in both directions.
+fn flows(run: &Run) -> impl Iterator<Item = (&Link, bool, &'static str, &Flow)> {
+    let mut settings = HashMap::<&str, usize>::new();
+    run.links.iter().for_each(|link| *settings.entry(&link.peer).or_default() += 1);
     let mut links: Vec<_> = run.links.iter().collect();
     links.sort_by_key(|link| run.peers.get_index_of(&link.peer));
-    links.into_iter().flat_map(|link| [(link, "up", &link.up), (link, "down", &link.down)])
+    links.into_iter().flat_map(move |link| {
+        let changed = settings[&*link.peer] > 1;
+        [(link, changed, "up", &link.up), (link, changed, "down", &link.down)]
+    })
 }
 
 /// Whose link and which way, from when if it changed, and what it was asked for.
-fn introduce(run: &Run, link: &Link, way: &str, flow: &Flow) -> [Cell; 3] {
-    let changed = run.links.iter().filter(|other| other.peer == link.peer).count() > 1;
+fn introduce(link: &Link, changed: bool, way: &str, flow: &Flow) -> [Cell; 3] {
     let from = if changed { words::seconds(link.at_s) } else { String::new() };
     let is_preset = !link.spec.contains('=');
     let asked = match flow.asked.replace(',', ", ") {

@@ -36,7 +36,7 @@ const SHARP_FINDINGS: usize = 4;
 const ASKED_MS: u64 = 15_000;
 
 const MOST_MAPS: usize = 64;
-const PLOTTED: [Metric; 2] = [Metric::FrameOwnMs, Metric::UpdateGapMs];
+const PLOTTED: [Metric; 3] = [Metric::FrameOwnMs, Metric::FrameMs, Metric::UpdateGapMs];
 
 /// One run, ready to be a page. The longer the run, the more it is thinned, so its size is bounded.
 #[derive(Debug, Default)]

@@ -109,7 +109,10 @@ impl Film {
     }
 
     fn data(&self) -> Data<'_> {
-        let plots = self.plots.iter().map(|(metric, traces)| {
+        // Wall time stands in for own time where no peer can tell that.
+        let has_own = self.plots.contains_key(&Metric::FrameOwnMs);
+        let plots = self.plots.iter().filter(|(metric, _)| !has_own || **metric != Metric::FrameMs);
+        let plots = plots.map(|(metric, traces)| {
             (*metric, traces.iter().map(|(peer, trace)| (peer.as_str(), bars(trace))).collect())
         });
         let mut totals = Totals::default();

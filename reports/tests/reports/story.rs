@@ -127,7 +127,7 @@ impl Story {
         {
             let (mut frame, took_us) = (WorstFrame::default(), to_us - from_us);
             (frame.peer, frame.from_us) = (peer.into(), from_us);
-            (frame.own_us, frame.wall_us) = (took_us, took_us);
+            (frame.own_us, frame.wall_us) = (Some(took_us), took_us);
             frame.spans.push(Span::new("network", from_us, 90));
             frame.spans.push(Span::new("map build", from_us + 90, took_us - 90));
             self.tell(What::WorstFrame(frame));

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::checker::{Checker, Known, Origin, expect};
-use super::engine::NODES;
+use super::functions::NODES;
 use super::path::Hop;
 use super::shape::Shape;
 use super::term::{Form, Term};

@@ -89,6 +89,7 @@ impl<'a> Checker<'a> {
                 let entries = entries.iter().map(|(key, value)| Ok((key, self.value(value)?)));
                 Ok(Shape::record("key", entries.collect::<Result<Vec<_>, _>>()?).into())
             }
+            Form::Optional(inner) => self.check(inner, false),
             Form::Part(whole, index) => self.part(whole, index),
             Form::Call(name, args) => self.call(term, name, args, required),
             Form::Closure(..) => Err(Problem::new(term.span.clone(), "a closure cannot go here")

@@ -2,21 +2,29 @@
 
 mod calls;
 mod checker;
-mod engine;
+mod evaluator;
+mod functions;
+mod interval;
+mod logic;
+mod number;
 mod path;
 mod shape;
 mod term;
+mod value;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rhai::{AST, Dynamic, EvalAltResult, Scope};
-use serde_json::Value;
+use serde_json::Value as Json;
 
 pub(crate) use self::checker::Names;
+use self::evaluator::Evaluator;
+pub(crate) use self::interval::Interval;
+use self::logic::Logic;
 pub(crate) use self::path::{Hop, Path, Reading, Root};
 pub(crate) use self::shape::Shape;
-use self::term::Form;
+use self::term::{Form, Term};
+pub(crate) use self::value::Value;
 use crate::limits;
 use crate::problem::{Problem, shorten};
 
@@ -28,9 +36,27 @@ const READINGS: usize = 32;
 pub struct Expr {
     text: String,
     line: u32,
-    ast: Arc<AST>,
+    term: Arc<Term>,
     pub(crate) reads: Vec<Path>,
     peers: Vec<String>,
+}
+
+/// The value of a condition, in three-valued logic: what is missing matters only if it could
+/// change the result.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Truth {
+    /// Whatever is missing.
+    True,
+    /// Whatever is missing.
+    False,
+    /// It depends on what is missing.
+    Unknown {
+        /// Peers, keys or metrics, such as `bot2` or `host.players.ana`. Never empty.
+        missing: Vec<String>,
+        /// Whether the rest could have made it false and did not, as when all the members of a
+        /// group that are up pass an `all`.
+        holds_of_the_rest: bool,
+    },
 }
 
 /// Why an expression has no value.
@@ -57,7 +83,7 @@ pub(crate) struct Checked {
 
 /// Whether Rhai reads `name` as a variable, and not as a keyword.
 pub(crate) fn is_variable(name: &str) -> bool {
-    term::parse(name).is_ok_and(|(_, term)| matches!(term.form, Form::Variable(_)))
+    term::parse(name).is_ok_and(|term| matches!(term.form, Form::Variable(_)))
 }
 
 /// Compiles `text`, whose value must be of the type of `wanted`. A problem's span is in `text`.
@@ -71,7 +97,7 @@ pub(crate) fn compile(
         let message = format!("an expression may be at most {} bytes", limits::EXPRESSION_BYTES);
         return Err(Problem::new(0..text.len(), message));
     }
-    let (ast, term) = term::parse(text)?;
+    let term = term::parse(text)?;
     let mut checker = checker::Checker::new(names);
     let shape = checker.value_of(wanted, &term, true)?.shape;
     let checker::Checker { reads, ceilings, nodes, .. } = checker;
@@ -83,7 +109,7 @@ pub(crate) fn compile(
     let mut seen = BTreeSet::new();
     let peers = reads.iter().filter(|path| path.root != Root::Let).flat_map(Path::spelled_out);
     let peers = peers.filter(|(peer, _)| seen.insert(*peer)).map(|(peer, _)| peer.into()).collect();
-    let expr = Expr { text: text.into(), line, ast: ast.into(), reads, peers };
+    let expr = Expr { text: text.into(), line, term: term.into(), reads, peers };
     Ok(Checked { expr, shape, ceilings, nodes })
 }
 
@@ -103,30 +129,29 @@ impl Expr {
         &self.peers
     }
 
-    /// Whether it is true. A result that is not `true` or `false` is [`EvalError::Invalid`].
+    /// Whether it is true. The error is always [`EvalError::Invalid`].
     ///
     /// `values` gives a peer's state or a `let` by name. A group's array is put together from
     /// its members' states.
-    pub fn test<'v>(&self, values: impl Fn(&str) -> Option<&'v Value>) -> Result<bool, EvalError> {
-        let result = self.evaluate(&values)?;
-        result.as_bool().map_err(|_| {
-            let message = format!("it gives {}, not true or false", engine::kind(&result));
-            self.explain(&message.as_str().into(), &values)
-        })
+    pub fn judge<'v>(&self, values: impl Fn(&str) -> Option<&'v Json>) -> Result<Truth, EvalError> {
+        self.judge_with(|name| Value::read(values(name), || name.into()))
     }
 
-    /// Its value, for a `let`.
-    pub fn value<'v>(
-        &self,
-        values: impl Fn(&str) -> Option<&'v Value>,
-    ) -> Result<Value, EvalError> {
-        path::to_json(&self.evaluate(&values)?).ok_or_else(|| {
-            EvalError::Invalid("it gives a range or a number that is not finite".into())
-        })
+    /// The same, where only true or false will do.
+    pub fn test<'v>(&self, values: impl Fn(&str) -> Option<&'v Json>) -> Result<bool, EvalError> {
+        match self.judge(values)? {
+            Truth::Unknown { mut missing, .. } => Err(EvalError::Missing(missing.swap_remove(0))),
+            known => Ok(known == Truth::True),
+        }
+    }
+
+    /// Its value, for a `let`. No part of it may be missing.
+    pub fn value<'v>(&self, values: impl Fn(&str) -> Option<&'v Json>) -> Result<Json, EvalError> {
+        self.evaluate(|name| Value::read(values(name), || name.into()))?.to_json()
     }
 
     /// What it reads, for a failure's message, such as `friend.gold = 20, host.gold = 130`.
-    pub fn readings<'v>(&self, values: impl Fn(&str) -> Option<&'v Value>) -> String {
+    pub fn readings<'v>(&self, values: impl Fn(&str) -> Option<&'v Json>) -> String {
         let found = self.find(&values);
         let mut shown: Vec<String> = found.iter().take(READINGS).map(describe).collect();
         if found.len() > READINGS {
@@ -136,7 +161,7 @@ impl Expr {
     }
 
     /// What each of its paths leads to, in the order written.
-    pub(crate) fn find<'v>(&self, values: &dyn Fn(&str) -> Option<&'v Value>) -> Vec<Reading<'v>> {
+    pub(crate) fn find<'v>(&self, values: &dyn Fn(&str) -> Option<&'v Json>) -> Vec<Reading<'v>> {
         let telling = |path: &&Path| !self.reads.iter().any(|other| path.is_outline_of(other));
         let mut found = Vec::new();
         for (name, hops) in self.reads.iter().filter(telling).flat_map(Path::spelled_out) {
@@ -147,90 +172,55 @@ impl Expr {
         found
     }
 
-    fn evaluate<'v>(
-        &self,
-        values: &dyn Fn(&str) -> Option<&'v Value>,
-    ) -> Result<Dynamic, EvalError> {
-        let mut scope = Scope::new();
-        for Path { variable, root, .. } in &self.reads {
-            if scope.contains(variable) {
-                continue;
-            }
-            let ways = self.reads.iter().filter(|path| path.variable == *variable);
-            let ways: Vec<&[Hop]> = ways.map(|path| path.hops.as_slice()).collect();
-            // A peer that is left out is only missed if the evaluation gets as far as reading it.
-            let value = match root {
-                Root::Group(members) => Some(group(members, &ways, values)?),
-                Root::Peer | Root::Let => values(variable).map(|it| path::to_rhai(it, &ways)),
-            };
-            if let Some(value) = value {
-                scope.push_dynamic(variable.as_str(), value);
-            }
-        }
-        engine::evaluate(&self.ast, &mut scope)
-            .map_err(|error| self.explain(error.unwrap_inner(), values))
+    /// Whether it is true of the peers that `variable` gives.
+    pub(crate) fn judge_with<'v>(
+        &'v self,
+        variable: impl Fn(&str) -> Value<'v>,
+    ) -> Result<Truth, EvalError> {
+        self.evaluate(variable).and_then(truth)
     }
 
-    /// Tells what is not there yet from what is wrong.
-    fn explain<'v>(
-        &self,
-        error: &EvalAltResult,
-        values: &dyn Fn(&str) -> Option<&'v Value>,
-    ) -> EvalError {
-        let first = |wanted: Option<&Value>, end: &str| {
-            let mut found = self.find(values).into_iter();
-            found.find(|it| it.value == wanted && it.name.ends_with(end)).map(|it| it.name)
-        };
-        let message = match error {
-            EvalAltResult::ErrorVariableNotFound(name, _) => {
-                return EvalError::Missing(name.clone());
-            }
-            EvalAltResult::ErrorPropertyNotFound(key, _) => {
-                let name = first(None, &format!(".{key}"));
-                return EvalError::Missing(name.unwrap_or_else(|| shorten(key, 80)));
-            }
-            EvalAltResult::ErrorArrayBounds(_, index, _) => {
-                let name = first(None, &format!("[{index}]"));
-                return EvalError::Missing(name.unwrap_or_else(|| format!("element {index}")));
-            }
-            EvalAltResult::ErrorTerminated(..) => {
-                format!("it takes over {} operations", limits::OPERATIONS)
-            }
-            EvalAltResult::ErrorRuntime(message, _) => message.to_string(),
-            other => other.to_string(),
-        };
-        match first(Some(&Value::Null), "") {
-            Some(null) if message.contains("()") => EvalError::Missing(null),
-            _ => EvalError::Invalid(shorten(&message, 400)),
+    fn evaluate<'v>(
+        &'v self,
+        variable: impl Fn(&str) -> Value<'v>,
+    ) -> Result<Value<'v>, EvalError> {
+        let mut variables = BTreeMap::new();
+        for Path { variable: name, root, .. } in &self.reads {
+            variables.entry(name.as_str()).or_insert_with(|| match root {
+                Root::Group(all) => {
+                    Value::Array(all.iter().map(|it| variable(it).into()).collect())
+                }
+                Root::Peer | Root::Let => variable(name),
+            });
         }
+        Evaluator::run(&self.term, variables).map_err(invalid)
     }
 }
 
-fn group<'v>(
-    members: &[String],
-    ways: &[&[Hop]],
-    values: &dyn Fn(&str) -> Option<&'v Value>,
-) -> Result<Dynamic, EvalError> {
-    let member = |(at, name): (usize, &String)| {
-        let ways = path::ways_into(ways, at, members.len());
-        if ways.is_empty() {
-            return Ok(Dynamic::UNIT);
-        }
-        let state = values(name).ok_or_else(|| EvalError::Missing(name.clone()))?;
-        Ok(path::to_rhai(state, &ways))
-    };
-    members.iter().enumerate().map(member).collect::<Result<_, _>>().map(Dynamic::from_array)
+fn truth(result: Value) -> Result<Truth, EvalError> {
+    Ok(match result.logic().map_err(invalid)? {
+        Logic::Known(true) => Truth::True,
+        Logic::Known(false) => Truth::False,
+        Logic::Unknown(it) => Truth::Unknown {
+            missing: it.missing.iter().map(ToString::to_string).collect(),
+            holds_of_the_rest: it.partly_true,
+        },
+    })
+}
+
+fn invalid(message: String) -> EvalError {
+    EvalError::Invalid(shorten(&message, 400))
 }
 
 fn describe(Reading { name, value, outline }: &Reading) -> String {
     let text = match value {
         None => format!("{name} is missing"),
-        Some(Value::Object(keys)) if *outline => {
-            format!("{name}.keys() = {}", Value::from_iter(keys.keys().cloned()))
+        Some(Json::Object(keys)) if *outline => {
+            format!("{name}.keys() = {}", Json::from_iter(keys.keys().cloned()))
         }
-        Some(Value::Array(items)) if *outline => format!("{name}.len() = {}", items.len()),
+        Some(Json::Array(items)) if *outline => format!("{name}.len() = {}", items.len()),
         // Engines keep positions in 32 bits, and the further digits are noise.
-        Some(Value::Number(it)) if it.is_f64() && it.as_f64().is_some_and(is_single) => {
+        Some(Json::Number(it)) if it.is_f64() && it.as_f64().is_some_and(is_single) => {
             format!("{name} = {:?}", it.as_f64().unwrap_or_default() as f32)
         }
         Some(value) => format!("{name} = {value}"),

@@ -1,9 +1,8 @@
-//! The places that an expression reads. They say whose state to ask for, which parts of it Rhai
-//! needs, and what to show when the expression fails.
+//! The places that an expression reads. They say whose state to ask for, and what to show when
+//! the expression fails.
 
 use std::sync::Arc;
 
-use rhai::Dynamic;
 use serde_json::Value;
 
 /// A variable and the way into it, such as `bot[*].pos.x`.
@@ -102,62 +101,4 @@ pub(super) fn follow<'v>(
         }
         _ => found.push(Reading { name, value, outline: hops == [Hop::Outline] }),
     }
-}
-
-/// The ways that go on into element `at` of `len`.
-pub(super) fn ways_into<'h>(ways: &[&'h [Hop]], at: usize, len: usize) -> Vec<&'h [Hop]> {
-    onward(ways, |hop| hop.picks(at, len))
-}
-
-fn onward<'h>(ways: &[&'h [Hop]], takes: impl Fn(&Hop) -> bool) -> Vec<&'h [Hop]> {
-    let rest = |way: &&'h [Hop]| match way.split_first() {
-        None => Some(*way),
-        Some((first, rest)) => takes(first).then_some(rest),
-    };
-    ways.iter().filter_map(rest).collect()
-}
-
-/// As much of `value` as `ways` lead to. A server's state is large, and most of it goes unread.
-pub(super) fn to_rhai(value: &Value, ways: &[&[Hop]]) -> Dynamic {
-    match value {
-        _ if ways.is_empty() => Dynamic::UNIT,
-        Value::Null => Dynamic::UNIT,
-        Value::Bool(truth) => (*truth).into(),
-        Value::Number(number) => match number.as_i64() {
-            Some(whole) => whole.into(),
-            None => number.as_f64().map_or(Dynamic::UNIT, Dynamic::from),
-        },
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => {
-            let item = |(at, item)| to_rhai(item, &ways_into(ways, at, items.len()));
-            Dynamic::from_array(items.iter().enumerate().map(item).collect())
-        }
-        Value::Object(keys) => {
-            let outline = ways.iter().any(|way| *way == [Hop::Outline]);
-            let entry = |(key, value): (&String, &Value)| {
-                let takes = |hop: &Hop| *hop == Hop::Each || matches!(hop, Hop::Key(k) if k == key);
-                let ways = onward(ways, takes);
-                (outline || !ways.is_empty()).then(|| (key.into(), to_rhai(value, &ways)))
-            };
-            Dynamic::from_map(keys.iter().filter_map(entry).collect())
-        }
-    }
-}
-
-/// The same value as JSON, unless it holds a range, a closure or a number that is not finite.
-pub(super) fn to_json(value: &Dynamic) -> Option<Value> {
-    if let Ok(items) = value.as_array_ref() {
-        return items.iter().map(to_json).collect();
-    }
-    if let Ok(keys) = value.as_map_ref() {
-        return keys.iter().map(|(key, value)| Some((key.as_str(), to_json(value)?))).collect();
-    }
-    if let Ok(number) = value.as_float() {
-        return serde_json::Number::from_f64(number).map(Value::Number);
-    }
-    (value.as_unit().map(Value::from))
-        .or_else(|_| value.as_bool().map(Value::from))
-        .or_else(|_| value.as_int().map(Value::from))
-        .or_else(|_| value.as_immutable_string_ref().map(|text| text.as_str().into()))
-        .ok()
 }

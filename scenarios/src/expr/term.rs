@@ -3,12 +3,21 @@
 //! Whatever has no [`Form`] is refused, so nothing runs that the checker has not seen.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use rhai::{AST, ASTFlags, ASTNode, Expr, FnCallExpr, FnPtr, ParseErrorType, Position, Stmt};
+use rhai::{
+    AST, ASTFlags, ASTNode, Engine, Expr, FnCallExpr, FnPtr, ParseErrorType, Position, Stmt,
+};
 use serde_json::Value;
 
-use super::engine::ENGINE;
+use crate::limits::EXPRESSION_DEPTH;
 use crate::problem::Problem;
+
+static PARSER: LazyLock<Engine> = LazyLock::new(|| {
+    let mut engine = Engine::new_raw();
+    engine.set_max_expr_depths(EXPRESSION_DEPTH, EXPRESSION_DEPTH).disable_symbol("eval");
+    engine
+});
 
 /// A part of an expression.
 #[derive(Debug)]
@@ -26,14 +35,15 @@ pub(super) enum Form {
     Object(Vec<(String, Term)>),
     /// `a.b` or `a[b]`.
     Part(Box<Term>, Box<Term>),
+    /// What comes before a `?.`, or before a later link of that chain. A null here is the result.
+    Optional(Box<Term>),
     /// An operator, an `if`, a function, or a method with its receiver first.
     Call(String, Vec<Term>),
     Closure(Vec<String>, Box<Term>),
 }
 
-/// Compiles with no scope, since Rhai would bake a scope's constants into the result.
-pub(super) fn parse(text: &str) -> Result<(AST, Term), Problem> {
-    let ast = ENGINE.compile_expression(text).map_err(|error| {
+pub(super) fn parse(text: &str) -> Result<Term, Problem> {
+    let ast = PARSER.compile_expression(text).map_err(|error| {
         let cause = error.err_type().to_string();
         let problem =
             Problem::new(span(text, error.position()), format!("bad expression: {cause}"));
@@ -41,15 +51,12 @@ pub(super) fn parse(text: &str) -> Result<(AST, Term), Problem> {
             ParseErrorType::BadInput(_) if cause.contains("'='") => problem.help(EQUALS),
             _ if ["'and'", "'or'"].iter().any(|word| cause.contains(word)) => problem.help(LOGIC),
             ParseErrorType::BadInput(_) if text.contains('\'') => problem.help(QUOTES),
-            ParseErrorType::ExprTooDeep => problem.help(format!(
-                "it may be {} levels deep, and a bracket is two",
-                crate::limits::EXPRESSION_DEPTH
-            )),
+            ParseErrorType::ExprTooDeep => problem
+                .help(format!("it may be {EXPRESSION_DEPTH} levels deep, and a bracket is two")),
             _ => problem,
         }
     })?;
-    let term = Lowering { text, ast: &ast }.block(ast.statements(), Position::START)?;
-    Ok((ast, term))
+    Lowering { text, ast: &ast }.block(ast.statements(), Position::START)
 }
 
 const QUOTES: &str = "put text in double quotes, and the whole expression in single ones";
@@ -135,7 +142,7 @@ impl Lowering<'_> {
             Expr::Stmt(block) => return self.block(block.statements(), expr.position()),
             Expr::DynamicConstant(..) => return self.closure(expr, 0),
             Expr::Dot(chain, ..) | Expr::Index(chain, ..) => {
-                return self.follow(self.expr(&chain.lhs)?, expr);
+                return self.follow(self.expr(&chain.lhs)?, expr, false);
             }
             other => return Err(self.unsupported(other.position())),
         };
@@ -149,9 +156,14 @@ impl Lowering<'_> {
 
     /// Applies the right side of `link` to `target`. Rhai nests a chain to the right, as
     /// `a.(b.c)`, and marks with `BREAK` an index that is not the start of more chain.
-    fn follow(&self, target: Term, link: &Expr) -> Result<Term, Problem> {
+    fn follow(&self, target: Term, link: &Expr, optional: bool) -> Result<Term, Problem> {
         let (Expr::Dot(chain, flags, _) | Expr::Index(chain, flags, _)) = link else {
             return Err(self.unsupported(link.position()));
+        };
+        let optional = optional || flags.contains(ASTFlags::NEGATED);
+        let target = match optional {
+            true => Term { span: target.span.clone(), form: Form::Optional(target.into()) },
+            false => target,
         };
         let apply = |target: Term, part: &Expr| match part {
             Expr::MethodCall(call, position) => self.call(Some(target), call, *position),
@@ -166,7 +178,7 @@ impl Lowering<'_> {
         };
         match &chain.rhs {
             Expr::Dot(rest, ..) | Expr::Index(rest, ..) if !flags.contains(ASTFlags::BREAK) => {
-                self.follow(apply(target, &rest.lhs)?, &chain.rhs)
+                self.follow(apply(target, &rest.lhs)?, &chain.rhs, optional)
             }
             last => apply(target, last),
         }

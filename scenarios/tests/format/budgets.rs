@@ -1,7 +1,7 @@
 //! A budget knows what it reads and what it allows, and is never met for want of data.
 
 use botnight_events::{Limit, Metric, Stats};
-use botnight_scenarios::{Budget, EvalError, LoadError};
+use botnight_scenarios::{Budget, LoadError, Measured, Truth};
 
 use crate::toy::{PEERS, assert_says, parse};
 
@@ -19,17 +19,21 @@ fn stats(peer: &str, metric: Metric) -> Option<Stats> {
     matches!(metric, Metric::UpdateGapMs | Metric::RequestMs).then_some(stats)
 }
 
+fn judge(budget: &Budget) -> Truth {
+    budget.judge(|peer, metric| stats(peer, metric).map(Measured::from)).unwrap()
+}
+
 #[test]
 fn it_is_judged_by_the_figures_that_it_shows() {
     let all = budget("bot.all(|b| b.update_gap_ms.max < 200)").unwrap();
-    assert_eq!(all.test(stats), Ok(false));
+    assert_eq!(judge(&all), Truth::False);
     let figure = |peer, max| (format!("{peer}.update_gap_ms.max"), max);
     assert_eq!(
         all.readings(stats),
         [figure("bot1", 60.5), figure("bot2", 60.5), figure("bot3", 250.0)]
     );
     let one = budget("bot[0].update_gap_ms.max < 200 && ana.update_gap_ms.count == 10").unwrap();
-    assert_eq!(one.test(stats), Ok(true));
+    assert_eq!(judge(&one), Truth::True);
     let gaps = |peer: &str| (peer.to_owned(), Metric::UpdateGapMs);
     assert_eq!(one.metrics(), [gaps("bot1"), gaps("ana")]);
 }
@@ -41,12 +45,28 @@ fn an_empty_metric_is_neither_true_nor_false() {
         ("ana.request_ms.max < 50", "ana.request_ms"),
         ("ana.request_ms.count == 0", "ana.request_ms"),
         ("ana.request_ms.count > 0", "ana.request_ms"),
-        ("true || ana.request_ms.max < 50", "ana.request_ms"),
+        ("ana.request_ms.max >= 0", "ana.request_ms"),
         ("!bot.some(|b| b.travel_wait_ms.max > 50)", "bot1.travel_wait_ms"),
     ] {
         let budget = budget(text).unwrap();
-        assert_eq!(budget.test(stats), Err(EvalError::Missing(empty.into())), "{text}");
+        let is_lacked =
+            matches!(judge(&budget), Truth::Unknown { missing, .. } if missing[0] == empty);
+        assert!(is_lacked, "{text}");
         assert_eq!(budget.readings(stats), []);
+    }
+}
+
+#[test]
+fn what_is_false_of_the_metrics_that_have_samples_is_false() {
+    for text in [
+        "host.frame_ms.max < 50 && ana.update_gap_ms.max < 1",
+        "ana.update_gap_ms.max < 1 && host.frame_ms.max < 50",
+        "!(host.frame_ms.max > 50 || ana.update_gap_ms.max > 1)",
+        "bot.all(|b| b.request_ms.max < 9 && b.update_gap_ms.max < 200)",
+        "host.frame_ms.max + ana.update_gap_ms.max < 60",
+        "max(host.frame_ms.max, ana.update_gap_ms.max) < 60",
+    ] {
+        assert_eq!(judge(&budget(text).unwrap()), Truth::False, "{text}");
     }
 }
 

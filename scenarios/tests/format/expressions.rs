@@ -1,6 +1,6 @@
 //! Expressions give the right value, and none of Rhai's silent passes gets through.
 
-use botnight_scenarios::{EvalError, Expr, LoadError, Scenario, StepKind};
+use botnight_scenarios::{EvalError, Expr, LoadError, Scenario, StepKind, Truth};
 use serde_json::{Value, json};
 
 use crate::toy::{PEERS, Toy, assert_says};
@@ -160,6 +160,77 @@ fn what_is_not_there_yet_is_missing_and_never_true() {
     assert_eq!(without("ana", "ana.ready"), Err(EvalError::Missing("ana".into())));
     assert_eq!(without("bot2", "bot.all(|b| b.ready)"), Err(EvalError::Missing("bot2".into())));
     assert_eq!(without("bot2", "bot[0].ready"), Ok(true));
+}
+
+/// What `text` comes to while `bot2` is down, if that is decided.
+fn without_bot2(text: &str) -> Option<bool> {
+    let (world, expr) = (world(), compile(text, Toy::Described).unwrap());
+    match expr.judge(|name| world.get(name).filter(|_| name != "bot2")).unwrap() {
+        Truth::Unknown { .. } => None,
+        known => Some(known == Truth::True),
+    }
+}
+
+#[test]
+fn what_is_missing_matters_only_if_it_could_change_the_result() {
+    for (text, truth) in [
+        ("bot.all(|b| b.gold < 3)", Some(false)),
+        ("bot.all(|b| b.gold < 4)", None),
+        ("bot.some(|b| b.gold == 3)", Some(true)),
+        ("bot.some(|b| b.gold == 2)", None),
+        ("bot2.ready && ana.gold == 0", Some(false)),
+        ("bot2.ready || ana.gold == 20", Some(true)),
+        ("bot2.ready || ana.gold == 0", None),
+        ("host.players.bot1.gold == 1 && ana.gold == 0", Some(false)),
+        ("ana.target.hp > 0 && ana.gold == 0", Some(false)),
+        ("bot.filter(|b| b.gold == 3).is_empty()", Some(false)),
+        ("bot.filter(|b| b.gold == 3).len() <= 2", Some(true)),
+        ("bot.filter(|b| b.gold == 3).len() == 1", None),
+        ("bot.filter(|b| b.ready).all(|b| b.gold == 1)", Some(false)),
+        ("bot.map(|b| b.gold).all(|gold| gold < 3)", Some(false)),
+        ("bot.map(|b| b.gold) == [1, 2, 4]", Some(false)),
+        ("bot.map(|b| b.gold).sum() < 3", None),
+        ("bot.map(|b| abs(b.gold)).sum() < 3", Some(false)),
+        ("3 in bot.map(|b| b.gold)", Some(true)),
+        ("bot.all(|a| bot.all(|b| a.gold + b.gold < 6))", Some(false)),
+        ("max(bot2.gold, ana.gold) < 20", Some(false)),
+        ("if bot2.ready { ana.gold } else { host.gold } < 20", Some(false)),
+        ("if bot2.ready { ana.gold } else { host.gold } < 21", None),
+        ("bot2.gold > 0 && 9 / (ana.gold - 20) > 1", None),
+    ] {
+        assert_eq!(without_bot2(text), truth, "{text}");
+        assert_eq!(without_bot2(&format!("!({text})")), truth.map(|it| !it), "!({text})");
+    }
+}
+
+#[test]
+fn a_result_that_is_decided_without_a_peer_holds_whatever_its_state() {
+    let numbers = [
+        "bot2.gold",
+        "bot.filter(|b| b.gold > 1).len()",
+        "bot.filter(|b| b.gold > 1).map(|b| b.gold - 2).sum()",
+        "max(bot2.gold, 2)",
+        "-abs(bot2.gold)",
+        "if bot2.gold > 1 { 3 } else { -1.5 }",
+    ];
+    let (mut world, mut decided) = (world(), 0);
+    for (a, b) in numbers.iter().flat_map(|a| numbers.map(|b| (a, b))) {
+        for (sign, test) in
+            ["+", "-", "*", "/"].iter().flat_map(|it| ["< 1", "== 2"].map(|test| (it, test)))
+        {
+            let text = format!("({a}) {sign} ({b}) {test}");
+            let Some(truth) = without_bot2(&text) else { continue };
+            let expr = compile(&text, Toy::Described).unwrap();
+            for gold in
+                [-9.0, 0.0, 0.5, 1.5].map(Value::from).into_iter().chain((-2..5).map(Value::from))
+            {
+                world["bot2"]["gold"] = gold.clone();
+                assert_ne!(expr.test(|name| world.get(name)), Ok(!truth), "{text} with {gold}");
+            }
+            decided += 1;
+        }
+    }
+    assert!(decided > 20, "{decided}");
 }
 
 #[test]

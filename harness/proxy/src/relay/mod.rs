@@ -85,8 +85,9 @@ impl Relay {
         mem::take(&mut self.log)
     }
 
-    pub(crate) fn usage(&self) -> Vec<Usage> {
-        self.options.shared.map(|line| self.lines.usage(line).to_vec()).unwrap_or_default()
+    pub(crate) fn usage_from(&self, first: usize) -> Vec<Usage> {
+        let usage = self.options.shared.and_then(|line| self.lines.usage(line).get(first..));
+        usage.unwrap_or_default().to_vec()
     }
 
     pub(crate) fn status(&mut self) -> Status {

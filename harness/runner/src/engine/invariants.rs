@@ -1,97 +1,167 @@
-//! Conditions that must stay true, judged whenever the peers that they read can play.
+//! Conditions that must stay true, judged of whichever of their peers can play.
 
-use botnight_events::{Finding, Verdict};
-use botnight_scenarios::{EvalError, Expr};
+use std::collections::BTreeMap;
+
+use botnight_events::{CheckStatus, Evidence, Finding, InvariantEvidence, Skipped, Verdict, What};
+use botnight_scenarios::{Expr, Truth};
 
 use super::cast::Cast;
-use super::reading::{Answers, Reading};
-use super::wire::PeerId;
+use super::reading::{Reading, owner};
 
 const CHECK: &str = "invariant";
+/// How many missing keys are counted by name. A game may have one for each of its entities.
+const KEYS_LISTED: usize = 50;
+const OTHER_KEYS: &str = "other keys";
 
 /// One invariant over the course of a run.
 pub(super) struct Invariant<'a> {
     expr: &'a Expr,
-    peers: Vec<PeerId>,
-    reading: Option<Reading>,
-    record: Record,
-}
-
-enum Record {
-    /// It has had no value yet, for this reason.
-    Unjudged(String),
-    Held,
-    /// It has made its finding.
-    Broken,
+    reading: Reading<'a>,
+    is_broken: bool,
+    /// How often it was true, false, or true of all that was there.
+    judged: u64,
+    /// Whether it was ever true whatever was missing.
+    held_in_full: bool,
+    /// How many rounds each peer answered in.
+    answers: BTreeMap<&'a str, u64>,
+    /// How often each peer was left out, by its name and the reason.
+    absent_peers: BTreeMap<(String, String), u64>,
+    missing_keys: BTreeMap<String, Skipped>,
 }
 
 impl<'a> Invariant<'a> {
     pub(super) fn new(cast: &Cast, expr: &'a Expr) -> Self {
-        let record = Record::Unjudged("its peers were never all ready at once".into());
-        Self { expr, peers: cast.ids(expr.peers()), reading: None, record }
+        Self {
+            expr,
+            reading: Reading::new(cast, expr, |member| member.is_responsive()),
+            is_broken: false,
+            judged: 0,
+            held_in_full: false,
+            answers: BTreeMap::new(),
+            absent_peers: BTreeMap::new(),
+            missing_keys: BTreeMap::new(),
+        }
     }
 
     /// Asks for fresh state, unless it is still waiting for the last.
     pub(super) fn ask(&mut self, cast: &mut Cast) {
-        if self.reading.is_none() && !matches!(self.record, Record::Broken) && self.applies(cast) {
-            self.reading = Reading::begin(cast, self.expr).ok();
+        if !self.reading.is_open() && !self.is_broken && self.has_begun(cast) {
+            self.reading.ask(cast);
         }
     }
 
-    /// Judges the answers, if they are all in.
-    pub(super) fn poll(&mut self, cast: &mut Cast) {
-        let Some(reading) = &self.reading else { return };
-        match reading.answers(cast) {
-            _ if !self.applies(cast) => {}
-            Answers::Awaited(_) => return,
-            Answers::Gone(_) => {}
-            Answers::All => self.judge(cast),
+    /// Whether each of its peers that starts by itself has been ready. No step runs until then.
+    fn has_begun(&self, cast: &Cast) -> bool {
+        let mut members = self.reading.ids().map(|id| &cast.members[id]);
+        members.all(|member| member.proven || !member.peer.autostart)
+    }
+
+    /// Asks for the state as it is now, though an earlier question may still be open.
+    pub(super) fn ask_anew(&mut self, cast: &mut Cast) {
+        self.poll(cast);
+        if !self.is_broken {
+            self.reading.ask_anew(cast);
         }
-        self.reading = None;
+    }
+
+    /// Judges the answers, once all are in that can be expected soon.
+    pub(super) fn poll(&mut self, cast: &mut Cast) {
+        if self.reading.is_open() && self.reading.is_ready(cast) {
+            self.judge(cast);
+            self.reading.end_round(cast);
+        }
     }
 
     /// Whether it is waiting for answers.
     pub(super) fn is_asking(&self) -> bool {
-        self.reading.is_some()
+        self.reading.is_open()
     }
 
-    /// An invariant that never had a value has not passed.
+    /// Emits its evidence. If a part of it could never be judged, it has not passed.
     pub(super) fn conclude(&self, cast: &mut Cast) {
-        if let Record::Unjudged(why) = &self.record {
-            self.find(cast, Verdict::Unknown, "was never judged", why);
+        let peers = self.absent_peers.iter().map(|((peer, why), count)| {
+            let mut skipped = Skipped::new(peer, why);
+            skipped.count = *count;
+            skipped
+        });
+        let skipped: Vec<_> = self.missing_keys.values().cloned().chain(peers).collect();
+        let unjudged = match self.key_never_seen() {
+            _ if self.is_broken || self.held_in_full => None,
+            Some(key) => Some(key.why.as_str()),
+            None if self.judged > 0 => None,
+            None => Some(skipped.first().map_or("its peers were never ready", |it| &it.why)),
+        };
+        // What cut the steps short has its own finding, and explains the lack.
+        if let Some(why) = unjudged.filter(|_| cast.halted.is_none()) {
+            let what =
+                if self.judged == 0 { "was never judged" } else { "was never judged in full" };
+            self.find(cast, Verdict::Unknown, what, why);
         }
+        let status = match unjudged {
+            _ if self.is_broken => CheckStatus::Failed,
+            Some(_) => CheckStatus::Unexercised,
+            None => CheckStatus::Passed,
+        };
+        let mut evidence = Evidence::new(status, self.judged);
+        evidence.skipped = skipped;
+        let text = cast.journal.fit(self.expr.text().into());
+        cast.journal.tell(What::Invariant(InvariantEvidence::new(&text, evidence)));
     }
 
-    fn applies(&self, cast: &Cast) -> bool {
-        self.peers.iter().all(|&id| cast.members[id].is_responsive())
+    /// A key that was missing from every state that its peer gave, as a misspelt one is.
+    fn key_never_seen(&self) -> Option<&Skipped> {
+        let always = |key: &&Skipped| self.answers.get(owner(&key.what)) <= Some(&key.count);
+        let of_a_peer = |key: &&Skipped| self.reading.peer(owner(&key.what)).is_some();
+        self.missing_keys.values().filter(of_a_peer).find(always)
     }
 
     fn judge(&mut self, cast: &mut Cast) {
-        match self.expr.test(|name| cast.value(name)) {
-            Ok(true) => self.record = Record::Held,
-            Ok(false) => {
-                let readings = self.expr.readings(|name| cast.value(name));
-                self.find(cast, Verdict::Fail, "is false", &readings);
-                self.record = Record::Broken;
-            }
-            Err(missing @ EvalError::Missing(_)) => {
-                if let Record::Unjudged(why) = &mut self.record {
-                    *why = cast.why_not(self.expr, &missing);
-                }
-            }
-            Err(invalid) => {
-                self.find(cast, Verdict::Fail, "has no value", &invalid.to_string());
-                self.record = Record::Broken;
-            }
+        let mut answered = self.reading.answered(cast).peekable();
+        if answered.peek().is_none() && !self.expr.peers().is_empty() {
+            drop(answered);
+            return self.expr.peers().iter().for_each(|peer| self.skip(cast, peer));
         }
+        answered.for_each(|peer| *self.answers.entry(peer).or_default() += 1);
+        let (what, detail) = match self.expr.judge(|name| self.reading.value(cast, name)) {
+            Ok(Truth::True) => {
+                (self.judged, self.held_in_full) = (self.judged + 1, true);
+                return;
+            }
+            Ok(Truth::Unknown { missing, holds_of_the_rest }) => {
+                self.judged += u64::from(holds_of_the_rest);
+                return missing.iter().for_each(|name| self.skip(cast, name));
+            }
+            Ok(Truth::False) => {
+                ("is false", self.expr.readings(|name| self.reading.value(cast, name)))
+            }
+            Err(invalid) => ("has no value", invalid.to_string()),
+        };
+        (self.judged, self.is_broken) = (self.judged + 1, true);
+        self.find(cast, Verdict::Fail, what, &detail);
+    }
+
+    /// Counts a peer or a key that a round had to do without.
+    fn skip(&mut self, cast: &Cast, name: &str) {
+        let why = cast.journal.fit(self.reading.why_missing(cast, name));
+        if self.reading.peer(name).is_some() {
+            *self.absent_peers.entry((name.into(), why)).or_default() += 1;
+            return;
+        }
+        let name = cast.journal.fit(name.into());
+        let has_room =
+            self.missing_keys.len() < KEYS_LISTED || self.missing_keys.contains_key(&name);
+        let skipped =
+            if has_room { Skipped::new(name, why) } else { Skipped::new(OTHER_KEYS, "missing") };
+        let known = self.missing_keys.entry(skipped.what.clone());
+        known.and_modify(|it| it.count += 1).or_insert(skipped);
     }
 
     fn find(&self, cast: &mut Cast, verdict: Verdict, what: &str, detail: &str) {
         let cause = format!("`{}` {what}", self.expr.text());
         let mut finding = Finding::new(CHECK, cast.now(), format!("{cause}: {detail}"));
         (finding.cause, finding.verdict, finding.line) = (cause, verdict, Some(self.expr.line()));
-        if let [only] = self.peers[..] {
-            finding.peer = Some(cast.members[only].name().into());
+        if let [only] = self.expr.peers() {
+            finding.peer = Some(only.clone());
         }
         cast.journal.find(finding);
     }

@@ -23,13 +23,13 @@ mod wire;
 
 use botnight_events::{Event, Finding, Verdict};
 use botnight_probe::{Role, Up};
-use botnight_scenarios::{Budget, StopBy};
+use botnight_scenarios::StopBy;
 pub(crate) use cast::Cast;
 pub(crate) use checks::Agreement;
 use invariants::Invariant;
 pub(crate) use journal::{Journal, without_numbers};
 pub(crate) use member::Standing;
-pub(crate) use reading::{Answers, Reading};
+pub(crate) use reading::Reading;
 pub(crate) use wire::{Arrival, Command, Crossing, Exit, Input, PeerId};
 
 use crate::Run;
@@ -197,7 +197,7 @@ impl<'a> Engine<'a> {
             }
             Ok(Status::Waiting) => return,
             Ok(Status::Done) => {
-                self.look();
+                self.invariants.iter_mut().for_each(|it| it.ask_anew(&mut self.cast));
                 self.phase = Phase::LastLook { until_us: self.cast.now() + LAST_LOOK_US };
                 return;
             }
@@ -252,15 +252,8 @@ impl<'a> Engine<'a> {
             member.log.close(&mut cast.journal, &member.peer.name);
         }
         cast.metrics.finish(&mut cast.journal);
-        if cast.halted.is_none() {
-            self.invariants.iter().for_each(|invariant| invariant.conclude(cast));
-        }
-        let of_the_run = cast.run.scenario.budgets.iter().map(|budget| (None, budget));
-        let budgets: Vec<(_, &Budget)> = self.story.budgets().chain(of_the_run).collect();
-        let mut skipped = false;
-        for (measure, budget) in budgets {
-            skipped |= budgets::judge(cast, budget, measure) == Verdict::Skipped;
-        }
+        self.invariants.iter().for_each(|invariant| invariant.conclude(cast));
+        let skipped = budgets::judge_all(cast, self.story.budgets());
         let (verdict, mut remarks) = cast.journal.conclude(skipped);
         if self.interrupted_us.is_some() {
             remarks.insert(0, "interrupted: this run is partial".into());

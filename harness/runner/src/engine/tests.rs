@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use botnight_events::{Cause, Clock, Metric, Tally, What};
+use botnight_events::{Clock, Metric, Tally, What};
 use botnight_link::Direction;
 use botnight_probe::{Action, Arg, Down, Frame, Samples, Updates, Wait, WaitKind};
 use botnight_scenarios::{Scenario, Vocabulary};
@@ -74,8 +74,9 @@ fn report(id: PeerId, fill: impl FnOnce(&mut Samples)) -> (PeerId, Input) {
 fn frames(id: PeerId, frames: &[[u64; 4]]) -> (PeerId, Input) {
     let frame = |times: &[u64; 4]| {
         let mut frame = Frame::default();
-        [frame.at_us, frame.wall_us, frame.own_us, frame.late_us] =
-            times.map(|ms| ms * MILLISECOND);
+        let own_us;
+        [frame.at_us, frame.wall_us, own_us, frame.late_us] = times.map(|ms| ms * MILLISECOND);
+        frame.own_us = Some(own_us);
         frame
     };
     report(id, |samples| samples.frames = frames.iter().map(frame).collect())
@@ -129,19 +130,67 @@ fn a_gap_or_a_wait_is_unknown_only_if_starvation_alone_made_it() {
 }
 
 #[test]
-fn a_starved_machine_is_a_gaps_cause_unless_it_only_stretched_a_freeze() {
-    let cause = |frame| {
-        let last_words = vec![frames(HOST, &[frame]), half_a_second_of_nothing()];
+fn a_gaps_causes_add_up_or_it_is_unexplained() {
+    let cause = |of_host: &[[u64; 4]]| {
+        let last_words = vec![frames(HOST, of_host), half_a_second_of_nothing()];
         let (_, events) = play("{ wait = '5s' }", "ana.update_gap_ms.max < 900", last_words);
-        events.into_iter().find_map(|event| match event.what {
-            What::WorstGap(gap) => Some((gap.cause, gap.detail)),
+        let gap = events.into_iter().find_map(|event| match event.what {
+            What::WorstGap(gap) => Some(gap),
             _ => None,
-        })
+        });
+        gap.map(|gap| format!("{:?}: {}", gap.cause, gap.detail)).unwrap()
     };
-    let (starved, frozen) =
-        ("host waited 480 ms for a CPU at 1 s", "host's frame at 1 s took 150 ms");
-    assert_eq!(cause([1490, 1, 1, 480]), Some((Cause::Starved, starved.into())));
-    assert_eq!(cause([1010, 480, 150, 0]), Some((Cause::ServerFrame, frozen.into())));
+    let slow = Vec::from_iter((1010..1490).step_by(40).map(|at| [at, 40, 40, 0]));
+    let starved = Vec::from_iter((1020..1500).step_by(160).map(|at| [at, 160, 40, 0]));
+    for (frames, said) in [
+        (&[[1490, 1, 1, 480]][..], "Starved: host waited 480 ms for a CPU at 1 s"),
+        (
+            &[[1010, 480, 150, 0]],
+            "ServerFrame: host's frame at 1 s took 150 ms; host waited 330 ms for a CPU at 1.2 s",
+        ),
+        (
+            &[[1010, 300, 300, 0]],
+            "ServerFrame: host's frame at 1 s took 300 ms; 170 ms is unexplained",
+        ),
+        (
+            &[[1010, 240, 240, 0], [1250, 230, 230, 0]],
+            "ServerFrame: host's frame at 1 s took 240 ms, and 1 more like it took 230 ms",
+        ),
+        (
+            &starved,
+            "Starved: host waited 120 ms for a CPU at 1.1 s, and 2 more like it took 240 ms; \
+             host's frame at 1 s took 40 ms; 70 ms is unexplained",
+        ),
+        (
+            &slow,
+            "Unexplained: host's frame at 1 s took 40 ms; 430 ms is unexplained; the median gap is 30 ms",
+        ),
+        (&[], "Unexplained: 470 ms is unexplained; the median gap is 30 ms"),
+    ] {
+        assert_eq!(cause(frames), said);
+    }
+}
+
+#[test]
+fn a_frame_time_that_the_peer_cannot_tell_is_bounded_and_never_made_up() {
+    let judge = |budget, cpu_ms: Option<u64>| {
+        let mut frame = Frame::default();
+        (frame.at_us, frame.wall_us) = (SECOND, 80 * MILLISECOND);
+        frame.cpu_us = cpu_ms.map(|ms| ms * MILLISECOND);
+        let last_words = vec![report(HOST, |samples| samples.frames = vec![frame])];
+        let (verdict, events) = play("{ wait = '5s' }", budget, last_words);
+        let mut tally = Tally::default();
+        events.iter().for_each(|event| tally.add(event));
+        assert_eq!(tally.run().stats("host", Metric::FrameOwnMs), None);
+        assert_eq!(tally.run().stats("host", Metric::FrameCpuMs).is_some(), cpu_ms.is_some());
+        verdict
+    };
+    assert_eq!(judge("host.frame_own_ms.max < 90", None), Verdict::Pass);
+    assert_eq!(judge("host.frame_own_ms.max < 50", Some(10)), Verdict::Unknown);
+    assert_eq!(judge("host.frame_own_ms.max < 50", Some(60)), Verdict::Fail);
+    assert_eq!(judge("host.frame_cpu_ms.max < 50", Some(10)), Verdict::Pass);
+    assert_eq!(judge("host.frame_cpu_ms.max < 50", None), Verdict::Unknown);
+    assert_eq!(judge("host.frame_ms.max < 50", None), Verdict::Fail);
 }
 
 #[test]

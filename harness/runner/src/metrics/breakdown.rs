@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use botnight_events::{Bytes, Measure, Sample, Span, What, WorstFrame};
-use botnight_probe::{self as probe, Samples};
+use botnight_events::{Bytes, Sample, Span, Tally, What, WorstFrame};
+use botnight_probe::{self as probe, Frame, Samples};
 
+use super::meter::{part_of, work_us};
 use crate::engine::Journal;
 
 /// How many of the run's worst frames are kept, beside the worst of each measure.
@@ -25,21 +26,23 @@ pub(super) struct Breakdown {
 }
 
 impl Breakdown {
-    /// `counted` is the `frame_own_ms` of those of the frames that count.
-    pub(super) fn add(&mut self, samples: &Samples, counted: &[Sample], measures: &[Measure]) {
-        for sample in counted {
-            let own_us = (sample.value * 1e3).round() as u64;
-            let beats = |known: Option<&WorstFrame>| known.is_none_or(|it| own_us > it.own_us);
-            if beats(self.worst.get(FRAMES_KEPT - 1)) {
-                let rank = self.worst.partition_point(|known| known.own_us >= own_us);
-                self.worst.insert(rank, frame(sample, own_us, &samples.spans));
+    /// `counted` is those of the frames that count.
+    pub(super) fn add(&mut self, samples: &Samples, counted: &[Frame], tally: &Tally) {
+        for timed in counted {
+            let sample = part_of(timed, timed.wall_us);
+            let is_slower =
+                |known: &WorstFrame| work_us(timed) > known.own_us.unwrap_or(known.wall_us);
+            if self.worst.get(FRAMES_KEPT - 1).is_none_or(is_slower) {
+                let rank = self.worst.partition_point(|known| !is_slower(known));
+                self.worst.insert(rank, frame(&sample, timed.own_us, &samples.spans));
                 self.worst.truncate(FRAMES_KEPT);
             }
-            for (index, measure) in measures.iter().enumerate() {
+            for index in tally.measures_near(&[sample]) {
+                let measure = &tally.measures()[index];
                 if sample.overlaps(measure.from_us, measure.to_us)
-                    && beats(self.by_measure.get(&index))
+                    && self.by_measure.get(&index).is_none_or(is_slower)
                 {
-                    self.by_measure.insert(index, frame(sample, own_us, &samples.spans));
+                    self.by_measure.insert(index, frame(&sample, timed.own_us, &samples.spans));
                 }
             }
         }
@@ -74,7 +77,7 @@ fn count(bytes: &mut Bytes, sent: u64, received: u64) {
 }
 
 /// The frame with the parts of `spans` that lie within it.
-fn frame(sample: &Sample, own_us: u64, spans: &[probe::Span]) -> WorstFrame {
+fn frame(sample: &Sample, own_us: Option<u64>, spans: &[probe::Span]) -> WorstFrame {
     let within = spans.iter().filter_map(|span| {
         let from_us = span.at_us.max(sample.from_us);
         let to_us = span.at_us.saturating_add(span.len_us).min(sample.to_us);
@@ -92,7 +95,7 @@ fn frame(sample: &Sample, own_us: u64, spans: &[probe::Span]) -> WorstFrame {
 
 #[cfg(test)]
 mod tests {
-    use botnight_events::{Event, Tally};
+    use botnight_events::Event;
 
     use super::*;
 
@@ -103,15 +106,17 @@ mod tests {
         tally.add(&Event { at_us: 30_000, what: What::MeasureEnded { index: 0 } });
         let (mut samples, mut frames) = (Samples::default(), Vec::new());
         for n in 1..100 {
-            frames.push(Sample::lasting(n * 10_000, n * 10_010));
+            let mut frame = Frame::default();
+            (frame.at_us, frame.wall_us, frame.own_us) = (n * 10_000, n * 10, Some(n * 10));
+            frames.push(frame);
             samples.spans.push(probe::Span { name: "ai".into(), at_us: n * 10_000 + 1, len_us: n });
         }
         let mut breakdown = Breakdown::default();
-        breakdown.add(&samples, &frames, tally.measures());
+        breakdown.add(&samples, &frames, &tally);
         let own: Vec<_> = breakdown.worst.iter().map(|frame| frame.own_us).collect();
-        assert_eq!(own, [990, 980, 970, 960, 950]);
+        assert_eq!(own, [990, 980, 970, 960, 950].map(Some));
         assert_eq!(breakdown.worst[0].spans, [Span::new("ai", 990_001, 99)]);
-        assert_eq!(breakdown.by_measure[&0].own_us, 20);
+        assert_eq!(breakdown.by_measure[&0].own_us, Some(20));
     }
 
     #[test]
@@ -120,7 +125,7 @@ mod tests {
         let traffic = |n: u32| probe::Traffic { kind: n.to_string().into(), sent: 2, received: 0 };
         samples.traffic = (0..1000).map(traffic).collect();
         let mut breakdown = Breakdown::default();
-        breakdown.add(&samples, &[], &[]);
+        breakdown.add(&samples, &[], &Tally::default());
         assert_eq!(breakdown.kinds.len(), KINDS_KEPT + 1);
         assert_eq!(breakdown.kinds.values().map(|bytes| bytes.sent).sum::<u64>(), 2000);
     }

@@ -1,18 +1,14 @@
 //! Explaining a gap or a wait by what held up the peers and links that it depended on.
 
-use botnight_events::{Cause, Sample, Stats};
+use botnight_events::{Cause, Sample};
 use botnight_link::Direction;
 
 use super::Gauges;
 use super::hindrance::Hindrance;
 use super::stalls::{Stall, Why};
 use crate::engine::PeerId;
-use crate::time::{MILLISECOND, spoken};
+use crate::time::MILLISECOND;
 
-/// The median of fewer gaps than this says nothing of the game's send rate.
-const ENOUGH_GAPS: u64 = 10;
-/// A gap is not put down to starvation if other things account for this much of it.
-const BAD_ANYWAY_US: u64 = 100 * MILLISECOND;
 /// A shorter hold-up is one that smoothing can hide.
 const NOTICEABLE_US: u64 = 80 * MILLISECOND;
 
@@ -27,19 +23,19 @@ pub(super) struct Route<'g, 'a> {
 
 /// Everything that held up one gap or wait.
 pub(super) struct Delays<'a> {
-    sample: Sample,
-    found: Vec<Delay<'a>>,
+    pub(super) sample: Sample,
+    pub(super) found: Vec<Delay<'a>>,
 }
 
-struct Delay<'a> {
-    stall: Stall,
+pub(super) struct Delay<'a> {
+    pub(super) stall: Stall,
     /// The part of the sample that it accounts for.
-    from_us: u64,
-    to_us: u64,
-    cause: Cause,
-    peer: &'a str,
+    pub(super) from_us: u64,
+    pub(super) to_us: u64,
+    pub(super) cause: Cause,
+    pub(super) peer: &'a str,
     /// Which direction of the peer's link it was on, if it was not in the peer.
-    way: Option<Direction>,
+    pub(super) way: Option<Direction>,
 }
 
 impl<'a> Route<'_, 'a> {
@@ -109,15 +105,7 @@ impl<'a> Delays<'a> {
 
     /// How much of the sample the chosen delays cover between them.
     fn covered_us(&self, chosen: impl Fn(Cause) -> bool) -> u64 {
-        let chosen = self.found.iter().filter(|delay| chosen(delay.cause));
-        let mut spans: Vec<_> = chosen.map(|delay| (delay.from_us, delay.to_us)).collect();
-        spans.sort_unstable();
-        let (mut covered_us, mut reach_us) = (0, 0);
-        for (from_us, to_us) in spans {
-            covered_us += to_us.saturating_sub(from_us.max(reach_us));
-            reach_us = reach_us.max(to_us);
-        }
-        covered_us
+        covered_us(self.found.iter().filter(|delay| chosen(delay.cause)))
     }
 
     /// All of them, but for the time that `observer` took to get in.
@@ -138,82 +126,16 @@ impl<'a> Delays<'a> {
         let starved_us = self.covered_us(|_| true) - others_us;
         Sample { value: (self.sample.value - starved_us as f64 / 1e3).max(0.0), ..self.sample }
     }
-
-    /// The cause of a gap, and the evidence. `all` is of all the observer's gaps.
-    pub(super) fn diagnosis(&self, all: &Stats) -> (Cause, String) {
-        let median_us = (all.p50 * 1e3) as u64;
-        let usual_us = if all.count >= ENOUGH_GAPS { median_us } else { 0 };
-        let length_us = self.sample.to_us - self.sample.from_us;
-        let excess_us = length_us.saturating_sub(usual_us);
-        let explained_us = self.covered_us(|_| true);
-        // Of equals the last wins: what stalls a server also silences its links and its clients.
-        let causes = [
-            Cause::Starved,
-            Cause::SenderFrame,
-            Cause::ObserverFrame,
-            Cause::Link,
-            Cause::ServerFrame,
-        ];
-        // A busy machine also stretches a freeze, which is no less the game's for that.
-        let bad_anyway = self.covered_us(|cause| cause != Cause::Starved) >= BAD_ANYWAY_US;
-        let causes = causes.into_iter().filter(|&cause| cause != Cause::Starved || !bad_anyway);
-        let cause = causes.max_by_key(|&cause| self.covered_us(|it| it == cause));
-        let longest = self.found.iter().rev().filter(|delay| Some(delay.cause) == cause);
-        let longest = longest.max_by_key(|delay| delay.to_us - delay.from_us);
-        if let Some(delay) = longest
-            && excess_us * 4 > usual_us
-            && explained_us * 2 >= excess_us
-            && explained_us * 4 >= length_us
-        {
-            return (delay.cause, self.evidence(delay));
-        }
-        // Other traffic may get through while every update is lost, but not hundreds in a row.
-        let losses = || self.found.iter().filter(|delay| delay.lost() > 0);
-        let lost = losses().map(Delay::lost).sum::<usize>() as u64;
-        match losses().max_by_key(|delay| delay.lost()) {
-            Some(delay) if excess_us * 2 > usual_us && (lost + 1) * usual_us * 2 > excess_us => {
-                (Cause::Link, self.evidence(delay))
-            }
-            _ => {
-                let median = spoken(median_us);
-                (
-                    Cause::SendRate,
-                    format!("no frame or link held it up; the median gap is {median}"),
-                )
-            }
-        }
-    }
-
-    fn evidence(&self, delay: &Delay) -> String {
-        let Delay { stall, peer, way, .. } = delay;
-        let (at, length) = (spoken(stall.from_us), spoken(stall.length_us()));
-        let link = if *way == Some(Direction::Up) { "uplink" } else { "downlink" };
-        match stall.why {
-            Why::Frame => format!("{peer}'s frame at {at} took {length}"),
-            Why::Harness => format!("{peer}'s bot and probe took {length} at {at}"),
-            Why::Paused => format!("{peer} was paused for {length} from {at}"),
-            Why::Down => format!("{peer} was down for {length} from {at}"),
-            Why::Stranded => {
-                format!("the server exited at {at}, and {peer} was without it for {length}")
-            }
-            Why::Silent => format!("{peer} was silent for {length} from {at}"),
-            Why::Starved if way.is_some() => format!("the proxy ran {length} late at {at}"),
-            Why::Starved => format!("{peer} waited {length} for a CPU at {at}"),
-            Why::Held { lost: 0 } => {
-                format!("{peer}'s {link} held datagrams back for {length} from {at}")
-            }
-            Why::Held { .. } => {
-                let on_it = self.found.iter().filter(|it| (it.peer, it.way) == (peer, *way));
-                let lost: usize = on_it.map(Delay::lost).sum();
-                let datagrams = if lost == 1 { "datagram" } else { "datagrams" };
-                format!("{peer}'s {link} lost {lost} {datagrams} around {at}")
-            }
-        }
-    }
 }
 
-impl Delay<'_> {
-    fn lost(&self) -> usize {
-        if let Why::Held { lost } = self.stall.why { lost } else { 0 }
+/// How much time some delays cover between them.
+pub(super) fn covered_us<'d>(delays: impl Iterator<Item = &'d Delay<'d>>) -> u64 {
+    let mut spans: Vec<_> = delays.map(|delay| (delay.from_us, delay.to_us)).collect();
+    spans.sort_unstable();
+    let (mut covered_us, mut reach_us) = (0, 0);
+    for (from_us, to_us) in spans {
+        covered_us += to_us.saturating_sub(from_us.max(reach_us));
+        reach_us = reach_us.max(to_us);
     }
+    covered_us
 }

@@ -24,6 +24,8 @@ pub(super) struct Batch {
     pub(super) samples: BTreeMap<Metric, Vec<Sample>>,
     /// Frames' samples as they would have been with a CPU to spare, where that differs.
     pub(super) unstarved: BTreeMap<Metric, Vec<Sample>>,
+    /// The frames that count.
+    pub(super) frames: Vec<Frame>,
     /// The update gaps, by the player that they are of.
     pub(super) gaps: Vec<(String, Vec<Sample>)>,
 }
@@ -178,9 +180,12 @@ impl Meter {
         }
         let whole = Sample::lasting(frame.at_us, end_us);
         batch.add_unstarved(Metric::FrameMs, whole, starved_in(frame));
-        batch.add(Metric::FrameOwnMs, Sample { value: frame.own_us as f64 / 1e3, ..whole });
-        batch.add(Metric::FrameCpuMs, Sample { value: frame.cpu_us as f64 / 1e3, ..whole });
-        self.worked(frame.at_us, frame.own_us, Why::Frame);
+        for (metric, us) in [(Metric::FrameOwnMs, frame.own_us), (Metric::FrameCpuMs, frame.cpu_us)]
+        {
+            us.into_iter().for_each(|us| batch.add(metric, part_of(frame, us)));
+        }
+        batch.frames.push(*frame);
+        self.worked(frame.at_us, work_us(frame), Why::Frame);
         self.starved_until(end_us, starved_in(frame));
     }
 
@@ -244,7 +249,18 @@ impl Meter {
     }
 }
 
-/// How long a frame waited for a CPU.
+/// A sample that spans a frame, and has `us` for its value.
+pub(super) fn part_of(frame: &Frame, us: u64) -> Sample {
+    let to_us = frame.at_us.saturating_add(frame.wall_us);
+    Sample { from_us: frame.at_us, to_us, value: us as f64 / 1e3 }
+}
+
+/// How much of a frame is not known to have been a wait for a CPU.
+pub(super) fn work_us(frame: &Frame) -> u64 {
+    frame.own_us.unwrap_or(frame.wall_us)
+}
+
+/// How long a frame is known to have waited for a CPU.
 fn starved_in(frame: &Frame) -> u64 {
-    frame.wall_us.saturating_sub(frame.own_us)
+    frame.wall_us.saturating_sub(work_us(frame))
 }

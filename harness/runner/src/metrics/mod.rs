@@ -6,6 +6,8 @@
 mod backlog;
 mod breakdown;
 mod delays;
+mod diagnosis;
+mod frame_bounds;
 mod hindrance;
 mod lane;
 mod meter;
@@ -19,8 +21,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use botnight_events::{self as events, Clock, Metric, Sample, Tally, What};
 use botnight_link::Direction;
 use botnight_probe::{Role, Samples};
-use botnight_scenarios::Budget;
+use botnight_scenarios::{Budget, Measured};
 use breakdown::Breakdown;
+use frame_bounds::FrameBounds;
 use lane::Lane;
 use meter::{Batch, Meter};
 use stalls::Why;
@@ -48,10 +51,13 @@ pub(crate) struct Metrics<'a> {
     budgeted: BTreeSet<(&'a str, Metric)>,
     /// Of that, and of every update gap.
     measured: Tally,
+    frame_bounds: FrameBounds,
     /// None on the virtual clock.
     unstarved: Option<Unstarved>,
     /// Each observer's longest gap, in the run and in each measure.
     worst: BTreeMap<(Option<usize>, PeerId), Worst<'a>>,
+    /// Those of them that have yet to settle.
+    unsettled_worst: BTreeSet<(Option<usize>, PeerId)>,
     cutoff_us: Option<u64>,
 }
 
@@ -88,8 +94,10 @@ impl<'a> Metrics<'a> {
             // If two peers share a character, the first is likelier to be the one that got in.
             players: players.rev().collect(),
             measured: Tally::default(),
+            frame_bounds: FrameBounds::default(),
             unstarved: (run.clock == Clock::Real).then(Unstarved::default),
             worst: BTreeMap::new(),
+            unsettled_worst: BTreeSet::new(),
             cutoff_us: None,
         }
     }
@@ -97,6 +105,35 @@ impl<'a> Metrics<'a> {
     /// The statistics that budgets read, of one measure or of the whole run.
     pub(crate) fn measured(&self, measure: Option<usize>) -> &events::Metrics {
         scope(&self.measured, measure)
+    }
+
+    /// What is known of one of them, if it has samples or bounds.
+    pub(crate) fn bounds(
+        &self,
+        measure: Option<usize>,
+        peer: &str,
+        metric: Metric,
+    ) -> Option<Measured> {
+        let [least, most] = self.tallies(metric).map(|it| scope(it, measure).stats(peer, metric));
+        Some(Measured { least: least?, most: most? })
+    }
+
+    /// The sample of one of them that is known to be the greatest.
+    pub(crate) fn worst_sample(
+        &self,
+        measure: Option<usize>,
+        peer: &str,
+        metric: Metric,
+    ) -> Option<Sample> {
+        scope(self.tallies(metric)[0], measure).worst(peer, metric)
+    }
+
+    /// Where the least and the most of a metric are counted.
+    fn tallies(&self, metric: Metric) -> [&Tally; 2] {
+        match FrameBounds::METRICS.contains(&metric) {
+            true => [&self.frame_bounds.least, &self.frame_bounds.most],
+            false => [&self.measured; 2],
+        }
     }
 
     /// What they would have been with CPUs to spare. Whole only after [`Self::finish`].
@@ -161,8 +198,13 @@ impl<'a> Metrics<'a> {
 
     pub(crate) fn samples(&mut self, journal: &mut Journal, id: PeerId, samples: &Samples) {
         let batch = self.peers[id].meter.take(journal.now, samples);
-        let frames = batch.samples.get(&Metric::FrameOwnMs).map_or(&[][..], Vec::as_slice);
-        self.peers[id].breakdown.add(samples, frames, self.measured.measures());
+        let Gauges { name, breakdown, .. } = &mut self.peers[id];
+        breakdown.add(samples, &batch.frames, &self.measured);
+        for metric in FrameBounds::METRICS {
+            if !batch.frames.is_empty() && self.budgeted.contains(&(name, metric)) {
+                self.frame_bounds.add(name, metric, &batch.frames);
+            }
+        }
         self.count(journal, id, batch);
     }
 
@@ -280,6 +322,10 @@ impl<'a> Metrics<'a> {
         let event = journal.tell(what);
         self.measured.add(event);
         self.unstarved.iter_mut().for_each(|it| it.tally.add(event));
+        if !matches!(event.what, What::Samples { .. }) {
+            self.frame_bounds.least.add(event);
+            self.frame_bounds.most.add(event);
+        }
     }
 }
 

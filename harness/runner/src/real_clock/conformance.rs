@@ -261,7 +261,7 @@ fn sound(samples: &Samples, heard_us: u64) -> Result<(), String> {
     if !samples.frames.is_sorted_by_key(|frame| frame.at_us) {
         return Err("`frames` must be oldest first".into());
     }
-    if samples.frames.iter().any(|frame| frame.own_us > frame.wall_us) {
+    if samples.frames.iter().any(|frame| frame.own_us > Some(frame.wall_us)) {
         return Err("a frame's `own_us` is more than its `wall_us`".into());
     }
     Ok(())

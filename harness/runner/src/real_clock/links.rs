@@ -88,10 +88,12 @@ impl<'a> Links<'a> {
 impl Line<'_> {
     fn report(&mut self, last: bool, tell: &mut impl FnMut(Input)) {
         // Counts first: a setting that they show to be over has all its crossings in the log.
-        let usage = self.port.usage();
+        let first = self.ledger.first_open();
+        let usage = self.port.usage_from(first);
         for logged in self.port.take_crossings().list {
             let botnight_proxy::Crossing { direction, bytes, entered_us, setting, .. } = logged;
-            let copies = usage.get(setting).is_some_and(|it| it.counts(direction).duplicated > 0);
+            let used = setting.checked_sub(first).and_then(|at| usage.get(at));
+            let copies = used.is_some_and(|it| it.counts(direction).duplicated > 0);
             if !(self.is_repeat((direction, entered_us, bytes)) && copies) {
                 tell(Input::Sent { direction, at_us: entered_us, bytes });
             }

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use botnight_events::Finding;
-use botnight_scenarios::{EvalError, Expr};
+use botnight_scenarios::{EvalError, Expr, Truth};
 
 use super::{CHECK, Progress, Status, failure};
-use crate::engine::{Answers, Cast, PeerId, Reading};
+use crate::engine::{Cast, Reading};
 use crate::time::{MILLISECOND, SECOND, micros, spoken};
 
 /// How often state is read.
@@ -31,39 +31,35 @@ pub(super) struct Watching<'a> {
     until_us: u64,
     /// When the last reading began.
     asked_us: Option<u64>,
-    reading: Option<Reading>,
+    reading: Reading<'a>,
 }
 
 impl<'a> Watching<'a> {
-    pub(super) fn new(now: u64, expr: &'a Expr, aim: Aim<'a>, length: Duration) -> Self {
-        let until_us = now + micros(length);
-        Self { expr, aim, since_us: now, until_us, asked_us: None, reading: None }
+    pub(super) fn new(cast: &Cast, expr: &'a Expr, aim: Aim<'a>, length: Duration) -> Self {
+        let (since_us, until_us) = (cast.now(), cast.now() + micros(length));
+        // A peer that is not ready has a state too, and a step may be waiting for just that.
+        let reading = Reading::new(cast, expr, |member| member.life.is_some());
+        Self { expr, aim, since_us, until_us, asked_us: None, reading }
     }
 
     pub(super) fn poll(&mut self, cast: &mut Cast<'a>) -> Progress {
         loop {
-            let answers = match &self.reading {
-                Some(reading) => reading.answers(cast),
-                None => {
-                    let due_us = self.asked_us.map_or(0, |us| (us + POLL_US).min(self.until_us));
-                    if !cast.reached(due_us) {
-                        return Ok(Status::Waiting);
-                    }
-                    self.asked_us = Some(cast.now());
-                    match Reading::begin(cast, self.expr) {
-                        Ok(reading) => self.reading.insert(reading).answers(cast),
-                        Err(absent) => Answers::Gone(absent),
-                    }
+            if !self.reading.is_open() {
+                let due_us = self.asked_us.map_or(0, |us| (us + POLL_US).min(self.until_us));
+                if !cast.reached(due_us) {
+                    return Ok(Status::Waiting);
                 }
-            };
-            match answers {
-                Answers::Awaited(id) => return self.wait_for(cast, id),
-                Answers::Gone(_) if self.may_retry() => {}
-                Answers::Gone(id) => return Err(failure(cast, id, cast.members[id].absence())),
-                Answers::All if self.judge(cast)? == Status::Done => return Ok(Status::Done),
-                Answers::All => {}
+                self.asked_us = Some(cast.now());
+                self.reading.ask(cast);
             }
-            self.reading = None;
+            if !self.reading.is_ready(cast) {
+                return Ok(Status::Waiting);
+            }
+            let status = self.judge(cast)?;
+            if status == Status::Done || self.is_last() {
+                return Ok(status);
+            }
+            self.reading.end_round(cast);
         }
     }
 
@@ -76,38 +72,45 @@ impl<'a> Watching<'a> {
         matches!(self.aim, Aim::Expect) && !self.is_last()
     }
 
-    fn wait_for(&self, cast: &mut Cast, id: PeerId) -> Progress {
-        let member = &cast.members[id];
-        let (name, paused) = (member.name(), member.life.as_ref().and_then(|it| it.paused_until));
-        // `hold` and `let` promise nothing of when, and the health check finds a peer that hangs.
-        if !matches!(self.aim, Aim::Expect) || !cast.reached(self.until_us + GRACE_US) {
-            return Ok(Status::Waiting);
+    fn judge(&self, cast: &mut Cast<'a>) -> Progress {
+        let values = |name: &str| self.reading.value(cast, name);
+        if let Aim::Keep(name) = self.aim {
+            return match self.expr.value(values) {
+                Ok(value) => {
+                    cast.lets.insert(name, value);
+                    Ok(Status::Done)
+                }
+                Err(EvalError::Missing(missing)) => self.lacking(cast, &[missing]),
+                Err(invalid) => Err(self.failure(cast, "no value", &invalid.to_string())),
+            };
         }
-        let why = if paused.is_some() { "is paused" } else { "did not send its state in time" };
-        Err(failure(cast, id, format!("{name} {why}")))
+        match (self.aim, self.expr.judge(values)) {
+            (_, Err(invalid)) => Err(self.failure(cast, "no value", &invalid.to_string())),
+            (Aim::Expect, Ok(Truth::True)) => Ok(Status::Done),
+            (_, Ok(Truth::True)) => Ok(Status::done_if(self.is_last())),
+            _ if self.may_retry() => Ok(Status::Waiting),
+            (_, Ok(Truth::Unknown { missing, .. })) => self.lacking(cast, &missing),
+            (aim, Ok(Truth::False)) => {
+                let what = if matches!(aim, Aim::Expect) { "still false" } else { "false" };
+                Err(self.failure(cast, what, &self.expr.readings(values)))
+            }
+        }
     }
 
-    fn judge(&self, cast: &mut Cast<'a>) -> Progress {
-        if let Aim::Keep(name) = self.aim {
-            let value = self.expr.value(|name| cast.value(name));
-            let value = value.map_err(|error| {
-                self.failure(cast, "no value", &cast.why_not(self.expr, &error))
-            })?;
-            cast.lets.insert(name, value);
-            return Ok(Status::Done);
+    /// Waits for an answer that is late, since it may decide. Fails if none is to come.
+    fn lacking(&self, cast: &mut Cast, missing: &[String]) -> Progress {
+        let late = missing.iter().find(|name| self.reading.awaits(cast, name));
+        // `hold` and `let` promise nothing of when, and the health check finds a peer that hangs.
+        let is_timed = matches!(self.aim, Aim::Expect);
+        if late.is_some() && !(is_timed && cast.reached(self.until_us + GRACE_US)) {
+            return Ok(Status::Waiting);
         }
-        match (self.aim, self.expr.test(|name| cast.value(name))) {
-            (Aim::Expect, Ok(true)) => Ok(Status::Done),
-            (_, Ok(true)) => Ok(Status::done_if(self.is_last())),
-            (_, Ok(false) | Err(EvalError::Missing(_))) if self.may_retry() => Ok(Status::Waiting),
-            (_, Err(error)) => {
-                Err(self.failure(cast, "no value", &cast.why_not(self.expr, &error)))
-            }
-            (aim, Ok(false)) => {
-                let what = if matches!(aim, Aim::Expect) { "still false" } else { "false" };
-                Err(self.failure(cast, what, &self.expr.readings(|name| cast.value(name))))
-            }
-        }
+        let name = late.unwrap_or(&missing[0]);
+        let why = self.reading.why_missing(cast, name);
+        Err(match self.reading.peer(name) {
+            Some(id) => failure(cast, id, why),
+            None => self.failure(cast, "no value", &why),
+        })
     }
 
     fn failure(&self, cast: &Cast, what: &str, detail: &str) -> Box<Finding> {

@@ -40,13 +40,13 @@ impl<'a> Work<'a> {
                 Self::Acting(Acting::begin(cast, action, &orders, terms))
             }
             StepKind::Expect { condition, within } => {
-                Self::Watching(Watching::new(now, condition, Aim::Expect, *within))
+                Self::Watching(Watching::new(cast, condition, Aim::Expect, *within))
             }
             StepKind::Hold { condition, duration } => {
-                Self::Watching(Watching::new(now, condition, Aim::Hold, *duration))
+                Self::Watching(Watching::new(cast, condition, Aim::Hold, *duration))
             }
             StepKind::Let { name, value } => {
-                Self::Watching(Watching::new(now, value, Aim::Keep(name), Default::default()))
+                Self::Watching(Watching::new(cast, value, Aim::Keep(name), Default::default()))
             }
             StepKind::Converge { within, tolerance } => {
                 Self::Converging(Converging::new(cast, micros(*within), *tolerance))

@@ -123,7 +123,10 @@ impl<'a> Network<'a> {
     /// Tells what a link did under the settings that are over, or under them `all`.
     pub(super) fn report(&mut self, engine: &mut Engine, now: u64, id: PeerId, all: bool) {
         if let Some(Line { link, ledger }) = &mut self.lines[id] {
-            ledger.close(link.usage(), all).into_iter().for_each(|it| engine.handle(now, id, it));
+            ledger
+                .close(&link.usage()[ledger.first_open()..], all)
+                .into_iter()
+                .for_each(|it| engine.handle(now, id, it));
         }
     }
 

@@ -1,6 +1,7 @@
 //! The engine and the virtual stage, playing a toy game.
 
 mod health;
+mod logic;
 mod metrics;
 mod replay;
 mod steps;
