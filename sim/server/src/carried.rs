@@ -3,16 +3,21 @@
 //! The world takes in what is brought, plays a copy of it, and hands that back as it changes. A
 //! player who crashed or lost their link comes back with an older version than the world's, so the
 //! world remembers the versions that it handed back. To bring one of those is to get the world's
-//! copy. Any other has been played elsewhere since, or is newer than the world's save.
+//! copy. Any other has been played elsewhere since.
+//!
+//! What a character has done here is handed back only once the world's save holds it. So no file is
+//! ahead of the save, and after a crash all who return go back to one moment: both sides of a trade
+//! are kept, or neither.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sim_shared::message::Parting;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Applicant, Character, CharacterFile, Connection, Effect, Server};
+use crate::{Applicant, Character, CharacterFile, Connection, Effect, Save, Server};
 
 /// In ticks: how soon a changed sheet is handed back, and how soon a mere change of place or health.
 const SHEET_EVERY: u64 = 60;
@@ -38,6 +43,40 @@ impl Carried {
             self.versions.push_back(version);
         }
         self.versions.drain(..self.versions.len().saturating_sub(VERSIONS_REMEMBERED));
+    }
+}
+
+/// A copy whose name another player has taken since. It waits for its own player, whose file may
+/// be behind it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Displaced {
+    /// What it is called.
+    pub name: String,
+    /// Whose it is.
+    pub carried: Carried,
+    /// The copy.
+    pub character: Arc<Character>,
+}
+
+impl Displaced {
+    pub(crate) fn belongs_to(&self, name: &str, holder: u64) -> bool {
+        self.name == name && self.carried.holder == holder
+    }
+}
+
+/// Sets aside another player's copy under `name`, and puts back that of `holder`, if there is one.
+fn switch_holder(save: &mut Save, name: &str, holder: u64) {
+    if save.carried.get(name).is_none_or(|it| it.holder == holder) {
+        return;
+    }
+    if let Some((carried, character)) = save.carried.remove(name).zip(save.characters.remove(name))
+    {
+        save.displaced.push(Displaced { name: name.into(), carried, character });
+    }
+    for own in save.displaced.extract_if(.., |it| it.belongs_to(name, holder)) {
+        save.carried.insert(name.into(), own.carried);
+        save.characters.insert(own.name, own.character);
     }
 }
 
@@ -100,34 +139,60 @@ impl Server {
         Ok(())
     }
 
-    /// Settles which character an admitted player gets. Leaving none under the name means a new one.
-    pub(crate) fn take_in(&mut self, name: &str, holder: u64, brought: Option<Box<Character>>) {
+    /// Settles which character an admitted player gets, and says whether it is one that this world
+    /// had. Leaving none under the name means a new one.
+    pub(crate) fn take_in(
+        &mut self,
+        name: &str,
+        holder: u64,
+        brought: Option<Box<Character>>,
+    ) -> bool {
+        let save = &mut self.saves.save;
         if !self.settings.carried_characters {
-            return;
+            return save.characters.contains_key(name);
         }
-        let known = self.saves.save.carried.get(name);
+        switch_holder(save, name, holder);
+        if self.settings.replays_journal_2 {
+            save.displaced.clear();
+        }
         let is_behind = |known: &Carried| {
             brought.as_ref().is_none_or(|it| known.versions.contains(&it.fingerprint()))
         };
-        if known.is_some_and(|known| known.holder == holder && is_behind(known)) {
-            return;
+        if save.carried.get(name).is_some_and(is_behind) {
+            return true;
         }
         let mut carried = Carried { holder, versions: VecDeque::new() };
-        if let Some(mut character) = brought {
-            carried.remember(&character);
-            // Its ids are another world's, and may be in use in this one.
-            character.sheet.items_mut().for_each(|item| *item = self.world.new_item(item.kind));
-            self.saves.keep(name, *character);
-        } else if known.is_some() {
-            self.saves.forget(name);
-        }
-        self.saves.save.carried.insert(name.into(), carried);
+        brought.iter().for_each(|character| carried.remember(character));
+        save.carried.insert(name.into(), carried);
+        let Some(mut character) = brought else { return save.characters.contains_key(name) };
+        // Its ids are another world's, and may be in use in this one.
+        character.sheet.items_mut().for_each(|item| *item = self.world.new_item(item.kind));
+        self.saves.keep(name, *character);
+        false
     }
 
-    /// Gives a player the world's copy of their character, if it is theirs to keep.
+    /// Gives a player the world's copy of their character once it is saved, if it is theirs to keep.
     pub(crate) fn hand_back(&mut self, connection: Connection, name: &str) {
+        if let Some(file) = self.issue_version(connection, name) {
+            self.saves.hand_back_after_next(connection, file);
+        }
+    }
+
+    /// The same at once, for a character that has just come in and so has dealt with nobody here.
+    pub(crate) fn hand_back_unsaved(&mut self, connection: Connection, name: &str) {
+        if let Some(file) = self.issue_version(connection, name) {
+            self.world.effects.push(Effect::HandBack(connection, file));
+        }
+    }
+
+    /// Whether an [`Effect::HandBack`] for a connection waits for a save. Keep it open until then.
+    pub fn owes_character(&self, connection: Connection) -> bool {
+        self.saves.owes_character(connection)
+    }
+
+    fn issue_version(&mut self, connection: Connection, name: &str) -> Option<Box<CharacterFile>> {
         if !self.settings.carried_characters {
-            return;
+            return None;
         }
         let character = self.saves.character(name).expect("admission keeps a character").clone();
         let carried = self.saves.save.carried.get_mut(name).expect("admission took it in");
@@ -135,8 +200,7 @@ impl Server {
         if let Some(session) = self.sessions.get_mut(&connection) {
             session.handed_back = Some(character.clone());
         }
-        let file = Box::new(CharacterFile::new(name, character));
-        self.world.effects.push(Effect::HandBack(connection, file));
+        Some(Box::new(CharacterFile::new(name, character)))
     }
 
     pub(crate) fn hand_back_changes(&mut self) {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::save::read_json;
+use crate::save::read_format;
 use crate::{Character, SaveError};
 
 const FORMAT: u32 = 1;
@@ -26,7 +26,8 @@ impl CharacterFile {
 
     /// Reads the text of one.
     pub fn from_json(json: &str) -> Result<Self, SaveError> {
-        let file: Self = read_json(json, FORMAT)?;
+        read_format(json, FORMAT..=FORMAT)?;
+        let file: Self = serde_json::from_str(json)?;
         match file.character.flaw_if_brought() {
             Some(flaw) => Err(SaveError::Impossible(file.name, flaw)),
             None => Ok(file),

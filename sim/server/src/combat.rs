@@ -1,17 +1,22 @@
 //! Blows, death and return, and what a character gains from them.
 
 use glam::Vec2;
+use sim_shared::Bucket;
 use sim_shared::content::{Attribute, MapId, Species};
 use sim_shared::entity::{Entity, EntityId, Kind, Zone};
 use sim_shared::message::Happening;
 use sim_shared::movement::BODY_RADIUS;
-use sim_shared::request::{Answer, HEAVY_MANA, MELEE_RANGE, Refusal};
+use sim_shared::request::{Answer, HEAVY_MANA, MELEE_RANGE, Refusal, SWING_S};
 use sim_shared::systems::tags::Tag;
 
+use crate::limits::Limit;
 use crate::monsters::Monsters;
 use crate::systems::{quests, tags};
 use crate::world::{World, require};
 use crate::{Connection, Server};
+
+/// Blows may arrive in a bunch, but never faster on average than they can be struck.
+pub(crate) const SWINGS: Bucket = Bucket::new(1.0 / SWING_S, 3.0);
 
 const HEAVY_KNOCKBACK: f32 = 1.5;
 
@@ -41,7 +46,7 @@ impl Server {
         can_strike(world, &world[player], foe.ok_or(Refusal::BadTarget)?, MELEE_RANGE)?;
         let mana = if heavy { HEAVY_MANA } else { 0 };
         require(world[player].status.mana >= mana, Refusal::NoMana)?;
-        require(session.swings.take(world.now, 1.0), Refusal::TooSoon)?;
+        require(session.limits[Limit::Swings].take(world.now, 1.0), Refusal::TooSoon)?;
 
         world[player].status.mana -= mana;
         swing(world, player);

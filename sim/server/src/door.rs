@@ -34,6 +34,10 @@ pub struct Settings {
     pub epoch_ms: u64,
     /// A mistake to make.
     pub defect: Option<Defect>,
+    /// Set only to replay a journal of version 2, whose server forgot a leaver's timers and the
+    /// copy that a namesake displaced.
+    #[serde(skip)]
+    pub(crate) replays_journal_2: bool,
 }
 
 /// Names one connection. None is used twice in a server's life.
@@ -83,7 +87,8 @@ pub enum Effect {
     Send(Connection, ToClient),
     /// End a connection. The server has forgotten it already.
     Dismiss(Connection, Parting),
-    /// Give a player their character to keep. The last comes just after their connection is forgotten.
+    /// Give a player their character to keep. The last comes after their connection is forgotten:
+    /// see [`Server::owes_character`](crate::Server::owes_character).
     HandBack(Connection, Box<CharacterFile>),
     /// Build a map, then say [`Input::Built`].
     Build(MapId),

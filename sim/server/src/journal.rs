@@ -9,17 +9,18 @@ use sim_shared::message::{ToServer, decode, encode};
 use sim_shared::request::Request;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::save::SaveFormat2;
 use crate::systems::chat;
 use crate::{Input, Save, Server, Settings, console};
 
 /// Rises whenever the bytes of a [`Page`] change their meaning.
-const VERSION: u8 = 2;
+const VERSION: u8 = 3;
 
 /// What one frame gave a server. It is written before it is applied, so it survives a crash.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Page {
+pub struct Page<S = Save> {
     /// On the first page of a life, what the server was started with.
-    pub opening: Option<Box<(Settings, Save)>>,
+    pub opening: Option<Box<(Settings, S)>>,
     /// On the only page of a life that could not begin: why its save would not open.
     pub unreadable_save: Option<String>,
     /// Now and then, [`Server::checksum`] before these inputs, to show that a replay is true.
@@ -33,7 +34,7 @@ pub struct Page {
 #[non_exhaustive]
 pub enum PageError {
     /// Another release wrote them.
-    #[error("the inputs have version {0}, and this build replays version {VERSION}")]
+    #[error("the inputs have version {0}, and this build replays versions 2 to {VERSION}")]
     Version(u8),
     /// They are damaged.
     #[error("the inputs are damaged")]
@@ -78,8 +79,20 @@ impl Page {
     pub fn decode(bytes: &[u8]) -> Result<Self, PageError> {
         match bytes.split_first().ok_or(PageError::Damaged)? {
             (&VERSION, page) => decode(page).ok_or(PageError::Damaged),
+            (2, page) => decode(page).map(Page::<SaveFormat2>::migrate).ok_or(PageError::Damaged),
             (&other, _) => Err(PageError::Version(other)),
         }
+    }
+}
+
+impl Page<SaveFormat2> {
+    fn migrate(self) -> Page {
+        let Self { opening, unreadable_save, checksum, inputs } = self;
+        let opening = opening.map(|opening| {
+            let (settings, save) = *opening;
+            Box::new((Settings { replays_journal_2: true, ..settings }, save.into()))
+        });
+        Page { opening, unreadable_save, checksum, inputs }
     }
 }
 

@@ -68,7 +68,7 @@ impl Server {
             Request::Sell { vendor, item } => merchant::sell(world, player, vendor, item),
             Request::Deposit { items, gold } => bank::deposit(world, player, &items, gold),
             Request::Withdraw { items, gold } => bank::withdraw(world, player, &items, gold),
-            Request::Say { channel, text } => self.say(player, channel, text),
+            Request::Say { channel, text } => self.say(from, player, channel, text),
             Request::Select { target, on } => shrines::select(world, player, target, on),
             Request::Activate { target } => shrines::activate(world, player, target),
             Request::Operate { control, index } => {

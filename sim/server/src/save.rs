@@ -1,14 +1,13 @@
-//! The save: its format, and when one is written.
+//! The world's save file.
 //!
 //! The world and all its characters are one file, captured within one frame, so that no crash can
 //! keep one half of a trade.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::Duration;
 
 use glam::Vec2;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Kind, Private, Role, Spawn, Zone};
@@ -16,26 +15,45 @@ use sim_shared::map::Map;
 use sim_shared::sheet::{Kit, Sheet, is_valid_name};
 
 use crate::combat::{restore, show_sheet, town_spot};
+use crate::limits::Timers;
 use crate::world::World;
-use crate::{Carried, Effect};
+use crate::{Carried, Displaced};
 
-const FORMAT: u32 = 2;
-
-/// Anyone who gets in can make a character, so there is a most.
-const MAX_CHARACTERS: usize = 10_000;
+const FORMAT: u32 = 3;
 
 /// All that outlasts a server's life. The default is a new world.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Save {
     format: u32,
     pub(crate) items_made: u32,
+    pub(crate) raids_repelled: u32,
+    /// Shared, so that a capture does not copy those who are away.
+    pub(crate) characters: BTreeMap<String, Arc<Character>>,
+    /// Those of them that are only copies of what their players keep.
+    pub(crate) carried: BTreeMap<String, Carried>,
+    pub(crate) displaced: Vec<Displaced>,
+    /// By character, for those that have any running.
+    pub(crate) timers: BTreeMap<String, Timers>,
+}
+
+/// A save as format 2 had it, in a file or in a journal of version 2.
+#[derive(Deserialize)]
+pub(crate) struct SaveFormat2 {
+    #[serde(rename = "format")]
+    _format: u32,
+    items_made: u32,
     #[serde(default)]
     raids_repelled: u32,
-    /// Shared, so that a capture does not copy those who are away.
     characters: BTreeMap<String, Arc<Character>>,
-    /// Those of them that are only copies of what their players keep.
     #[serde(default)]
-    pub(crate) carried: BTreeMap<String, Carried>,
+    carried: BTreeMap<String, Carried>,
+}
+
+impl From<SaveFormat2> for Save {
+    fn from(old: SaveFormat2) -> Self {
+        let SaveFormat2 { items_made, raids_repelled, characters, carried, .. } = old;
+        Self { items_made, raids_repelled, characters, carried, ..Self::default() }
+    }
 }
 
 /// Why a save or a character file cannot be opened.
@@ -48,6 +66,9 @@ pub enum SaveError {
     /// A later release wrote it.
     #[error("it has format {0}, and this build reads up to format {1}")]
     Newer(u32, u32),
+    /// No release wrote it.
+    #[error("it has format {0}, which no release has written")]
+    Older(u32),
     /// It holds a character that no play could lead to.
     #[error("the character {0:?} is impossible: {1}")]
     Impossible(String, &'static str),
@@ -61,6 +82,8 @@ impl Default for Save {
             raids_repelled: 0,
             characters: BTreeMap::new(),
             carried: BTreeMap::new(),
+            displaced: Vec::new(),
+            timers: BTreeMap::new(),
         }
     }
 }
@@ -68,9 +91,13 @@ impl Default for Save {
 impl Save {
     /// Reads the text of a save file.
     pub fn from_json(json: &str) -> Result<Self, SaveError> {
-        let save = Self { format: FORMAT, ..read_json(json, FORMAT)? };
+        let save: Self = match read_format(json, 2..=FORMAT)? {
+            2 => serde_json::from_str::<SaveFormat2>(json)?.into(),
+            _ => serde_json::from_str(json)?,
+        };
         let mut item_ids = BTreeSet::new();
-        for (name, character) in &save.characters {
+        let displaced = save.displaced.iter().map(|it| (&it.name, &it.character));
+        for (name, character) in save.characters.iter().chain(displaced) {
             let mut items = character.sheet.items();
             let flaw = if !is_valid_name(name) {
                 "its name is not allowed"
@@ -98,6 +125,11 @@ impl Save {
         self.carried.iter().map(|(name, carried)| (name.as_str(), carried))
     }
 
+    /// The copies that namesakes have displaced.
+    pub fn displaced(&self) -> &[Displaced] {
+        &self.displaced
+    }
+
     /// How many raids the world has beaten off.
     pub fn raids_repelled(&self) -> u32 {
         self.raids_repelled
@@ -110,16 +142,19 @@ impl Save {
 }
 
 /// Reads the format's number first, since nothing else of a newer file can be judged.
-pub(crate) fn read_json<T: DeserializeOwned>(json: &str, newest: u32) -> Result<T, SaveError> {
+pub(crate) fn read_format(json: &str, known: RangeInclusive<u32>) -> Result<u32, SaveError> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,
     }
     let Header { format } = serde_json::from_str(json)?;
-    if format > newest {
-        return Err(SaveError::Newer(format, newest));
+    if format > *known.end() {
+        Err(SaveError::Newer(format, *known.end()))
+    } else if format < *known.start() {
+        Err(SaveError::Older(format))
+    } else {
+        Ok(format)
     }
-    Ok(serde_json::from_str(json)?)
 }
 
 /// A character while it is not in the world.
@@ -171,82 +206,5 @@ impl Character {
         world.insert(player);
         restore(world, id, self.hp, self.mana);
         world.place(id, zone, at);
-    }
-}
-
-/// Keeps the characters, and has at most one save on its way to the disk.
-#[derive(Clone)]
-pub(crate) struct Saves {
-    pub(crate) save: Save,
-    wanted: bool,
-    writing: bool,
-    began_at: Duration,
-    pub(crate) written: u64,
-}
-
-impl Saves {
-    pub(crate) fn new(save: Save) -> Self {
-        Self { save, wanted: false, writing: false, began_at: Duration::ZERO, written: 0 }
-    }
-
-    pub(crate) fn character(&self, name: &str) -> Option<&Character> {
-        self.save.characters.get(name).map(Arc::as_ref)
-    }
-
-    pub(crate) fn has_room_for(&self, name: &str) -> bool {
-        self.save.characters.len() < MAX_CHARACTERS || self.character(name).is_some()
-    }
-
-    pub(crate) fn keep(&mut self, name: &str, character: Character) {
-        self.save.characters.insert(name.into(), Arc::new(character));
-    }
-
-    pub(crate) fn forget(&mut self, name: &str) {
-        self.save.characters.remove(name);
-    }
-
-    pub(crate) fn raids_repelled(&self) -> u32 {
-        self.save.raids_repelled
-    }
-
-    pub(crate) fn count_raid(&mut self) {
-        self.save.raids_repelled = self.save.raids_repelled.saturating_add(1);
-        self.want();
-    }
-
-    /// Has a save begin as soon as none is being written.
-    pub(crate) fn want(&mut self) {
-        self.wanted = true;
-    }
-
-    pub(crate) fn tick(&mut self, world: &mut World, autosave: Option<Duration>) {
-        let is_due =
-            autosave.is_some_and(|period| world.now.saturating_sub(self.began_at) >= period);
-        if self.writing || !(self.wanted || is_due) {
-            return;
-        }
-        for player in world.players() {
-            self.keep(player.name().expect("the entity is a player"), Character::capture(player));
-        }
-        self.save.items_made = world.items_made;
-        (self.wanted, self.writing, self.began_at) = (false, true, world.now);
-        world.effects.push(Effect::Save(self.save.clone()));
-    }
-
-    pub(crate) fn finished(
-        &mut self,
-        world: &mut World,
-        result: Result<(), String>,
-        stopping: bool,
-    ) {
-        self.writing = false;
-        self.written += u64::from(result.is_ok());
-        world.effects.push(match &result {
-            Ok(()) => Effect::Info(format!("saved, characters: {}", self.save.characters.len())),
-            Err(cause) => Effect::Error(format!("could not save: {cause}")),
-        });
-        if stopping && !self.wanted {
-            world.effects.push(Effect::Stopped { saved: result.is_ok() });
-        }
     }
 }

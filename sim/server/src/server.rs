@@ -15,7 +15,7 @@ use crate::loot::Loot;
 use crate::monsters::Monsters;
 use crate::party::Parties;
 use crate::replication::Replication;
-use crate::save::Saves;
+use crate::saves::Saves;
 use crate::session::Session;
 use crate::systems::Systems;
 use crate::trade::Trades;
@@ -140,7 +140,7 @@ impl Server {
         &self.refusals
     }
 
-    /// How many saves have reached the disk in this life.
+    /// How many saves have reached the disk in this life, besides those that only precede a hand-back.
     pub fn saves_finished(&self) -> u64 {
         self.saves.written
     }
@@ -174,7 +174,10 @@ impl Server {
         }
         mark("save");
         self.hand_back_changes();
-        self.saves.tick(&mut self.world, self.settings.autosave);
+        if self.saves.poll_due(now, self.settings.autosave) {
+            self.store_all_timers();
+            self.saves.begin(&mut self.world);
+        }
     }
 
     pub(crate) fn stop(&mut self, reason: &str) {

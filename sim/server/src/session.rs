@@ -2,19 +2,17 @@
 
 use sim_shared::entity::EntityId;
 use sim_shared::message::{MapSet, Parting, Pulse, ToClient, ToServer};
-use sim_shared::request::SWING_S;
 use sim_shared::sheet::{Kit, is_valid_name};
 use sim_shared::{Bucket, Defect};
 
+use crate::limits::{Limit, RateLimits, Timers};
 use crate::save::Character;
 use crate::stride::Stride;
+use crate::world::World;
 use crate::{Applicant, Connection, Effect, Server};
 
 /// No honest client comes near this, even with the requests of a long outage arriving at once.
-const REQUESTS: Bucket = Bucket::new(100.0, 500.0);
-
-/// Blows may arrive in a bunch, but never faster on average than they can be struck.
-const SWINGS: Bucket = Bucket::new(1.0 / SWING_S, 3.0);
+pub(crate) const REQUESTS: Bucket = Bucket::new(100.0, 500.0);
 
 #[derive(Clone)]
 pub(crate) struct Session {
@@ -22,12 +20,20 @@ pub(crate) struct Session {
     /// Reserved at admission. The entity exists once its map does.
     pub(crate) player: EntityId,
     pub(crate) loaded: MapSet,
-    pub(crate) swings: Bucket,
+    pub(crate) limits: RateLimits,
     /// The character as it was last handed back, if its player keeps it.
     pub(crate) handed_back: Option<Character>,
     identity: u64,
-    requests: Bucket,
     stride: Stride,
+}
+
+impl Session {
+    fn store_timers(&self, world: &World, timers: &mut Timers) {
+        timers.store_rate_limits(world, &self.limits);
+        if let Some(private) = world.get(self.player).and_then(|it| it.private.as_ref()) {
+            timers.store_cooldowns(world, private.casting.cooldowns);
+        }
+    }
 }
 
 impl Server {
@@ -39,7 +45,7 @@ impl Server {
             return;
         }
         let Applicant { name, identity, kit, brought } = applicant;
-        self.take_in(&name, identity, brought);
+        let was_here = self.take_in(&name, identity, brought);
         if self.saves.character(&name).is_none() {
             let kit = if self.settings.starter_kits { kit } else { Kit::default() };
             self.saves.keep(&name, Character::new(&mut self.world, &kit));
@@ -53,19 +59,25 @@ impl Server {
         }
         self.world.log(format!("{name} joined"));
         self.replication.add_viewer(connection, player);
+        if self.settings.replays_journal_2 {
+            self.saves.save.timers.remove(&name);
+        }
         let (loaded, stride) = (MapSet::default(), Stride::default());
         let session = Session {
             name: name.clone(),
             player,
             loaded,
-            swings: SWINGS,
+            limits: self.saves.timers(&name).rate_limits(&self.world),
             handed_back: None,
             identity,
-            requests: REQUESTS,
             stride,
         };
         self.sessions.insert(connection, session);
-        self.hand_back(connection, &name);
+        if was_here {
+            self.hand_back(connection, &name);
+        } else {
+            self.hand_back_unsaved(connection, &name);
+        }
     }
 
     fn make_room_for(&mut self, applicant: &Applicant) -> Result<(), Parting> {
@@ -83,7 +95,8 @@ impl Server {
             }
             self.dismiss(old, Parting::Replaced);
         }
-        if self.sessions.len() >= self.settings.max_players || !self.saves.has_room_for(name) {
+        let has_room = self.saves.has_room_for(name, *identity);
+        if self.sessions.len() >= self.settings.max_players || !has_room {
             return Err(Parting::ServerFull);
         }
         Ok(())
@@ -105,6 +118,8 @@ impl Server {
                 let character = self.saves.character(name).expect("admission keeps a character");
                 if self.world.need(character.map) {
                     character.spawn(&mut self.world, *player, name);
+                    self.world.private_mut(*player).casting.cooldowns =
+                        self.saves.timers(name).cooldowns(&self.world);
                     self.systems.welcome(&mut self.world, *player);
                 }
             }
@@ -121,16 +136,23 @@ impl Server {
                 }
                 session.loaded = loaded;
                 if let Some(step) = step {
-                    session.stride.judge(&mut self.world, session.player, stamp_ms, step);
+                    let Session { stride, limits, player, .. } = session;
+                    stride.judge(&mut self.world, limits, *player, stamp_ms, step);
                 }
             }
             ToServer::Request { id, actor, request } => {
-                if session.requests.take(self.world.now, 1.0) {
+                if session.limits[Limit::Requests].take(self.world.now, 1.0) {
                     self.answer(connection, id, actor, request);
                 } else {
                     self.dismiss(connection, Parting::Misbehaved);
                 }
             }
+        }
+    }
+
+    pub(crate) fn store_all_timers(&mut self) {
+        for session in self.sessions.values() {
+            session.store_timers(&self.world, self.saves.timers(&session.name));
         }
     }
 
@@ -140,7 +162,9 @@ impl Server {
     }
 
     pub(crate) fn part(&mut self, connection: Connection, why: Parting) {
-        let Some(Session { name, player, .. }) = self.sessions.remove(&connection) else { return };
+        let Some(session) = self.sessions.remove(&connection) else { return };
+        session.store_timers(&self.world, self.saves.timers(&session.name));
+        let Session { name, player, .. } = session;
         self.replication.remove_viewer(connection);
         if self.world.get(player).is_some() {
             self.trades.forget(&mut self.world, player);

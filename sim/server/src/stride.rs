@@ -10,6 +10,7 @@ use sim_shared::message::{Happening, Step};
 use sim_shared::movement::{LUNGE_COOLDOWN, LUNGE_LASTS, Lunge, MAX_UNCONFIRMED, WALK_SPEED};
 use sim_shared::{Bucket, Defect, millis};
 
+use crate::limits::{Limit, RateLimits};
 use crate::world::World;
 
 /// By the server's clock, from which an owner's may drift.
@@ -22,10 +23,11 @@ const SLACK: f32 = WALK_SPEED * 0.0015;
 const UNHEARD_S: f32 = MAX_UNCONFIRMED.as_secs_f32() + 1.0;
 const UNHEARD_LUNGES: f32 = UNHEARD_S / LUNGE_COOLDOWN.as_secs_f32() + 1.0;
 
-#[derive(Clone)]
+pub(crate) const METRES: Bucket = Bucket::new(FASTEST, FASTEST * UNHEARD_S);
+pub(crate) const LUNGES: Bucket = Bucket::new(1.1 / LUNGE_COOLDOWN.as_secs_f32(), UNHEARD_LUNGES);
+
+#[derive(Clone, Default)]
 pub(crate) struct Stride {
-    metres: Bucket,
-    lunges: Bucket,
     /// The owner's count of lunges, as last heard.
     lunge_count: u8,
     /// What is left of the extra distance, and the stamp at which it lapses.
@@ -34,22 +36,16 @@ pub(crate) struct Stride {
     last_stamp_ms: u64,
 }
 
-impl Default for Stride {
-    fn default() -> Self {
-        Self {
-            metres: Bucket::new(FASTEST, FASTEST * UNHEARD_S),
-            lunges: Bucket::new(1.1 / LUNGE_COOLDOWN.as_secs_f32(), UNHEARD_LUNGES),
-            lunge_count: 0,
-            lunge_metres: 0.0,
-            lunge_until_ms: 0,
-            last_stamp_ms: 0,
-        }
-    }
-}
-
 impl Stride {
     /// Moves the player, or sends them back. Steps come in the order of their stamps.
-    pub(crate) fn judge(&mut self, world: &mut World, player: EntityId, stamp_ms: u64, step: Step) {
+    pub(crate) fn judge(
+        &mut self,
+        world: &mut World,
+        limits: &mut RateLimits,
+        player: EntityId,
+        stamp_ms: u64,
+        step: Step,
+    ) {
         let Some(entity) = world.get(player) else { return };
         let (zone, from, private) = (entity.status.zone, entity.at(), world.private(player));
         let is_free = private.bound && !entity.status.dead && private.travelling.is_none();
@@ -57,10 +53,10 @@ impl Stride {
             return;
         }
         let seconds = stamp_ms.saturating_sub(self.last_stamp_ms) as f32 / 1e3;
-        self.count_lunges(world, player, stamp_ms, step.lunges);
+        self.count_lunges(world, &mut limits[Limit::Lunges], player, stamp_ms, step.lunges);
         self.last_stamp_ms = stamp_ms;
 
-        let walkable = (WALK_SPEED * seconds + SLACK).min(self.metres.level(world.now));
+        let walkable = (WALK_SPEED * seconds + SLACK).min(limits[Limit::Metres].level(world.now));
         let Some(distance) = self.measure(world, player, step.pos, walkable + self.lunge_metres)
         else {
             world.private_mut(player).thrown_back += 1;
@@ -69,7 +65,7 @@ impl Stride {
         };
         let lunged = (distance - walkable).clamp(0.0, self.lunge_metres);
         self.lunge_metres -= lunged;
-        self.metres.take(world.now, (distance - lunged).min(walkable));
+        limits[Limit::Metres].take(world.now, (distance - lunged).min(walkable));
         let to = step.pos.xz();
         let mut pos =
             if to == from { world[player].pose.pos } else { world.map(zone).on_ground(to) };
@@ -95,13 +91,20 @@ impl Stride {
         map.walking_distance(from.xz(), to.xz(), limit)
     }
 
-    fn count_lunges(&mut self, world: &mut World, player: EntityId, stamp_ms: u64, count: u8) {
+    fn count_lunges(
+        &mut self,
+        world: &mut World,
+        lunges: &mut Bucket,
+        player: EntityId,
+        stamp_ms: u64,
+        count: u8,
+    ) {
         if self.last_stamp_ms > self.lunge_until_ms {
             self.lunge_metres = 0.0;
         }
         let claimed = count.wrapping_sub(std::mem::replace(&mut self.lunge_count, count));
         for _ in 0..claimed {
-            if !self.lunges.take(world.now, 1.0) {
+            if !lunges.take(world.now, 1.0) {
                 break;
             }
             let range = Lunge::Charge.range();

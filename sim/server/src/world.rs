@@ -30,7 +30,8 @@ pub(crate) struct World {
     pub(crate) items_made: u32,
     /// The dungeons whose gates let bodies through.
     pub(crate) open_gates: Vec<Zone>,
-    epoch: Duration,
+    /// The wall clock when `now` was 0, since the Unix epoch.
+    pub(crate) epoch: Duration,
     entities: ById<Entity>,
     ids_used: u32,
     defect: Option<Defect>,

@@ -28,6 +28,17 @@ impl Bucket {
         self.level(now) >= self.capacity
     }
 
+    /// How long after `now` it will be full.
+    pub fn time_to_fill(&self, now: Duration) -> Duration {
+        Duration::from_secs_f32((self.capacity - self.level(now)) / self.per_second)
+    }
+
+    /// Drains it so that it is full `time` after `now`, or as far as it can be drained.
+    pub fn drain_for(&mut self, now: Duration, time: Duration) {
+        let level = self.capacity - time.as_secs_f32() * self.per_second;
+        (self.level, self.at) = (level.max(0.0), now);
+    }
+
     /// Takes `amount` if it holds that much.
     pub fn take(&mut self, now: Duration, amount: f32) -> bool {
         let level = self.level(now);

@@ -17,7 +17,7 @@ use crate::systems::chat::Line;
 use crate::systems::mechanisms::Mechanisms;
 
 /// The version of the wire format. Peers of different versions do not play together.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// The most bytes in a snapshot. With ENet's headers it stays within IPv6's least MTU, 1280.
 pub const MAX_SNAPSHOT: usize = 1180;

@@ -10,6 +10,8 @@ use crate::password::{Challenge, Response};
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum FromGate {
     Challenge(Challenge),
+    /// This world hands characters back, so a leaver should wait for theirs.
+    HandsBack,
     /// The player's character, for them to keep.
     Character(Box<Character>),
 }

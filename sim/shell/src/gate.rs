@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
-use sim_server::{Character, Connection, Input};
+use sim_server::{Character, Connection, Input, Server};
 use sim_shared::Bucket;
 use sim_shared::message::{Parting, ToClient, VERSION};
 
@@ -31,10 +31,10 @@ pub(crate) struct Gate {
     /// The host's own player has connection 0.
     connections_made: u32,
     guesses: BTreeMap<IpAddr, Bucket>,
-    /// Whether it has handed back any character. If so, none is cut off in mid-air by a dismissal.
+    /// Whether players keep their characters. If so, none is cut off in mid-air by a dismissal.
     pub(crate) hands_back: bool,
-    /// Those who said farewell in this frame.
-    leavers: Vec<Connection>,
+    /// Those that the server has forgotten, and why. Each stays open while it is owed a character.
+    closing: BTreeMap<Connection, Parting>,
 }
 
 /// Connected, and not yet authenticated.
@@ -49,6 +49,7 @@ impl Gate {
     pub(crate) fn new(
         password: String,
         max_players: usize,
+        hands_back: bool,
         padding: usize,
         entropy: [u8; 32],
     ) -> Self {
@@ -63,8 +64,8 @@ impl Gate {
             slots: BTreeMap::new(),
             connections_made: 0,
             guesses: BTreeMap::new(),
-            hands_back: false,
-            leavers: Vec::new(),
+            hands_back,
+            closing: BTreeMap::new(),
         }
     }
 
@@ -110,26 +111,24 @@ impl Gate {
     }
 
     pub(crate) fn hand_back(&mut self, to: Connection, character: Character) {
-        self.hands_back = true;
         if let Some(&slot) = self.slots.get(&to) {
             self.say(slot, &FromGate::Character(Box::new(character)));
         }
     }
 
     pub(crate) fn dismiss(&mut self, connection: Connection, why: Parting) {
-        if let Some(slot) = self.slots.remove(&connection) {
+        self.closing.entry(connection).or_insert(why);
+    }
+
+    pub(crate) fn flush(&mut self, machine: &mut impl Machine, server: &Server) {
+        for (connection, why) in self.closing.extract_if(.., |it, _| !server.owes_character(*it)) {
+            let Some(slot) = self.slots.remove(&connection) else { continue };
             self.admitted.remove(&slot);
             if self.hands_back {
                 self.endpoint.close_when_heard(slot, why);
             } else {
                 self.endpoint.close(slot, why);
             }
-        }
-    }
-
-    pub(crate) fn flush(&mut self, machine: &mut impl Machine) {
-        while let Some(leaver) = self.leavers.pop() {
-            self.dismiss(leaver, Parting::Left);
         }
         self.endpoint.flush(machine);
     }
@@ -184,7 +183,7 @@ impl Gate {
                 ToGate::Farewell => {
                     let leaver = *self.admitted.get(&slot)?;
                     inputs.push(Input::Parted(leaver, Parting::Left));
-                    self.leavers.push(leaver);
+                    self.dismiss(leaver, Parting::Left);
                 }
             },
         }
@@ -213,6 +212,9 @@ impl Gate {
         let connection = Connection(self.connections_made);
         self.admitted.insert(slot, connection);
         self.slots.insert(connection, slot);
+        if self.hands_back {
+            self.say(slot, &FromGate::HandsBack);
+        }
         inputs.push(Input::Applied(connection, applicant));
     }
 

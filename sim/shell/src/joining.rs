@@ -204,10 +204,8 @@ impl Joining {
                 response.brought = keeping.newest.clone().map(Box::new);
                 self.say(slot, &ToGate::Response(Box::new(response)));
             }
-            FromGate::Character(character) => {
-                self.is_carrying = true;
-                keeping.take(machine, *character);
-            }
+            FromGate::HandsBack => self.is_carrying = true,
+            FromGate::Character(character) => keeping.take(machine, *character),
         }
         Some(())
     }

@@ -54,6 +54,7 @@ impl Serving {
         let save_path = format!("saves/{}.json", config.world);
         let save = open_world(machine, &save_path)?;
         machine.watch(STOP_FILE);
+        let hands_back = config.carried_characters.unwrap_or(role != Role::Server);
         let (mut address, mut gate) = (None, None);
         if role != Role::Solo {
             let wanted = SocketAddr::new(config.bind, config.port);
@@ -64,6 +65,7 @@ impl Serving {
             gate = Some(Gate::new(
                 config.password,
                 config.max_players,
+                hands_back,
                 options.padding,
                 machine.entropy(),
             ));
@@ -74,7 +76,7 @@ impl Serving {
         settings.max_players = config.max_players;
         settings.autosave = config.autosave;
         settings.starter_kits = config.starter_kits || role == Role::Solo;
-        settings.carried_characters = config.carried_characters.unwrap_or(role != Role::Server);
+        settings.carried_characters = hands_back;
         settings.solo = role == Role::Solo;
         settings.seed = options.seed;
         settings.epoch_ms = millis(machine.wall_clock());
@@ -149,7 +151,7 @@ impl Serving {
             !is_built
         });
         if let Some(gate) = &mut self.gate {
-            gate.flush(machine);
+            gate.flush(machine, &self.server);
         }
         let (exit, since) = self.stopped?;
         let Some(gate) = &mut self.gate else { return Some(exit) };

@@ -4,19 +4,19 @@
 //! |---|---|---|
 //! | a starter kit, a brought character, a monster's drop | a pickup, a trade | a potion, a discard, expiry, a closed dungeon |
 //!
-//! The other systems name theirs in [`Rules::pay`].
+//! The other systems name theirs in [`Rules::pay`]. A restart is no source and no sink: whoever comes
+//! back with a file from before it must have what the opened save says.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sim_server::{Effect, Input, Save};
+use sim_server::{Effect, Save};
 use sim_shared::content::SpeciesStats;
 use sim_shared::entity::{Entity, EntityId, Kind, TradeSide};
-use sim_shared::message::ToClient;
 use sim_shared::request::Request;
 use sim_shared::sheet::{Item, ItemId, Kit, Sheet};
 
-use super::carried::Entry;
+use super::carried::{Admission, ByName, Origin};
 use super::docket::{Docket, Subject};
 use super::rules::{DROP_LASTS, is_drop, sheet};
 use super::scene::{Asked, Cause, Change, Scene};
@@ -27,9 +27,9 @@ pub(super) const CHECK: &str = "ledger";
 #[derive(Clone)]
 pub(super) struct Ledger {
     /// What each character holds who is not in the world.
-    away: BTreeMap<String, Goods>,
+    away: ByName<Goods>,
     /// What each new character is owed, until it is first seen.
-    kits: BTreeMap<String, Kit>,
+    kits: ByName<Kit>,
     grants_kits: bool,
     /// When each drop fell.
     pub(super) fell_at: BTreeMap<EntityId, Duration>,
@@ -96,11 +96,17 @@ impl Goods {
 
 impl Ledger {
     pub(super) fn new(save: &Save, grants_kits: bool) -> Self {
-        let away = save.characters().map(|(name, it)| (name.into(), Goods::of(&it.sheet)));
-        Self { away: away.collect(), kits: BTreeMap::new(), grants_kits, fell_at: BTreeMap::new() }
+        let away = ByName::of(save, |it| Goods::of(&it.sheet));
+        Self { away, kits: ByName::default(), grants_kits, fell_at: BTreeMap::new() }
     }
 
-    pub(super) fn judge(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
+    pub(super) fn judge(
+        &mut self,
+        scene: &Scene,
+        admission: Option<&Admission>,
+        systems: &[Box<dyn Rules>],
+        docket: &mut Docket,
+    ) {
         let moves_goods = |change: &Change| match *change {
             Change::Stayed(before, after) => sheet(before) != sheet(after),
             Change::Came(it) | Change::Went(it) => is_drop(it) || it.private.is_some(),
@@ -114,29 +120,39 @@ impl Ledger {
             self.census(scene, docket);
         }
         for effect in scene.effects {
-            match (effect, scene.input) {
-                (Effect::Save(save), _) => self.audit_save(scene, save, docket),
-                (Effect::Send(_, ToClient::Welcome { .. }), Input::Applied(_, applicant))
-                    if !self.away.contains_key(&applicant.name) =>
-                {
-                    let kit = if self.grants_kits { applicant.kit.clone() } else { Kit::default() };
-                    self.kits.entry(applicant.name.clone()).or_insert(kit);
-                }
-                _ => {}
+            if let Effect::Save(save) = effect {
+                self.audit_save(scene, save, docket);
             }
+        }
+        admission.into_iter().for_each(|it| self.admit(it, docket));
+        if let Some((_, applicant)) = scene.admitted()
+            && !self.away.current.contains_key(&applicant.name)
+        {
+            let kit = if self.grants_kits { applicant.kit.clone() } else { Kit::default() };
+            self.kits.current.entry(applicant.name.clone()).or_insert(kit);
         }
     }
 
-    /// Writes off the copy that the world had, and takes what was brought, or a kit, as a source.
-    pub(super) fn enter(&mut self, &Entry { applicant, brought }: &Entry) {
-        let name = applicant.name.clone();
-        if let Some(character) = brought {
-            self.kits.remove(&name);
-            self.away.insert(name, Goods::of(&character.sheet));
-        } else {
-            self.away.remove(&name);
-            let kit = if self.grants_kits { applicant.kit.clone() } else { Kit::default() };
-            self.kits.insert(name, kit);
+    /// What is brought from another world is a source, and replaces the copy that this one had.
+    fn admit(
+        &mut self,
+        admission @ Admission { applicant, origin, .. }: &Admission,
+        docket: &mut Docket,
+    ) {
+        self.away.switch(admission);
+        self.kits.switch(admission);
+        let Origin::Brought { character, forgotten } = origin else { return };
+        self.kits.current.remove(&applicant.name);
+        let saved = self.away.current.insert(applicant.name.clone(), Goods::of(&character.sheet));
+        if let Some((came_with, file)) = forgotten.as_ref().zip(applicant.brought.as_ref()) {
+            let wanted = saved.unwrap_or_else(|| Goods::of(came_with));
+            let cause = "a restart undid only one side of a transfer";
+            Goods::of(&file.sheet).audit(
+                wanted,
+                Subject::Character(&applicant.name),
+                cause,
+                docket,
+            );
         }
     }
 
@@ -150,7 +166,7 @@ impl Ledger {
                 Change::Came(_) => self.recall(name, now),
                 Change::Stayed(before, _) => sheet(before).map(Goods::of).unwrap_or_default(),
                 Change::Went(_) => {
-                    self.away.insert(name.into(), Goods::of(now));
+                    self.away.current.insert(name.into(), Goods::of(now));
                     continue;
                 }
             };
@@ -231,7 +247,7 @@ impl Ledger {
             let held = sheet(entity).into_iter().flat_map(Sheet::items);
             places.extend(held.chain(lying).map(|item| (*item, Subject::Entity(entity))));
         }
-        for (name, goods) in &self.away {
+        for (name, goods) in &self.away.current {
             places.extend(goods.items.iter().map(|item| (*item, Subject::Character(name))));
         }
         places.sort_by_key(|(item, _)| item.id);
@@ -249,7 +265,7 @@ impl Ledger {
         for (name, saved) in save.characters() {
             let wanted = playing.get(name).map(|sheet| Goods::of(sheet)).unwrap_or_else(|| {
                 let goods = self.recall(name, &saved.sheet);
-                self.away.insert(name.into(), goods.clone());
+                self.away.current.insert(name.into(), goods.clone());
                 goods
             });
             let cause = "a save holds other goods than the ledger";
@@ -261,8 +277,8 @@ impl Ledger {
     ///
     /// A kit names only kinds of item, so `seen` says which items they were.
     fn recall(&mut self, name: &str, seen: &Sheet) -> Goods {
-        self.away.remove(name).unwrap_or_else(|| {
-            let kit = self.kits.remove(name).unwrap_or_default();
+        self.away.current.remove(name).unwrap_or_else(|| {
+            let kit = self.kits.current.remove(name).unwrap_or_default();
             let id = |slot: usize| seen.bag.get(slot).map_or(ItemId(0), |item| item.id);
             let items =
                 kit.items.iter().enumerate().map(|(slot, &kind)| Item { id: id(slot), kind });

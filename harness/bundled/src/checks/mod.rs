@@ -17,6 +17,8 @@ mod tests;
 mod valid_state;
 mod wire;
 
+use std::time::Duration;
+
 use botnight_events::Finding;
 use botnight_probe::Gauge;
 use carried::Customs;
@@ -36,6 +38,7 @@ use wire::Wire;
 pub struct Checked {
     life: Life,
     atlas: Atlas,
+    customs: Customs,
     docket: Docket,
 }
 
@@ -44,7 +47,6 @@ struct Life {
     server: Server,
     effects: Vec<Effect>,
     past: Past,
-    customs: Customs,
     durable: Durable,
     ledger: Ledger,
     legal_action: LegalAction,
@@ -53,14 +55,13 @@ struct Life {
 }
 
 impl Life {
-    fn new(settings: Settings, save: Save, atlas: Atlas) -> Self {
+    fn new(settings: Settings, save: Save, atlas: Atlas, legal_action: LegalAction) -> Self {
         Self {
             effects: Vec::new(),
             past: Past::new(&settings),
-            customs: Customs::new(&save, settings.carried_characters),
             durable: Durable::new(&save),
             ledger: Ledger::new(&save, settings.starter_kits),
-            legal_action: LegalAction::default(),
+            legal_action,
             wire: Wire::default(),
             systems: systems::all(&save),
             server: Server::new(settings, save, atlas),
@@ -71,14 +72,20 @@ impl Life {
 impl Checked {
     /// Begins the first life, as [`Server::new`] does.
     pub fn new(settings: Settings, save: Save, atlas: Atlas) -> Self {
-        Self { life: Life::new(settings, save, atlas.clone()), atlas, docket: Docket::default() }
+        let mut customs = Customs::default();
+        customs.open(&save, settings.carried_characters);
+        let life = Life::new(settings, save, atlas.clone(), LegalAction::default());
+        Self { life, atlas, customs, docket: Docket::default() }
     }
 
     /// Ends this life, as a kill does unless it has stopped, and begins another from `save`.
     pub fn restart(&mut self, settings: Settings, save: Save) {
         self.life.durable.reopen(&save, self.docket.under(durable::CHECK));
         self.docket.begin_life();
-        self.life = Life::new(settings, save, self.atlas.clone());
+        self.customs.open(&save, settings.carried_characters);
+        let wall_clock = Duration::from_millis(settings.epoch_ms);
+        let legal_action = self.life.legal_action.reopen(&save, wall_clock);
+        self.life = Life::new(settings, save, self.atlas.clone(), legal_action);
     }
 
     /// Ends this life, after which the server could not open its save, for this reason.
@@ -97,18 +104,15 @@ impl Checked {
 
     /// Judges the world as it is, and all but the `earlier` effects, as the outcome of `input`.
     fn judge(&mut self, input: &Input, earlier: usize) {
-        let Life { server, effects, past, customs, durable, ledger, legal_action, wire, systems } =
+        let Life { server, effects, past, durable, ledger, legal_action, wire, systems } =
             &mut self.life;
-        let docket = &mut self.docket;
+        let (customs, docket) = (&mut self.customs, &mut self.docket);
         past.follow(input, server, &effects[earlier..], &self.atlas, |scene| {
             docket.now = scene.now;
             valid_state::judge(scene, docket.under(valid_state::CHECK));
-            durable.judge(scene, docket.under(durable::CHECK));
-            ledger.judge(scene, systems, docket.under(ledger::CHECK));
-            if let Some(entry) = customs.judge(scene, docket.under(durable::CHECK)) {
-                durable.enter(&entry);
-                ledger.enter(&entry);
-            }
+            let admission = customs.judge(scene, docket.under(durable::CHECK));
+            durable.judge(scene, admission.as_ref(), docket.under(durable::CHECK));
+            ledger.judge(scene, admission.as_ref(), systems, docket.under(ledger::CHECK));
             legal_action.judge(scene, systems, docket.under(legal_action::CHECK));
             wire.judge(scene, docket.under(wire::CHECK));
             if !matches!(scene.cause, Cause::Pulse(..)) {

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sim_server::{Connection, Effect, Input, Server, Settings};
+use sim_server::{Applicant, CharacterFile, Connection, Effect, Input, Server, Settings};
 use sim_shared::ById;
 use sim_shared::content::Species;
 use sim_shared::entity::{Entity, EntityId, Kind, Zone};
@@ -132,6 +132,23 @@ impl<'a> Scene<'a> {
         self.granted().filter(|asked| asked.actor == entity.id).map(|asked| asked.request)
     }
 
+    /// The player whom this input let in.
+    pub(super) fn admitted(&self) -> Option<(Connection, &'a Applicant)> {
+        let Input::Applied(connection, applicant) = self.input else { return None };
+        let is_welcome = |it: &Effect| matches!(it, Effect::Send(_, ToClient::Welcome { .. }));
+        self.effects.iter().any(is_welcome).then_some((*connection, applicant))
+    }
+
+    /// The characters that were handed back, and to whom.
+    pub(super) fn hand_backs(
+        &self,
+    ) -> impl Iterator<Item = (Connection, &'a CharacterFile)> + use<'a> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::HandBack(to, file) => Some((*to, &**file)),
+            _ => None,
+        })
+    }
+
     /// The monsters that fell, as they were.
     pub(super) fn fallen(&self) -> impl Iterator<Item = (&'a Entity, Species)> + use<'a> {
         self.stayed().filter_map(|(before, after)| match before.kind {
@@ -153,6 +170,11 @@ impl<'a> Scene<'a> {
 
     pub(super) fn wall_clock(&self) -> Duration {
         self.past.epoch + self.now
+    }
+
+    /// The wall clock at the start of a beat.
+    pub(super) fn wall_clock_at(&self, beat: Beat) -> Duration {
+        self.past.epoch + Duration::from_millis(BEAT_MS as u64) * beat
     }
 
     /// Whether a zone is a dungeon that everyone has left.

@@ -75,7 +75,11 @@ impl World {
     /// The same, from the text of the last save that was finished.
     pub(super) fn reopen(&mut self) {
         match Save::from_json(&self.disk.to_json()) {
-            Ok(save) => self.open(self.settings.clone(), save),
+            Ok(save) => {
+                let mut settings = self.settings.clone();
+                settings.epoch_ms += sim_shared::millis(self.now + FRAME);
+                self.open(settings, save);
+            }
             Err(why) => self.checked.lose_save(&why.to_string()),
         }
     }

@@ -16,6 +16,13 @@ fn the_golden_recordings_match_this_build() {
 }
 
 #[test]
+fn a_journal_of_version_2_replays_by_the_rules_that_it_was_made_under() {
+    let desk = Desk::new("");
+    fs::copy(fixture("formats/journal-2.mcap"), desk.path("old.mcap")).unwrap();
+    desk.says("replay old.mcap", 0, "identical");
+}
+
+#[test]
 fn a_defect_is_replayed_as_recorded_unless_another_is_asked_for() {
     let desk = Desk::new(STORY);
     desk.run("run story.toml --clock virtual", 0);

@@ -1,37 +1,33 @@
 //! Passing on what a player says, under their own name, to those who can hear it. None is logged.
 
-use std::collections::BTreeMap;
-
 use sim_shared::Bucket;
 use sim_shared::entity::{Entity, EntityId};
 use sim_shared::message::ToClient;
 use sim_shared::request::{Answer, Refusal};
 use sim_shared::systems::chat::{Channel, EARSHOT, Line, MAX_LINE};
 
+use crate::limits::Limit;
 use crate::world::require;
-use crate::{Effect, Server};
+use crate::{Connection, Effect, Server};
 
 /// One line becomes a reliable message to every player, so there are few of them.
-const LINES: Bucket = Bucket::new(0.5, 5.0);
-
-#[derive(Clone, Default)]
-pub(super) struct Chat(BTreeMap<EntityId, Bucket>);
-
-impl Chat {
-    pub(super) fn forget(&mut self, player: EntityId) {
-        self.0.remove(&player);
-    }
-}
+pub(crate) const LINES: Bucket = Bucket::new(0.5, 5.0);
 
 impl Server {
-    pub(crate) fn say(&mut self, player: EntityId, channel: Channel, text: String) -> Answer {
+    pub(crate) fn say(
+        &mut self,
+        from: Connection,
+        player: EntityId,
+        channel: Channel,
+        text: String,
+    ) -> Answer {
         let world = &mut self.world;
         let is_a_line = !text.trim().is_empty() && !text.contains(char::is_control);
         require(is_a_line && text.chars().count() <= MAX_LINE, Refusal::BadText)?;
         let party = self.parties.company(player);
         require(channel != Channel::Party || party.len() > 1, Refusal::NoParty)?;
-        let lines = self.systems.chat.0.entry(player).or_insert(LINES);
-        require(lines.take(world.now, 1.0), Refusal::TooSoon)?;
+        let session = self.sessions.get_mut(&from).expect("the request was vetted");
+        require(session.limits[Limit::ChatLines].take(world.now, 1.0), Refusal::TooSoon)?;
 
         let speaker = &world[player];
         let hears = |listener: &Entity| match channel {

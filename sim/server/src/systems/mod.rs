@@ -32,7 +32,6 @@ pub(crate) struct Systems {
     pub(crate) combo: combo::Combo,
     pub(crate) duels: duels::Duels,
     pub(crate) dungeons: dungeons::Dungeons,
-    chat: chat::Chat,
     raid: raid::Raid,
 }
 
@@ -45,7 +44,6 @@ impl Systems {
     /// Removes every reference to a player who is about to be despawned.
     pub(crate) fn forget(&mut self, world: &mut World, player: EntityId) {
         self.allies.forget(world, player);
-        self.chat.forget(player);
         self.duels.forget(world, player);
         self.dungeons.forget(player);
         shrines::forget(world, player);

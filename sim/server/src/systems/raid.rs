@@ -20,7 +20,7 @@ pub(super) struct Raid {
 impl Server {
     /// How many raids this world has beaten off, in all its lives.
     pub fn raids_repelled(&self) -> u32 {
-        self.saves.raids_repelled()
+        self.saves.save.raids_repelled
     }
 
     pub(crate) fn can_start_raid(&self) -> bool {

@@ -1,5 +1,7 @@
 //! What a world makes of the characters that are brought to it, whatever their players' files say.
 
+use std::time::Duration;
+
 use botnight_sim_server::{
     Applicant, Character, CharacterFile, Connection, Effect, Input, Save, Server, Settings,
 };
@@ -33,6 +35,8 @@ fn visit(
     let applicant = Applicant { name, identity, kit: Kit::default(), brought };
     server.apply(Input::Applied(connection, applicant));
     server.apply(Input::Parted(connection, Parting::Left));
+    server.apply(Input::Frame(Duration::ZERO));
+    server.apply(Input::Saved(Ok(())));
     let outcome = server.effects().find_map(|effect| match effect {
         Effect::HandBack(_, file) => Some(Ok(file.character)),
         Effect::Dismiss(_, why) => Some(Err((why, log.clone()))),
@@ -87,6 +91,24 @@ fn a_copy_goes_only_to_its_own_player_and_gives_way_to_a_version_from_elsewhere(
     assert_eq!(gold(1, None), 250);
     assert_eq!(gold(1, Some(richer)), 900);
     assert_eq!(gold(2, None), 0);
+    assert_eq!(gold(1, None), 900, "a namesake only sets a copy aside");
+}
+
+#[test]
+fn a_character_is_handed_back_once_its_save_has_finished_or_failed() {
+    for result in [Ok(()), Err("the disk is full".into())] {
+        let mut server = world();
+        let mut hand_backs = |input| {
+            server.apply(input);
+            server.effects().filter(|it| matches!(it, Effect::HandBack(..))).count()
+        };
+        let applicant =
+            Applicant { name: "ana".into(), identity: 1, kit: Kit::default(), brought: None };
+        assert_eq!(hand_backs(Input::Applied(Connection(1), applicant)), 1);
+        assert_eq!(hand_backs(Input::Parted(Connection(1), Parting::Left)), 0);
+        assert_eq!(hand_backs(Input::Frame(Duration::ZERO)), 0);
+        assert_eq!(hand_backs(Input::Saved(result)), 1);
+    }
 }
 
 /// Saves hold fingerprints. If this fails, a stale character file would pass for a newer one.

@@ -6,13 +6,14 @@ use serde_json::Value;
 use sim_shared::content::ItemKind;
 use sim_shared::entity::Kind;
 use sim_shared::sheet::Kit;
+use sim_shared::systems::abilities::Ability;
 use sim_shared::systems::allies::Ally;
 
 use crate::table::Table;
 
 /// One file of each format. They are never changed.
-const FORMAT_1: &str = include_str!("../../../../fixtures/saves/format-1.json");
 const FORMAT_2: &str = include_str!("../../../../fixtures/saves/format-2.json");
+const FORMAT_3: &str = include_str!("../../../../fixtures/saves/format-3.json");
 
 #[test]
 fn a_format_2_save_brings_back_its_bank_its_story_and_its_companion() {
@@ -28,28 +29,43 @@ fn a_format_2_save_brings_back_its_bank_its_story_and_its_companion() {
     table.frame();
     let written: Value = serde_json::from_str(&table.last_save.unwrap().to_json()).unwrap();
     let read: Value = serde_json::from_str(FORMAT_2).unwrap();
-    for key in ["format", "raids_repelled", "characters"] {
+    for key in ["items_made", "raids_repelled", "characters"] {
         assert_eq!(written[key], read[key]);
     }
 }
 
 #[test]
-fn a_format_1_save_opens_whole_and_is_written_back_whole() {
-    let mut table = Table::new(Save::from_json(FORMAT_1).unwrap());
+fn a_format_3_save_opens_whole_and_is_written_back_whole() {
+    let mut table = Table::new(Save::from_json(FORMAT_3).unwrap());
     table.join("ana", Kit::default());
     table.until_ready();
     let (ana, sheet) = (table.me(0), &table.clients[0].private().unwrap().sheet);
     assert_eq!((ana.at(), ana.status.hp, ana.status.level), (Vec2::new(16.0, -64.0), 87, 3));
     assert_eq!((sheet.gold, sheet.points(), ana.status.weapon), (131, 1, Some(ItemKind::Sword)));
+    assert_eq!(table.clients[0].private().unwrap().casting.cooldowns.end(Ability::Ward), 30);
 
     table.server.apply(Input::Stop("the test is over".into()));
     table.frame();
-    assert_eq!(table.last_save.unwrap(), Save::from_json(FORMAT_1).unwrap());
+    let mut written: Value = serde_json::from_str(&table.last_save.unwrap().to_json()).unwrap();
+    // It is rounded up each time that it is stored.
+    let full_at_ms = &mut written["timers"]["ana"]["rate_limits"]["chat_lines"];
+    assert!((9000..=9001).contains(&full_at_ms.as_u64().unwrap()), "{full_at_ms}");
+    *full_at_ms = 9000.into();
+    assert_eq!(written, serde_json::from_str::<Value>(FORMAT_3).unwrap());
+}
+
+#[test]
+fn a_clock_that_was_set_back_makes_no_cooldown_longer_than_it_is() {
+    let mut table = Table::new(Save::from_json(&FORMAT_3.replace("18000", "99000000")).unwrap());
+    table.join("ana", Kit::default());
+    table.until_ready();
+    let end = table.clients[0].private().unwrap().casting.cooldowns.end(Ability::Ward);
+    assert_eq!(end, Ability::Ward.stats().cooldown + 1);
 }
 
 #[test]
 fn a_character_that_was_left_dead_comes_back_dead() {
-    let mut table = Table::new(Save::from_json(FORMAT_1).unwrap());
+    let mut table = Table::new(Save::from_json(FORMAT_3).unwrap());
     table.join("bo", Kit::default());
     table.until_ready();
     assert!(table.me(0).status.dead);
@@ -58,12 +74,14 @@ fn a_character_that_was_left_dead_comes_back_dead() {
 #[test]
 fn a_save_that_is_cut_newer_or_impossible_is_refused_with_the_reason() {
     let cases = [
-        (FORMAT_1[..200].to_owned(), "it is damaged: EOF"),
-        (FORMAT_1.replace("\"format\": 1", "\"format\": 3"), "it has format 3"),
-        (FORMAT_1.replace("\"pelt\"", "\"wand\""), "unknown variant `wand`"),
-        (FORMAT_1.replace("131", "-131"), "invalid value: integer `-131`"),
-        (FORMAT_1.replace("\"id\": 9", "\"id\": 4"), "\"ana\" is impossible: it has an item"),
-        (FORMAT_1.replace("\"xp\": 50", "\"xp\": 5"), "spent points that it never had"),
+        (FORMAT_3[..200].to_owned(), "it is damaged: EOF"),
+        (FORMAT_3.replace("\"format\": 3", "\"format\": 4"), "it has format 4, and this build"),
+        (FORMAT_3.replace("\"format\": 3", "\"format\": 1"), "which no release has written"),
+        (FORMAT_3.replace("\"id\": 10", "\"id\": 4"), "\"bo\" is impossible: it has an item"),
+        (FORMAT_3.replace("\"pelt\"", "\"wand\""), "unknown variant `wand`"),
+        (FORMAT_3.replace("131", "-131"), "invalid value: integer `-131`"),
+        (FORMAT_3.replace("\"id\": 9", "\"id\": 4"), "\"ana\" is impossible: it has an item"),
+        (FORMAT_3.replace("\"xp\": 50", "\"xp\": 5"), "spent points that it never had"),
         (FORMAT_2.replace("700", "7000000000000"), "too much gold"),
         (FORMAT_2.replace("\"id\": 9", "\"id\": 1"), "that is also elsewhere"),
         (FORMAT_2.replace("summon", "flare"), "learned what no book teaches"),

@@ -10,7 +10,7 @@ use crate::lan::{Lan, SAVE, options};
 
 /// Written by the first release that had each. They are never changed.
 const FORMAT_1: &str = include_str!("../../../../fixtures/characters/format-1.json");
-const OLD_WORLD: &str = include_str!("../../../../fixtures/saves/format-1.json");
+const OLD_WORLD: &str = include_str!("../../../../fixtures/saves/format-2.json");
 
 const FILE: &str = "characters/ana.json";
 
@@ -124,7 +124,7 @@ fn a_file_that_is_corrupt_newer_or_impossible_stops_the_start_and_is_left_alone(
     let cases = [
         (String::new(), "it is damaged: EOF"),
         (FORMAT_1[..120].to_owned(), "it is damaged: EOF"),
-        (OLD_WORLD.to_owned(), "it is damaged: missing field `name`"),
+        (FORMAT_1.replace("\"name\"", "\"nom\""), "it is damaged: missing field `name`"),
         (FORMAT_1.replace("\"format\": 1", "\"format\": 99"), "it has format 99"),
         (FORMAT_1.replace("\"gem\"", "\"wand\""), "unknown variant `wand`"),
         (FORMAT_1.replace("250", "-250"), "invalid value: integer `-250`"),

@@ -2,49 +2,50 @@
 
 mod consent;
 mod frame;
+mod limits;
 mod outcome;
 mod permission;
 mod spoils;
 mod steps;
 mod vitals;
 
-use std::collections::BTreeMap;
+use std::time::Duration;
 
 use consent::Consent;
+use limits::Limits;
 pub(super) use permission::{Permission, Plea, need};
-use sim_shared::Bucket;
-use sim_shared::entity::{Entity, EntityId, Kind};
-use sim_shared::request::{Refusal, Request, SWING_S};
+use sim_server::Save;
+use sim_shared::entity::{Entity, Kind};
+use sim_shared::request::{Refusal, Request};
 pub(super) use spoils::{earned, shares};
-use steps::Allowance;
 pub(super) use steps::is_straight_way;
 pub(super) use vitals::Vitals;
 
 use super::docket::{Docket, Subject};
 use super::rules::is_drop;
-use super::scene::{Asked, Cause, Scene, ended};
+use super::scene::{Asked, Cause, Scene};
 use super::systems::Rules;
 
 pub(super) const CHECK: &str = "legal-action";
 
-/// Three blows may arrive in a bunch. The fraction covers rounding.
-const SWINGS: Bucket = Bucket::new(1.0 / SWING_S, 3.1);
-
 #[derive(Clone, Default)]
 pub(super) struct LegalAction {
-    allowances: BTreeMap<EntityId, Allowance>,
-    swings: BTreeMap<EntityId, Bucket>,
+    limits: Limits,
     consent: Consent,
 }
 
 impl LegalAction {
+    /// The check for a life that opens `save` at `wall_clock`.
+    pub(super) fn reopen(&self, save: &Save, wall_clock: Duration) -> Self {
+        Self { limits: self.limits.reopen(save, wall_clock), consent: Consent::default() }
+    }
+
     pub(super) fn judge(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
         match scene.cause {
             Cause::Frame => frame::judge(scene, systems, docket),
             Cause::Pulse(player, pulse) => {
-                let allowance = self.allowances.entry(player).or_default();
                 for (before, after) in scene.stayed() {
-                    allowance.judge(scene, pulse, before, after, docket);
+                    self.limits.of(player).steps.judge(scene, pulse, before, after, docket);
                 }
             }
             Cause::Request(asked) => match asked.answer {
@@ -61,10 +62,7 @@ impl LegalAction {
         let unexplained =
             scene.went().filter(|entity| !systems.iter().any(|it| it.removes(scene, entity)));
         unexplained.for_each(|entity| despawn(scene, entity, docket));
-        for seat in ended(scene.input, scene.effects).filter_map(|it| scene.past.seats.get(&it)) {
-            self.allowances.remove(&seat.player);
-            self.swings.remove(&seat.player);
-        }
+        self.limits.follow(scene, docket);
     }
 
     fn granted(
@@ -74,13 +72,8 @@ impl LegalAction {
         asked: Asked,
         docket: &mut Docket,
     ) {
-        let swings = self.swings.entry(asked.sender).or_insert(SWINGS);
-        let allowed = permission::of(scene, systems, asked).and_then(|()| match asked.request {
-            Request::Attack { .. } if !swings.take(scene.now, 1.0) => {
-                Err(("swings", "blows came faster than they can be struck"))
-            }
-            _ => Ok(()),
-        });
+        let allowed = permission::of(scene, systems, asked)
+            .and_then(|()| self.limits.of(asked.sender).take(scene, asked.request));
         match allowed {
             Ok(()) => outcome::judge(scene, systems, asked, docket),
             Err((field, cause)) => {

@@ -26,7 +26,7 @@ const BUNCH_LUNGES: f32 = BUNCH_S * LUNGES_PER_S + 1.0;
 /// How far one player may yet move.
 #[derive(Clone)]
 pub(super) struct Allowance {
-    /// By the server's clock.
+    /// By the server's wall clock.
     metres: Bucket,
     lunges: Bucket,
     /// What lunges add, and the owner's stamp at which that lapses.
@@ -53,6 +53,11 @@ impl Default for Allowance {
 }
 
 impl Allowance {
+    /// The owner's next connection has its own stamps and its own count of lunges.
+    pub(super) fn disconnect(&mut self) {
+        (self.extra.1, self.stamp_ms, self.lunge_count) = (0, 0, 0);
+    }
+
     pub(super) fn judge(
         &mut self,
         scene: &Scene,
@@ -87,7 +92,7 @@ impl Allowance {
         for _ in 0..step.lunges.wrapping_sub(self.lunge_count) {
             // Even one too many keeps the last alive: the server may have counted them otherwise.
             self.extra.1 = stamp_ms.saturating_add(millis(LUNGE_LASTS));
-            let is_due = self.lunges.take(scene.now, 1.0);
+            let is_due = self.lunges.take(scene.wall_clock(), 1.0);
             let granted = if is_due { range } else { std::mem::take(&mut self.unspent) };
             let held = self.extra.0 + granted;
             self.extra.0 = held.min(range * BUNCH_LUNGES);
@@ -109,7 +114,7 @@ impl Allowance {
         if from == to || !(from.is_finite() && to.is_finite()) {
             return;
         }
-        let on_foot = (FASTEST * seconds + SLACK).min(self.metres.level(scene.now));
+        let on_foot = (FASTEST * seconds + SLACK).min(self.metres.level(scene.wall_clock()));
         let (metres, most) = (from.distance(to), on_foot + self.extra.0);
         if metres > most {
             let detail =
@@ -121,7 +126,7 @@ impl Allowance {
         }
         let lunged = (metres - on_foot.min(FASTEST * seconds)).clamp(0.0, self.extra.0);
         self.extra.0 -= lunged;
-        self.metres.take(scene.now, (metres - lunged).min(on_foot));
+        self.metres.take(scene.wall_clock(), (metres - lunged).min(on_foot));
     }
 }
 

@@ -1,25 +1,19 @@
 //! A line reaches those who can hear it and nobody else, once, unchanged and under its speaker's name.
 
-use std::collections::BTreeMap;
-
 use sim_server::Effect;
-use sim_shared::Bucket;
-use sim_shared::entity::{Entity, EntityId};
+use sim_shared::entity::Entity;
 use sim_shared::message::ToClient;
 use sim_shared::request::Request;
 use sim_shared::systems::chat::{Channel, EARSHOT, MAX_LINE};
 
 use super::{Docket, Permission, Plea, Rules, Scene};
 use crate::checks::docket::Subject;
-use crate::checks::legal_action::{self, need};
+use crate::checks::legal_action::need;
 use crate::checks::rules::{ROUNDING, apart};
 use crate::checks::wire;
 
-/// Five lines may come in a bunch, and then one in two seconds. The fraction covers rounding.
-const LINES: Bucket = Bucket::new(0.5, 5.1);
-
-#[derive(Clone, Default)]
-pub(super) struct Chat(BTreeMap<EntityId, Bucket>);
+#[derive(Clone)]
+pub(super) struct Chat;
 
 impl Rules for Chat {
     fn permit(&self, Plea { request, .. }: Plea) -> Permission<bool> {
@@ -31,7 +25,6 @@ impl Rules for Chat {
     }
 
     fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
-        scene.went().for_each(|gone| _ = self.0.remove(&gone.id));
         let mut sent = Vec::from_iter(scene.effects.iter().filter_map(|effect| match effect {
             Effect::Send(to, ToClient::Chat(line)) => {
                 Some((scene.past.seats.get(to)?.player, line))
@@ -39,14 +32,6 @@ impl Rules for Chat {
             _ => None,
         }));
         if let Some((speaker, Request::Say { channel, text })) = scene.deed() {
-            if !self.0.entry(speaker.id).or_insert(LINES).take(scene.now, 1.0) {
-                docket.under(legal_action::CHECK).breach(
-                    speaker,
-                    "chat",
-                    "lines came too fast",
-                    "it was granted",
-                );
-            }
             for listener in scene.players() {
                 let said = (listener.id, speaker.name(), channel, text);
                 let place = sent

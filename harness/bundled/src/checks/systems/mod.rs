@@ -75,7 +75,7 @@ pub(super) fn all(save: &Save) -> Vec<Box<dyn Rules>> {
         Box::new(raid::Raid::new(save)),
         Box::new(bank::Bank),
         Box::new(books::Books),
-        Box::new(chat::Chat::default()),
+        Box::new(chat::Chat),
         Box::new(duels::Duels),
         Box::new(merchant::Merchant),
         Box::new(petting::Petting),

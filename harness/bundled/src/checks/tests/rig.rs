@@ -7,14 +7,14 @@ use botnight_bots::{Forged, Raw, Sight};
 use glam::Vec2;
 use serde_json::Value;
 use sim_client::Client;
-use sim_server::{Applicant, Connection, Effect, Input, Save, Settings};
-use sim_shared::FRAME;
+use sim_server::{Applicant, Character, Connection, Effect, Input, Save, Settings};
 use sim_shared::content::ItemKind::{Gem, Grimoire, Pelt, Potion, Sword};
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, Kind};
 use sim_shared::map::Atlas;
-use sim_shared::message::{ToClient, ToServer};
+use sim_shared::message::{Parting, ToClient, ToServer};
 use sim_shared::sheet::Kit;
+use sim_shared::{FRAME, millis};
 
 use crate::Checked;
 
@@ -27,27 +27,52 @@ pub(super) struct Rig {
     pub(super) checked: Checked,
     clients: Vec<Client>,
     now: Duration,
+    /// What each player was last handed back.
+    pub(super) files: [Option<Box<Character>>; 2],
+    /// The last save that the server began.
+    pub(super) save: Option<Save>,
 }
 
 impl Rig {
     /// Ana and Bo are ready, in town unless `save` has them elsewhere.
     pub(super) fn new(save: Save) -> Self {
-        let (mut settings, mut kit) = (Settings::default(), Kit::default());
-        (settings.max_players, settings.starter_kits) = (2, true);
-        (kit.gold, kit.items) = (100, vec![Sword, Potion, Pelt, Pelt, Gem, Grimoire]);
-        let checked = Checked::new(settings, save, ATLAS.clone());
-        let mut rig = Self {
-            checked,
-            clients: vec![Client::default(), Client::default()],
-            now: Duration::ZERO,
-        };
-        for (player, name) in ["ana", "bo"].into_iter().enumerate() {
-            let applicant =
-                Applicant { name: name.into(), identity: 0, kit: kit.clone(), brought: None };
-            rig.give(Input::Applied(Connection(player as u32), applicant));
-        }
+        Self::with(Checked::new(settings(false), save, ATLAS.clone()), [None, None])
+    }
+
+    /// A new world, whose players keep their own characters.
+    pub(super) fn carrying() -> Self {
+        Self::with(Checked::new(settings(true), Save::default(), ATLAS.clone()), [None, None])
+    }
+
+    /// That world after a crash, with the players back.
+    pub(super) fn restarted(&self, save: Save, files: [Option<Box<Character>>; 2]) -> Self {
+        let (mut checked, mut settings) = (self.checked.clone(), settings(true));
+        settings.epoch_ms = millis(self.now + FRAME);
+        checked.restart(settings, save);
+        Self::with(checked, files)
+    }
+
+    fn with(checked: Checked, files: [Option<Box<Character>>; 2]) -> Self {
+        let clients = vec![Client::default(), Client::default()];
+        let mut rig = Self { checked, clients, now: Duration::ZERO, files, save: None };
+        [ANA, BO].into_iter().for_each(|player| rig.join(player));
         (0..20).for_each(|_| rig.frame());
         rig
+    }
+
+    fn join(&mut self, player: usize) {
+        let mut kit = Kit::default();
+        (kit.gold, kit.items) = (100, vec![Sword, Potion, Pelt, Pelt, Gem, Grimoire]);
+        let (name, brought) = (["ana", "bo"][player].into(), self.files[player].clone());
+        let applicant = Applicant { name, identity: 0, kit, brought };
+        self.clients[player] = Client::default();
+        self.give(Input::Applied(Connection(player as u32), applicant));
+    }
+
+    pub(super) fn relog(&mut self, player: usize) {
+        self.give(Input::Parted(Connection(player as u32), Parting::Left));
+        self.join(player);
+        (0..20).for_each(|_| self.frame());
     }
 
     pub(super) fn frame(&mut self) {
@@ -119,6 +144,10 @@ impl Rig {
                     self.clients[to as usize].hear(message, self.now)
                 }
                 Effect::Build(map) => self.give(Input::Built(map)),
+                Effect::HandBack(Connection(to), file) => {
+                    self.files[to as usize] = Some(Box::new(file.character));
+                }
+                Effect::Save(save) => self.save = Some(save),
                 _ => {}
             }
         }
@@ -141,6 +170,13 @@ impl Rig {
         checked.judge(told, 0);
         findings(&mut checked)
     }
+}
+
+fn settings(carried_characters: bool) -> Settings {
+    let mut settings = Settings::default();
+    (settings.max_players, settings.starter_kits) = (2, true);
+    settings.carried_characters = carried_characters;
+    settings
 }
 
 /// Makes every answer a yes.

@@ -1,19 +1,20 @@
 //! The `durable` check: what a character had comes back after a relog, and what a finished save
 //! held comes back after a stop or a kill.
 
+mod hand_backs;
+mod record;
+
 use std::collections::BTreeMap;
 
-use glam::Vec2;
-use sim_server::{Character, Effect, Input, Save};
-use sim_shared::content::MapId;
+use hand_backs::HandBacks;
+use record::Record;
+use sim_server::{Effect, Input, Save};
 use sim_shared::entity::Entity;
 use sim_shared::map::Map;
-use sim_shared::sheet::Sheet;
 
-use super::carried::Entry;
+use super::carried::{Admission, ByName, Origin};
 use super::docket::{Docket, Subject};
-use super::ledger::listed;
-use super::rules::{BEAT_HP, BEAT_MANA, FOOTING, comeback, sheet};
+use super::rules::{BEAT_HP, BEAT_MANA, FOOTING};
 use super::scene::Scene;
 
 pub(super) const CHECK: &str = "durable";
@@ -21,7 +22,8 @@ pub(super) const CHECK: &str = "durable";
 #[derive(Clone)]
 pub(super) struct Durable {
     /// Each character as it was when last seen in the world, or else as this life found it.
-    last_seen: BTreeMap<String, Record>,
+    last_seen: ByName<Record>,
+    hand_backs: HandBacks,
     /// The last save that is known to be on disk.
     finished: Save,
     /// The one that is being written, and the last that failed. Either may have got there.
@@ -29,60 +31,25 @@ pub(super) struct Durable {
     failed: Option<Save>,
 }
 
-/// What lasts of a character.
-#[derive(Clone)]
-struct Record {
-    map: MapId,
-    at: Option<Vec2>,
-    hp: u32,
-    mana: u32,
-    sheet: Sheet,
-}
-
-impl Record {
-    fn of(player: &Entity) -> Option<(&str, Self)> {
-        let ((map, at), status) = (comeback(player), player.status);
-        let sheet = sheet(player)?.clone();
-        Some((player.name()?, Self { map, at, hp: status.hp, mana: status.mana, sheet }))
-    }
-
-    fn saved(Character { map, at, hp, mana, sheet, .. }: &Character) -> Self {
-        Self { map: *map, at: *at, hp: *hp, mana: *mana, sheet: sheet.clone() }
-    }
-
-    /// Goods that were gained are the ledger's matter.
-    fn keeps(&self, had: &Self, who: Subject, cause: &'static str, docket: &mut Docket) {
-        let (now, was) = (&self.sheet, &had.sheet);
-        docket.same(who, "gold", cause, (now.gold.min(was.gold), was.gold));
-        if !was.bag.iter().all(|item| now.bag.contains(item)) {
-            let (found, wanted) = (listed(&now.bag), listed(&was.bag));
-            docket.breach(who, "bag", cause, format_args!("it has [{found}], and had [{wanted}]"));
-        }
-        docket.same(who, "wielded", cause, (now.weapon, was.weapon));
-        docket.same(who, "bag_slots", cause, (now.bag_slots, was.bag_slots));
-        docket.same(who, "xp", cause, (now.xp, was.xp));
-        docket.same(who, "kills", cause, (now.kills, was.kills));
-        docket.same(who, "spent", cause, (&now.spent, &was.spent));
-        docket.same(who, "bank", cause, (&now.bank, &was.bank));
-        docket.same(who, "story", cause, (&now.story, &was.story));
-        docket.same(who, "map", cause, (self.map, had.map));
-        docket.same(who, "hp", cause, (self.hp, had.hp));
-        docket.same(who, "mana", cause, (self.mana, had.mana));
-        // One that is not finite is no place to come back to, and `valid-state` has said so.
-        if let Some(at) = had.at.filter(|at| at.is_finite()) {
-            docket.same(who, "x", cause, (self.at.map(|it| it.to_array()), Some(at.to_array())));
-        }
-    }
-}
-
 impl Durable {
     pub(super) fn new(save: &Save) -> Self {
-        Self { last_seen: records(save), finished: save.clone(), writing: None, failed: None }
+        Self {
+            last_seen: ByName::of(save, Record::saved),
+            hand_backs: HandBacks::default(),
+            finished: save.clone(),
+            writing: None,
+            failed: None,
+        }
     }
 
-    pub(super) fn judge(&mut self, scene: &Scene, docket: &mut Docket) {
+    pub(super) fn judge(
+        &mut self,
+        scene: &Scene,
+        admission: Option<&Admission>,
+        docket: &mut Docket,
+    ) {
         for (name, record) in scene.went().filter_map(Record::of) {
-            self.last_seen.insert(name.into(), record);
+            self.last_seen.current.insert(name.into(), record);
         }
         scene.came().for_each(|entity| self.welcome_back(scene, entity, docket));
         if let Input::Saved(result) = scene.input
@@ -97,33 +64,37 @@ impl Durable {
             match effect {
                 Effect::Save(save) => {
                     self.note_players(scene);
-                    holds(save, &self.last_seen, "a save loses part of a character", docket);
+                    holds(
+                        save,
+                        &self.last_seen.current,
+                        "a save loses part of a character",
+                        docket,
+                    );
                     if self.writing.replace(save.clone()).is_some() {
                         docket.note("two saves are being written", "the older may finish last");
-                    }
-                }
-                Effect::HandBack(_, file) if !matches!(scene.input, Input::Applied(..)) => {
-                    self.note_players(scene);
-                    if let Some(had) = self.last_seen.get(&file.name) {
-                        let cause = "a character was handed back in part";
-                        let who = Subject::Character(&file.name);
-                        Record::saved(&file.character).keeps(had, who, cause, docket);
                     }
                 }
                 Effect::Stopped { saved: true } => {
                     self.note_players(scene);
                     let cause = "a clean stop loses part of a character";
-                    holds(&self.finished, &self.last_seen, cause, docket);
+                    holds(&self.finished, &self.last_seen.current, cause, docket);
                 }
                 _ => {}
             }
         }
+        self.hand_backs.judge(scene, &self.last_seen.current, docket);
+        admission.into_iter().for_each(|it| self.admit(scene, it));
     }
 
-    /// A character from outside owes nothing to the one that had its name.
-    pub(super) fn enter(&mut self, &Entry { applicant, brought }: &Entry) {
-        self.last_seen.remove(&applicant.name);
-        self.last_seen.extend(brought.map(|it| (applicant.name.clone(), Record::saved(it))));
+    /// A character from outside is handed back at once, and owes nothing to the one that had its name.
+    fn admit(&mut self, scene: &Scene, admission: &Admission) {
+        self.last_seen.switch(admission);
+        let (name, seen) = (&admission.applicant.name, &mut self.last_seen.current);
+        let is_own = matches!(admission.origin, Origin::World) && seen.contains_key(name);
+        if let Some((_, file)) = scene.hand_backs().next().filter(|_| !is_own) {
+            seen.insert(name.clone(), Record::saved(&file.character));
+        }
+        self.hand_backs.admit(admission.connection, name, seen.get(name));
     }
 
     /// Judges the save that the next life finds.
@@ -139,12 +110,12 @@ impl Durable {
 
     fn note_players(&mut self, scene: &Scene) {
         let playing = scene.players().filter_map(Record::of);
-        self.last_seen.extend(playing.map(|(name, record)| (name.into(), record)));
+        self.last_seen.current.extend(playing.map(|(name, record)| (name.into(), record)));
     }
 
     fn welcome_back(&self, scene: &Scene, player: &Entity, docket: &mut Docket) {
         let Some((name, mut now)) = Record::of(player) else { return };
-        let Some(had) = self.last_seen.get(name) else { return };
+        let Some(had) = self.last_seen.current.get(name) else { return };
         // The frame that brings a player back may also be a beat of regeneration.
         let unbeaten =
             |now: u32, had: u32, beat: u32| if now.wrapping_sub(had) <= beat { had } else { now };
