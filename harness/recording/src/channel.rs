@@ -1,6 +1,8 @@
 //! The channels of a recording, and which event goes on which.
 
-use botnight_events::What;
+use botnight_events::{Event, What};
+
+use crate::container::Message;
 
 /// A chunk holds the events of one period of this length, which is the most that a kill can lose.
 pub(crate) const CHUNK_US: u64 = 4_000_000;
@@ -56,6 +58,29 @@ impl Bulk {
     pub(crate) fn on(channel: u16) -> Option<Self> {
         Self::ALL.iter().copied().find(|bulk| *bulk as u16 == channel)
     }
+}
+
+pub(crate) fn named(topic: &str) -> Option<u16> {
+    ALL.iter().find(|(_, known, _)| *known == topic).map(|(id, ..)| *id)
+}
+
+/// Those that have exactly one message in each chunk of events.
+pub(crate) fn columns() -> impl Iterator<Item = u16> {
+    ALL.iter().filter(|(.., encoding)| *encoding == COLUMNS).map(|(id, ..)| *id)
+}
+
+/// The channel that an entry of the order names, and whether it is a table of a keyframe.
+pub(crate) fn of_entry(entry: u64) -> (u16, bool) {
+    (u16::try_from(entry >> 1).unwrap_or(0), entry & 1 == 1)
+}
+
+/// Whether a message is the last event of a run.
+pub(crate) fn is_ending(message: &Message) -> bool {
+    message.channel == EVENTS
+        && matches!(
+            serde_json::from_slice(&message.data),
+            Ok(Event { what: What::RunEnded { .. }, .. })
+        )
 }
 
 /// The channel of an event that is stored as JSON.

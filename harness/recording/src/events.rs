@@ -8,8 +8,9 @@ use botnight_events::{Event, What};
 use crate::bulk::column::{self, Cursor};
 use crate::bulk::{inputs, samples, tables};
 use crate::channel::{self, Bulk};
+use crate::container::Message;
+use crate::container::chunks::is_one_stretch;
 use crate::error::Damage;
-use crate::mcap::read::Chunk;
 use crate::{Error, Problem, Recording};
 
 /// A recording's events. It ends after the first error.
@@ -24,9 +25,8 @@ pub struct Events<'a> {
     order: [Cursor; 2],
     at_us: u64,
     decoders: Decoders,
-    bytes: Vec<u8>,
-    /// Each JSON channel's unread messages, within `bytes`.
-    json: BTreeMap<u16, VecDeque<Range<usize>>>,
+    /// Each JSON channel's unread messages.
+    json: BTreeMap<u16, VecDeque<Vec<u8>>>,
     unknown: u64,
 }
 
@@ -49,7 +49,6 @@ impl<'a> Events<'a> {
             order: Default::default(),
             at_us: 0,
             decoders: Decoders::default(),
-            bytes: Vec::new(),
             json: BTreeMap::new(),
             unknown: 0,
         }
@@ -92,30 +91,32 @@ impl<'a> Events<'a> {
         }
     }
 
-    fn load(&mut self, Chunk { bytes, messages }: Chunk) -> Result<(), Damage> {
+    fn load(&mut self, chunk: Vec<Message>) -> Result<(), Damage> {
+        if !is_one_stretch(&chunk) {
+            return Err(Damage("a chunk does not hold one stretch of the run"));
+        }
         self.json.clear();
-        for (id, range) in messages {
-            let data = &bytes[range.clone()];
+        for Message { channel: id, data, .. } in chunk {
             match Bulk::on(id) {
-                Some(Bulk::Inputs) => self.decoders.inputs.columns = column::split(data)?,
-                Some(Bulk::Truth) => self.decoders.truth.columns = column::split(data)?,
-                Some(Bulk::Views) => self.decoders.views.columns = column::split(data)?,
-                Some(Bulk::Samples) => self.decoders.samples.columns = column::split(data)?,
-                None if id == channel::ORDER => self.order = column::split(data)?,
-                None => self.json.entry(id).or_default().push_back(range),
+                Some(Bulk::Inputs) => self.decoders.inputs.columns = column::split(&data)?,
+                Some(Bulk::Truth) => self.decoders.truth.columns = column::split(&data)?,
+                Some(Bulk::Views) => self.decoders.views.columns = column::split(&data)?,
+                Some(Bulk::Samples) => self.decoders.samples.columns = column::split(&data)?,
+                None if id == channel::ORDER => self.order = column::split(&data)?,
+                None => self.json.entry(id).or_default().push_back(data),
             }
         }
-        (self.bytes, self.at_us) = (bytes, 0);
+        self.at_us = 0;
         Ok(())
     }
 
     /// Takes the next entry of the order, and gives its event unless that is to be passed over.
     fn entry(&mut self) -> Result<Option<Event>, Damage> {
         let (entry, at_us) = (self.order[0].uint()?, self.order[1].delta(&mut self.at_us)?);
-        let (id, is_keyframe) = (u16::try_from(entry >> 1).unwrap_or(0), entry & 1 == 1);
+        let (id, is_keyframe) = channel::of_entry(entry);
         let Some(bulk) = Bulk::on(id) else {
             let message = self.json.get_mut(&id).and_then(VecDeque::pop_front);
-            let event = message.and_then(|data| serde_json::from_slice(&self.bytes[data]).ok());
+            let event = message.and_then(|data| serde_json::from_slice(&data).ok());
             self.unknown += u64::from(event.is_none());
             return Ok(event);
         };

@@ -6,10 +6,10 @@
 
 mod bulk;
 mod channel;
+mod container;
 mod error;
 mod events;
 mod header;
-mod mcap;
 mod recording;
 mod table;
 mod writer;

@@ -3,12 +3,14 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::channel::{self, Bulk};
-use crate::error::Damage;
-use crate::mcap::read::{self, Contents, Place};
-use crate::{Error, Events, Header, Moment, Problem};
+use serde_json::Value;
 
-/// An open recording. Opening reads the header and finds the chunks, and reads none of them.
+use crate::channel::{self, Bulk};
+use crate::container::chunks::{Contents, Place};
+use crate::error::Damage;
+use crate::{Error, Events, FORMAT, Header, Moment, Problem};
+
+/// An open recording. Opening reads the header and finds the chunks.
 #[derive(Debug)]
 pub struct Recording {
     path: PathBuf,
@@ -20,7 +22,8 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Opens a file. One that was cut opens up to its last whole chunk.
+    /// Opens a file. One that was cut opens up to its last whole chunk, and one that an MCAP
+    /// tool has rewritten opens through a temporary copy.
     pub fn open(path: &Path) -> Result<Self, Error> {
         Self::read(path).map_err(|problem| Error { path: path.into(), problem })
     }
@@ -30,16 +33,14 @@ impl Recording {
         if !fs::metadata(path)?.is_file() {
             return Err(Problem::Foreign("it is not a file"));
         }
-        let file = File::open(path)?;
-        let Contents { mut chunks, is_cut } = read::contents(&file)?;
-        if chunks.is_empty() {
-            return Err(Problem::CutInHeader);
+        let Contents { file, header, chunks, is_cut } = Contents::of(File::open(path)?)?;
+        // A tool may have dropped the `library` that says this first.
+        let header: Value = serde_json::from_slice(&header).unwrap_or_default();
+        if let Some(format) = header["format"].as_u64().filter(|it| *it > FORMAT.into()) {
+            return Err(Problem::Newer(format));
         }
-        let first = chunks.remove(0);
-        let chunk = first.read(&file)?;
-        let header = chunk.messages.into_iter().find(|(id, _)| *id == channel::HEADER);
-        let header = header.and_then(|(_, data)| serde_json::from_slice(&chunk.bytes[data]).ok());
-        let header = header.ok_or(Damage("the header cannot be read").at(first.offset))?;
+        let header = serde_json::from_value(header)
+            .map_err(|_| Damage("the header cannot be read").at(0))?;
         Ok(Self { path: path.into(), file, header, chunks, is_cut })
     }
 

@@ -8,7 +8,8 @@ use botnight_probe::View;
 use crate::bulk::column::{self, Column};
 use crate::bulk::{MOST_ITEMS, inputs, samples, tables};
 use crate::channel::{self, Bulk, CHUNK_US};
-use crate::mcap::write::{Chunk, File};
+use crate::container::Message;
+use crate::container::write::File;
 use crate::{FORMAT, Header, Moment};
 
 /// A chunk ends early once it holds this much.
@@ -19,7 +20,9 @@ const FULL_BYTES: usize = 4 << 20;
 /// One that is dropped unfinished leaves a cut recording.
 pub struct Writer<W: Write> {
     file: File<W>,
-    chunk: Chunk,
+    /// The JSON messages of the chunk that is being filled, and their size.
+    chunk: Vec<Message>,
+    json_bytes: usize,
     /// When the last chunk began, which is still being filled if `order` holds anything.
     start_us: Option<u64>,
     /// The latest time of any event.
@@ -42,13 +45,13 @@ struct Encoders {
 impl<W: Write> Writer<W> {
     /// Writes the header. `out` needs no buffer.
     pub fn new(out: W, header: &Header) -> io::Result<Self> {
-        let (mut file, mut chunk) = (File::new(out)?, Chunk::default());
-        let header = Header { format: FORMAT, ..header.clone() };
-        chunk.add(channel::HEADER, 0, &[&serde_json::to_vec(&header)?]);
-        file.add(&chunk)?;
+        let mut file = File::new(out)?;
+        let data = serde_json::to_vec(&Header { format: FORMAT, ..header.clone() })?;
+        file.add(&[Message { channel: channel::HEADER, at_us: 0, data }])?;
         Ok(Self {
             file,
-            chunk: Chunk::default(),
+            chunk: Vec::new(),
+            json_bytes: 0,
             start_us: None,
             end_us: 0,
             last_us: 0,
@@ -80,8 +83,9 @@ impl<W: Write> Writer<W> {
                 Bulk::Samples as u16
             }
             other => {
-                let channel = channel::for_json(other);
-                self.chunk.add(channel, now_us, &[&serde_json::to_vec(event)?]);
+                let (channel, data) = (channel::for_json(other), serde_json::to_vec(event)?);
+                self.json_bytes += data.len();
+                self.chunk.push(Message { channel, at_us: now_us, data });
                 channel
             }
         };
@@ -104,7 +108,7 @@ impl<W: Write> Writer<W> {
 
     fn len(&mut self) -> usize {
         let columns = self.encoders.columns().into_iter().flat_map(|(_, columns)| columns);
-        self.chunk.len() + columns.map(|column| column.0.len()).sum::<usize>()
+        self.json_bytes + columns.map(|column| column.0.len()).sum::<usize>()
     }
 
     fn begin_chunk(&mut self) -> io::Result<()> {
@@ -134,9 +138,10 @@ impl<W: Write> Writer<W> {
         for (channel, at_us, columns) in bulk.into_iter().chain([order]) {
             let lengths = column::lengths(columns);
             let parts = [&lengths].into_iter().chain(&*columns).map(|column| &column.0[..]);
-            self.chunk.add(channel, at_us, &parts.collect::<Vec<_>>());
+            self.chunk.push(Message { channel, at_us, data: Vec::from_iter(parts).concat() });
             columns.iter_mut().for_each(|column| column.0.clear());
         }
+        self.json_bytes = 0;
         self.file.add(&std::mem::take(&mut self.chunk))
     }
 }

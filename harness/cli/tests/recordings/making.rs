@@ -92,16 +92,34 @@ fn a_killed_runner_leaves_a_recording_that_replays() {
 
 #[test]
 #[ignore = "needs the Python package mcap, in $MCAP_PYTHON or python3"]
-fn the_reference_reader_of_mcap_reads_it() {
+fn mcaps_python_library_reads_it_and_writes_a_copy_that_replays() {
     let desk = Desk::new(STORY);
     desk.run("run story.toml --clock virtual", 0);
     let mut python = Command::new(env::var_os("MCAP_PYTHON").unwrap_or("python3".into()));
-    let output = python.args(["-c", include_str!("read.py")]).arg(desk.path(SESSION)).output();
-    let output = output.unwrap();
+    python
+        .args(["-c", include_str!("read.py")])
+        .args([SESSION, "copy.mcap"].map(|it| desk.path(it)));
+    let output = python.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let logs = desk.inspect(&format!("{SESSION} --events --kind log"));
     assert_eq!(
         serde_json::from_slice::<Value>(&output.stdout).unwrap(),
         json!({ "scenario": STORY, "logs": logs })
     );
+    assert_eq!(desk.inspect("copy.mcap"), desk.inspect(SESSION));
+    desk.says("replay copy.mcap", 0, "identical");
+}
+
+#[test]
+#[ignore = "needs Node, and `npm ci` in reports/web"]
+fn mcaps_javascript_library_reads_every_message_by_the_indexes() {
+    let desk = Desk::new(STORY);
+    desk.run("run story.toml --clock virtual", 0);
+    let mut node = Command::new("node");
+    node.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../reports/web"));
+    node.args(["--input-type=module", "--eval", include_str!("read.mjs")]).arg(desk.path(SESSION));
+    let output = node.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let logs = desk.inspect(&format!("{SESSION} --events --kind log"));
+    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap(), json!(logs));
 }

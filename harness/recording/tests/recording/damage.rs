@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use botnight_recording::Problem;
+use botnight_recording::{Header, Problem, Writer};
 
 use super::{open, read, story, write};
 
@@ -64,6 +64,15 @@ fn a_file_cut_at_any_byte_opens_up_to_its_last_whole_chunk() {
 }
 
 #[test]
+fn a_writer_that_is_dropped_leaves_a_cut_file() {
+    let mut file = Vec::new();
+    let mut writer = Writer::new(&mut file, &Header::new(Default::default())).unwrap();
+    story(10).iter().for_each(|event| writer.add(event).unwrap());
+    drop(writer);
+    assert!(open(&file).unwrap().is_cut());
+}
+
+#[test]
 fn a_flipped_bit_is_an_error_or_changes_no_event() {
     let events = story(10);
     let file = write(&events);
@@ -82,8 +91,8 @@ fn nonsense_under_a_true_checksum_never_panics() {
     let (mut refused, mut len) = (0, 0);
     forged(&file, 1, |records| len = records.len());
     for (at, byte) in (0..len).flat_map(|at| [0, 0x7f, 0xff].map(|byte| (at, byte))) {
-        let recording = open(&forged(&file, 1, |records| records[at] = byte)).unwrap();
-        refused += usize::from(read(&recording).and(recording.at(5_000_000)).is_err());
+        let recording = open(&forged(&file, 1, |records| records[at] = byte));
+        refused += usize::from(recording.and_then(|it| read(&it).and(it.at(5_000_000))).is_err());
     }
     assert!(refused > len / 2, "{refused} of {len}");
 }
@@ -108,7 +117,6 @@ fn other_files_are_named_for_what_they_are() {
         complaint(&file)
     };
     assert_eq!(complaint(b"steps = []"), "is not a botnight recording: it is not MCAP");
-    assert!(with_library(b"robot").ends_with("an MCAP file that another program wrote"));
     assert!(with_library(b"botnight, format 9").starts_with("has format 9, and this botnight"));
 }
 

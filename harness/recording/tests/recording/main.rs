@@ -1,6 +1,7 @@
 //! Recordings of made-up runs, read back whole, cut and damaged.
 
 mod damage;
+mod rewritten;
 mod story;
 
 use std::io::Write;

@@ -285,7 +285,7 @@ fn an_impossible_sheet_is_found() {
         ("weapon/kind", json!("pelt"), "a pelt is no weapon"),
         ("bank/items/0/id", json!(4), "ledger: an item is in two places"),
     ] {
-        let mut save: Value = serde_json::from_str(&frozen_save()).unwrap();
+        let mut save: Value = json!(Save::from_json(&frozen_save()).unwrap());
         *save.pointer_mut(&format!("/characters/ana/sheet/{path}")).unwrap() = value;
         let mut rig = Rig::new(serde_json::from_value(save).unwrap());
         assert_found(&findings(&mut rig.checked), wanted);
