@@ -1,7 +1,8 @@
 //! Reports, plots and pages made from botnight's events.
 //!
 //! [`Reports::claim`] takes the out folder before anything starts. Each planned run then gets a
-//! [`RunReporter`], on any thread, and [`Reports::finish`] writes the files and the summary.
+//! [`RunReporter`], on any thread, and [`Reports::finish`] writes the files and the summary. A run
+//! that is kept in detail gets its recording too, and if it failed, the page that plays it.
 //!
 //! A run's events become a `record`, which is what `report.json` stores. Records become `view`s,
 //! which are words and tables, and the `terminal` and the `pages` lay those out.
@@ -20,6 +21,7 @@ mod pages;
 mod peaks;
 mod plot;
 mod record;
+mod recorder;
 mod reporter;
 mod repository;
 mod results;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use botnight_events::{Event, Verdict};
-use botnight_recording::Recording;
+use botnight_recording::{Header, Recording};
 
 use crate::collector::Collector;
 use crate::coverage::Surveyor;
@@ -14,6 +14,7 @@ use crate::logs::Logs;
 use crate::out::{Out, names, stays_inside};
 use crate::plot::Plot;
 use crate::record::{Run, is_trouble};
+use crate::recorder::Recorder;
 use crate::results::Detailed;
 use crate::stored::Stored;
 use crate::terminal::RunProgress;
@@ -25,6 +26,8 @@ pub struct RunReporter<'a> {
     collector: Collector,
     surveyor: Surveyor,
     logs: Logs,
+    /// None if the caller writes the recording itself.
+    recorder: Option<Recorder>,
     /// None unless they are asked for.
     samples: Option<Result<Csv, Error>>,
     place: Place<'a>,
@@ -55,8 +58,17 @@ impl<'a> RunReporter<'a> {
             collector: Collector::new(&planned.scenario, planned.seed),
             surveyor: Surveyor::default(),
             logs: Logs::new(planned.surely_kept),
+            recorder: Some(Recorder::new(planned.surely_kept)),
             samples: None,
             place: Place { reports, index, folder, progress: reports.progress.of_run(index) },
+        }
+    }
+
+    /// Gives the recording what `replay --live` needs, as `Run::header` has it. Call it before the
+    /// first event, which fills in the header's `run`.
+    pub fn set_header(&mut self, header: Header) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.header = header;
         }
     }
 
@@ -66,6 +78,7 @@ impl<'a> RunReporter<'a> {
         self.surveyor.add(event);
         let Place { reports, folder, progress, .. } = &mut self.place;
         self.logs.add(event, folder);
+        self.recorder.iter_mut().for_each(|recorder| recorder.add(event, folder));
         progress.add(event);
         if reports.keeps_samples
             && let Ok(samples) = self.samples.get_or_insert_with(|| Csv::create(folder))
@@ -82,8 +95,11 @@ impl<'a> RunReporter<'a> {
     /// Creates the file `name` in this run's folder, as one of botnight's own.
     ///
     /// It must be complete before [`finish`](Self::finish), and goes if the run's logs do.
-    /// `session.mcap` becomes the run's `recording`.
+    /// `session.mcap` takes the place of the recording that the reporter would make.
     pub fn create_file(&mut self, name: &str) -> Result<File, Error> {
+        if name == names::RECORDING && self.recorder.take().is_some() {
+            self.place.folder.discard(name)?;
+        }
         self.place.folder.create(name)
     }
 
@@ -92,15 +108,19 @@ impl<'a> RunReporter<'a> {
         lock(&self.place.reports.results).lacks_files = true;
     }
 
-    /// Writes the run's logs and plots, and adds it to the reports, which it does even on an error.
+    /// Writes the run's logs, plots and recording, and adds it to the reports, which it does even on an error.
     pub fn finish(self) -> Result<RunSummary, Error> {
-        let Self { collector, surveyor, logs, samples, place } = self;
+        let Self { collector, surveyor, logs, recorder, samples, place } = self;
         lock(&place.reports.results).coverage.merge(surveyor.coverage);
         let samples = samples.map_or(Ok(()), |samples| samples?.finish(&place.folder));
         let (run, series) = collector.finish();
         let fill = |run: &mut Run, folder: &mut Folder| {
             run.detail.series = series();
-            samples.and(logs.finish(folder)).and_then(|()| folder.add_view(run.verdict))
+            let recorded = recorder.map_or(Ok(()), |recorder| recorder.finish(folder));
+            recorded
+                .and(samples)
+                .and(logs.finish(folder))
+                .and_then(|()| folder.add_view(run.verdict))
         };
         place.store(run, fill)
     }
@@ -174,6 +194,11 @@ impl Folder<'_> {
         Ok(file)
     }
 
+    fn discard(&mut self, name: &str) -> Result<(), Error> {
+        self.files.retain(|file| file != name);
+        self.out.discard(&Path::new(self.name).join(name))
+    }
+
     pub(crate) fn error(&self, name: &str, cause: io::Error) -> Error {
         Error::at(&self.out.root().join(self.name).join(name))(cause)
     }
@@ -203,7 +228,7 @@ impl Folder<'_> {
         Ok(())
     }
 
-    /// A recording that cannot be read gets no page. Its writer reports why.
+    /// A recording that cannot be read gets no page. Whoever wrote it reports why.
     fn add_view(&mut self, verdict: Verdict) -> Result<(), Error> {
         let path = self.out.root().join(self.name).join(names::RECORDING);
         let film = || Film::of(&Recording::open(&path).ok()?).ok();
@@ -211,7 +236,7 @@ impl Folder<'_> {
         self.write(names::VIEW.into(), |to| to.write_all(film.page().as_bytes()))
     }
 
-    fn write(
+    pub(crate) fn write(
         &mut self,
         name: String,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,

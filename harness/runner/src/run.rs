@@ -6,6 +6,7 @@ use std::time::Instant;
 use botnight_events::{Clock, Event, Finding, PeerInfo, RunInfo, Verdict, What};
 use botnight_link::LinkSpec;
 use botnight_probe::Role;
+use botnight_recording::Header;
 use botnight_scenarios::Scenario;
 
 use crate::engine::{Conclusion, Journal, PeerId};
@@ -81,6 +82,16 @@ impl<'a> Run<'a> {
         let wall_us = micros(began.elapsed());
         sink(&Event { at_us, what: What::RunEnded { verdict, note, wall_us, digest } });
         verdict
+    }
+
+    /// What a recording needs to play the scenario again. Its `run` comes with the first event.
+    pub fn header(&self) -> Header {
+        let mut header = Header::new(RunInfo::default());
+        header.scenario = Some(self.scenario.without_passwords(self.game));
+        header.game = self.scenario.game.as_ref().map(|it| it.file.to_string_lossy().into());
+        header.traces.clone_from(&self.scenario.traces);
+        header.link = (self.link != LinkSpec::default()).then(|| self.link.to_string());
+        header
     }
 
     /// For [`RunInfo::scenario_hash`]. A hash of a password would let it be guessed.

@@ -12,7 +12,7 @@ const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/reports
 
 /// Whether `new` still has everything that `old` had, of the same type.
 fn assert_keeps(old: &Value, new: &Value, path: &str) {
-    assert_eq!(std::mem::discriminant(old), std::mem::discriminant(new), "{path}");
+    assert!(old.is_null() || std::mem::discriminant(old) == std::mem::discriminant(new), "{path}");
     match old {
         Value::Object(fields) => fields.iter().for_each(|(name, old)| {
             let path = format!("{path}.{name}");

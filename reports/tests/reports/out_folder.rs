@@ -38,7 +38,7 @@ fn a_second_run_leaves_nothing_of_the_first_and_all_of_the_users() {
     assert_eq!(users.map(|name| desk.read(name)), ["mine"; 3]);
 
     desk.report(&run("a")).unwrap();
-    assert_eq!(desk.list("out/a-1"), ["host.log", "notes.txt"]);
+    assert_eq!(desk.list("out/a-1"), ["host.log", "notes.txt", "session.mcap"]);
     fs::remove_file(desk.path(users[1])).unwrap();
     desk.report(&run("c")).unwrap();
     assert_eq!(run_folders(&desk), ["c-1", "notes.txt", "old"]);
@@ -62,7 +62,7 @@ fn an_edited_file_is_the_users_and_a_refusal_removes_nothing() {
     desk.write("out/report.json", &edited);
     assert_in_the_way(&desk, "out/report.json");
     assert_eq!(desk.read("out/report.json"), edited);
-    assert_eq!((desk.list("out").len(), desk.list("out/a-1").len()), (TOP.len() + 1, 1));
+    assert_eq!((desk.list("out").len(), desk.list("out/a-1").len()), (TOP.len() + 1, 2));
 }
 
 #[test]

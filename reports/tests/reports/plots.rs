@@ -35,8 +35,16 @@ fn the_png_has_the_spike_at_the_height_that_the_svg_gives_it() {
 #[test]
 fn the_virtual_clock_has_no_frame_plot_and_the_page_says_why() {
     let desk = Desk::reporting(&[Story::portal_lag(1, Clock::Virtual, true).end()]);
-    let files =
-        ["host.log", "mover.log", "trace.json", "update-gap.png", "update-gap.svg", "watcher.log"];
+    let files = [
+        "host.log",
+        "mover.log",
+        "session.mcap",
+        "trace.json",
+        "update-gap.png",
+        "update-gap.svg",
+        "view.html",
+        "watcher.log",
+    ];
     assert_eq!(desk.list("out/portal-lag-1"), files);
     assert!(desk.read("out/report.html").contains("the virtual clock does not time frames"));
 }

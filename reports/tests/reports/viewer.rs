@@ -43,15 +43,10 @@ fn a_failed_run_gets_a_page_that_the_report_links_to() {
     let runs = [outing(1, "flat"), Story::new("calm", 1, Clock::Virtual, &["host"]).end()];
     let desk = Desk::new();
     for _again in 0..2 {
-        let reports = desk.claim(&runs).unwrap();
-        for (index, events) in runs.iter().enumerate() {
-            let mut run = reports.run(index);
-            record(events.clone(), run.create_file("session.mcap").unwrap());
-            events.iter().for_each(|event| run.add(event));
-            run.finish().unwrap();
-        }
-        reports.finish(false).unwrap();
+        desk.report(&runs).unwrap();
     }
+    let recording = botnight_recording::Recording::open(&desk.path("out/outing-1/session.mcap"));
+    assert!(Vec::from_iter(recording.unwrap().events().map(Result::unwrap)) == runs[0]);
     assert!(!desk.path("out/calm-1/view.html").exists());
     assert!(!desk.read("out/outing-1/view.html").contains("onerror"));
     assert!(desk.read("out/report.html").contains("view.html\"><b>Watch this run"));
