@@ -3,9 +3,9 @@
 //! Scenarios, link traces and the sim's `server.cfg` are all read through this crate, so they
 //! forgive the same things. It knows nothing of the harness or the sim.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
 
-/// A file that is neither UTF-8 nor UTF-16.
+/// A file that is neither UTF-8 nor UTF-16 with a byte order mark.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("line {line} is not UTF-8 text: save the file as UTF-8")]
 #[non_exhaustive]
@@ -14,19 +14,15 @@ pub struct NotText {
     pub line: usize,
 }
 
-/// Decodes UTF-8 or UTF-16, with or without a byte order mark, and ends every line with `\n`.
+/// Decodes UTF-8, or UTF-16 that has a byte order mark, and ends every line with `\n`.
 ///
-/// A legacy code page is refused rather than guessed: a wrong guess would change a password.
+/// Anything else is refused rather than guessed: a wrong guess would change a password. UTF-16
+/// without its mark may well be valid UTF-8, but is full of NULs, which no text has.
 pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1..=255, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=255, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    });
-    let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
+    let (text, _, is_malformed) = UTF_8.decode(bytes);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if malformed {
-        let good = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+    if is_malformed || text.contains('\0') {
+        let good = text.split([char::REPLACEMENT_CHARACTER, '\0']).next().unwrap_or_default();
         return Err(NotText { line: good.matches('\n').count() + 1 });
     }
     Ok(text)
@@ -57,7 +53,6 @@ mod tests {
             "a = é\rb\r".as_bytes().to_vec(),
             utf16("\u{feff}a = é\r\nb\r\n", u16::to_le_bytes),
             utf16("\u{feff}a = é\nb\n", u16::to_be_bytes),
-            utf16("a = é\nb\n", u16::to_le_bytes),
         ];
         for bytes in saved {
             assert_eq!(decode(&bytes).as_deref(), Ok("a = é\nb\n"));
@@ -65,7 +60,8 @@ mod tests {
     }
 
     #[test]
-    fn a_code_page_is_refused_with_its_line() {
+    fn a_code_page_or_unmarked_utf_16_is_refused_with_its_line() {
+        assert_eq!(decode(b"a\0=\x001\0"), Err(NotText { line: 1 }));
         assert_eq!(decode(b"a\r\ncaf\xe9\r\n"), Err(NotText { line: 2 }));
     }
 

@@ -23,6 +23,7 @@ mod run;
 mod schema;
 mod select;
 mod selfcheck;
+mod shell;
 mod shrink;
 mod sim;
 mod view;

@@ -15,7 +15,7 @@ use indicatif::ProgressBar;
 
 use crate::exit::{self, Failure};
 use crate::interrupt::Interrupt;
-use crate::run::quoted;
+use crate::shell::{argument, quoted};
 
 /// How often progress is told where it cannot be redrawn, as in a CI log.
 const LOG_EVERY: Duration = Duration::from_secs(10);
@@ -109,12 +109,6 @@ impl<'a> Workshop<'a> {
         let path = argument(&self.file.path());
         format!("botnight run {path} --clock {}{}", self.clock, defect.unwrap_or_default())
     }
-}
-
-/// A path as one word of a command, where it cannot be taken for a flag.
-pub(crate) fn argument(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    quoted(&format!("{}{path}", if path.starts_with('-') { "./" } else { "" }))
 }
 
 pub(crate) fn counted(count: u64, noun: &str) -> String {

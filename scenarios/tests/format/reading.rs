@@ -107,7 +107,7 @@ fn every_way_of_saving_and_spelling_reads_alike() {
     let mut saved = vec![
         format!("\u{feff}{crlf}").into_bytes(),
         format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        clean.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
     ];
     let spellings = [("real", "Real"), ("client", "CLIENT"), ("4g", "4G")]
         .into_iter()

@@ -15,8 +15,8 @@ use botnight_events::Clock;
 use botnight_shrink::Draft;
 
 use crate::exit::{self, Failure};
-use crate::repro::{Workshop, argument, say};
-use crate::run::quoted;
+use crate::repro::{Workshop, say};
+use crate::shell::{argument, quoted};
 use crate::shrink::load_one;
 
 const EXAMPLES: &str = "\

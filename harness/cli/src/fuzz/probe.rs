@@ -9,8 +9,9 @@ use botnight_scenarios::Scenario;
 
 use super::{Args, shrink};
 use crate::exit::{self, Failure};
-use crate::repro::{Status, Workshop, argument, counted, say};
+use crate::repro::{Status, Workshop, counted, say};
 use crate::rows;
+use crate::shell::argument;
 
 pub(super) fn fuzz(
     args: &Args,

@@ -51,7 +51,7 @@ impl Counters {
         } else {
             rows.extend(pair(clients[0].address.to_string(), status.totals));
         }
-        let mut lines = align(&rows);
+        let mut lines = crate::rows::align(rows, 2);
         for (name, way, times) in
             [("up", Direction::Up, &self.up), ("down", Direction::Down, &self.down)]
         {
@@ -85,16 +85,6 @@ fn pair(name: String, totals: Totals) -> [[String; 10]; 2] {
         let [a, b, c, d, e, f, g, h] = numbers.map(|number| number.to_string());
         [name, way.into(), a, b, c, d, e, f, g, h]
     })
-}
-
-/// Names to the left of their columns, and numbers to the right.
-fn align(rows: &[[String; 10]]) -> Vec<String> {
-    let cell = |(column, text): (usize, &String)| {
-        let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-        if column < 2 { format!("{text:<width$}") } else { format!("{text:>width$}") }
-    };
-    let line = |row: &[String; 10]| row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ");
-    rows.iter().map(line).collect()
 }
 
 fn spread(times: &Histogram<u64>) -> Option<String> {

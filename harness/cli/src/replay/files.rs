@@ -1,7 +1,8 @@
 //! Finding the recordings that a command line means.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+
+use walkdir::{DirEntry, WalkDir};
 
 use crate::exit::Failure;
 
@@ -22,15 +23,12 @@ pub(super) fn find(arguments: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
 }
 
 /// Passes over hidden files, and links to folders, which could lead in a circle.
-fn search(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
-    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let path = entry.path();
-        if entry.file_type()?.is_dir() {
-            search(&path, files)?;
-        } else if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mcap")) {
+fn search(folder: &Path, files: &mut Vec<PathBuf>) -> walkdir::Result<()> {
+    let is_shown = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    for entry in entries.filter_entry(is_shown) {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mcap")) && !path.is_dir() {
             files.push(path);
         }
     }

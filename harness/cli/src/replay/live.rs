@@ -13,8 +13,7 @@ use super::{Args, NO_DEFECT, plain};
 use crate::exit::{self, Failure};
 use crate::interrupt::Interrupt;
 use crate::link_flag::LinkFlag;
-use crate::repro::argument;
-use crate::run::quoted;
+use crate::shell::{argument, quoted};
 
 pub(super) fn execute(args: &Args, files: &[PathBuf]) -> Result<ExitCode, Failure> {
     let [path] = files else {

@@ -17,7 +17,6 @@ use botnight_reports::{Reports, Shard, Terminal};
 use botnight_runner::Game;
 use botnight_scenarios::{Program, Scenario};
 use plan::Planned;
-pub(crate) use plan::quoted;
 
 use crate::exit::{self, Failure};
 use crate::interrupt::Interrupt;

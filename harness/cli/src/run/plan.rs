@@ -7,6 +7,7 @@ use botnight_scenarios::Scenario;
 
 use super::Args;
 use crate::exit::Failure;
+use crate::shell::{argument, quoted};
 
 /// More than this is a slip of the keyboard, and would take the machine's memory to find out.
 const MOST_RUNS: u128 = 1_000_000;
@@ -52,44 +53,16 @@ impl<'a> Planned<'a> {
 
 /// The shell command that plays one run again.
 fn rerun(args: &Args, scenario: &str, seed: u64) -> String {
-    let like_a_flag = if scenario.starts_with('-') { "./" } else { "" };
-    let scenario = quoted(&format!("{like_a_flag}{scenario}"));
+    let scenario = argument(scenario.as_ref());
     let mut command = format!("botnight run {scenario} --clock {} --seed {seed}", args.clock);
     if let Some(link) = &args.link {
         command += &format!(" --link {}", quoted(&link.typed));
     }
     if let Some(table) = &args.game {
-        command += &format!(" --game {}", quoted(&table.to_string_lossy()));
+        command += &format!(" --game {}", argument(table));
     }
     if let Some(defect) = &args.defect {
         command += &format!(" --defect {}", quoted(defect));
     }
     command
-}
-
-/// One word for a POSIX shell. Single quotes alone also keep an interactive shell's `!` quiet.
-pub(crate) fn quoted(word: &str) -> String {
-    let plain = |c: char| c.is_ascii_alphanumeric() || "_-./,:%+=@".contains(c);
-    if word.chars().all(plain) && !word.is_empty() && !word.starts_with('=') {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::process::Command;
-
-    use super::*;
-
-    #[test]
-    fn a_shell_reads_each_quoted_word_back() {
-        for word in ["wifi,loss=2%", "my file.toml", "it's $HOME; `a` \"b\" \\ *\n", "~", "", "é"]
-        {
-            let script = format!("printf '<%s>' {}", quoted(word));
-            let output = Command::new("sh").args(["-c", &script]).output().unwrap();
-            assert_eq!(String::from_utf8_lossy(&output.stdout), format!("<{word}>"));
-        }
-    }
 }
