@@ -53,7 +53,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
     let tape = flags.record.as_deref().map(|path| Tape::claim(path, &options)).transpose()?;
 
     let (seed, started) = (options.seed, Instant::now());
-    let machine = RealMachine::new(flags.dir.clone(), flags.clock_skew_us);
+    let machine = RealMachine::new(flags.dir.clone(), flags.clock_skew_us, operator);
     let node = Node::start(machine, options).inspect_err(|error| {
         if let (Some(probe), Some(page)) = (&mut probe, error.page()) {
             probe.send(&pilot::inputs(&page, probe.run_time(started)));
@@ -68,7 +68,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
         Pilot::new(seed, probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default());
     let stall = flags.stall.map(|length| (length, 0));
     let pacer = Pacer::new(started);
-    let mut process = Process { stall, node, pilot, operator, service, pacer, started };
+    let mut process = Process { stall, node, pilot, service, pacer, started };
     let exit = match probe {
         Some(probe) => process.under_runner(probe),
         None => process.by_hand(ByHand::new(flags.play), &mut recorder),
@@ -107,7 +107,6 @@ pub(crate) fn exit_code(exit: Exit) -> u8 {
 struct Process {
     node: Node<RealMachine>,
     pilot: Pilot,
-    operator: Operator,
     service: Option<LobbyService>,
     pacer: Pacer,
     started: Instant,
@@ -177,7 +176,7 @@ impl Process {
     fn attend(&mut self, mut console: impl FnMut(&mut Node<RealMachine>, &str)) {
         self.node.machine_mut().flush_log();
         self.service.iter_mut().for_each(|service| service.attend(self.started.elapsed()));
-        for order in self.operator.orders() {
+        for order in Vec::from_iter(self.node.machine().operator.orders()) {
             match order {
                 Order::Line(line) => console(&mut self.node, &line),
                 Order::Stop(signal) => self.node.stop(signal),

@@ -44,6 +44,7 @@ impl VirtualGame for Machines<'_> {
             launch.seed,
         );
         machine.switchboard = self.switchboard.clone();
+        machine.is_reading_console = !flags.no_console;
         let pilot = Pilot::new(options.seed, now);
         let node = match Node::start(machine, options) {
             Ok(node) => node,
@@ -51,16 +52,7 @@ impl VirtualGame for Machines<'_> {
         };
         // Real processes do not run their frames in step with each other.
         let phase = Duration::from_micros(launch.seed % FRAME.as_micros() as u64);
-        Ok(Box::new(Peer {
-            node,
-            pilot,
-            service,
-            disk,
-            started: now,
-            phase,
-            has_console: !flags.no_console,
-            orders: Vec::new(),
-        }))
+        Ok(Box::new(Peer { node, pilot, service, disk, started: now, phase, orders: Vec::new() }))
     }
 }
 
@@ -72,7 +64,6 @@ struct Peer {
     started: Duration,
     /// How much later than usual the second frame is.
     phase: Duration,
-    has_console: bool,
     orders: Vec<Down>,
 }
 
@@ -83,7 +74,10 @@ impl VirtualPeer for Peer {
                 self.node.machine_mut().inbox.push_back((from, bytes))
             }
             Stimulus::Probe(order) => self.orders.push(order),
-            Stimulus::Console(line) if self.has_console => self.node.console(&line),
+            Stimulus::Console(line) if self.node.machine().is_reading_console => {
+                self.node.machine_mut().end_console_read();
+                self.node.console(&line);
+            }
             Stimulus::Terminate => self.node.stop("SIGTERM"),
             Stimulus::Touch(path) => self.disk.write(&path, &[]),
             _ => {}

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use sim_shared::Tick;
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId};
 use sim_shared::map::{Atlas, Map};
 use sim_shared::message::Parting;
 use sim_shared::request::Refusal;
 use sim_shared::systems::beat::Beat;
-use sim_shared::{Defect, Tick};
 
 use crate::loot::Loot;
 use crate::monsters::Monsters;
@@ -189,12 +189,5 @@ impl Server {
             self.dismiss(connection, Parting::ServerStopped);
         }
         self.saves.want();
-        if self.world.planted(Defect::ErrorsOnExit) {
-            let complaint = |entity: &Entity| {
-                Effect::Error(format!("entity {} has no peer to tell", entity.id))
-            };
-            let complaints: Vec<_> = self.world.entities().map(complaint).collect();
-            self.world.effects.extend(complaints);
-        }
     }
 }

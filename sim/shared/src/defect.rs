@@ -50,9 +50,9 @@ pub enum Defect {
     UnownedRequest,
     /// A character is captured after it is gone.
     SaveAfterDespawn,
-    /// Exit waits on the console's read.
+    /// Exit joins the console's thread, which is blocked in a read.
     StdinBlocksExit,
-    /// Shutdown logs an error for each entity.
+    /// Shutdown drops the connections first, so each last message is an error.
     ErrorsOnExit,
     /// An offer can change after the other side accepted.
     TradeEditKeepsLock,

@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use sim_server::{Character, CharacterFile};
 
-use crate::{Document, Exit, Level, Machine, Shelf, StartError};
+use crate::{Document, Exit, Level, Machine, Replace, Shelf, StartError};
 
 pub(crate) struct Keeping {
     name: String,
@@ -60,7 +60,7 @@ impl Keeping {
             && let Some(character) = self.newest.as_ref().filter(|_| self.newest != self.written)
         {
             let file = CharacterFile::new(&self.name, character.clone());
-            machine.save(&self.path, Document::Character(Box::new(file)));
+            machine.save(&self.path, Document::Character(Box::new(file)), Replace::Atomically);
             self.writing = Some(character.clone());
         }
     }

@@ -22,7 +22,7 @@ mod traffic;
 mod transport;
 
 pub use config::{Config, ConfigError, Role};
-pub use machine::{Document, Level, Machine, Pace, Shelf};
+pub use machine::{Document, Level, Machine, Pace, Replace, Shelf};
 pub use node::Node;
 pub use standing::{Exit, Standing};
 pub use start::{Options, StartError};

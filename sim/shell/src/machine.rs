@@ -51,11 +51,15 @@ pub trait Machine {
     /// Whether the watched file has appeared. It is removed when it does.
     fn has_appeared(&mut self) -> bool;
 
-    /// Begins to replace a file, atomically and off the frame. Each shelf takes one at a time.
-    fn save(&mut self, path: &str, document: Document);
+    /// Begins to replace a file, off the frame. Each shelf takes one at a time.
+    fn save(&mut self, path: &str, document: Document, how: Replace);
 
     /// How a shelf's save went, once it has finished.
     fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>>;
+
+    /// Asks the console's thread to end, which it can only between two reads, and waits for it.
+    /// A machine that cannot block says whether the wait is over.
+    fn join_console(&mut self) -> bool;
 
     /// Where finished maps are.
     fn atlas(&self) -> &Atlas;
@@ -104,6 +108,15 @@ impl Document {
             Self::Character(file) => file.to_json(),
         }
     }
+}
+
+/// How a file gets its new contents.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Replace {
+    /// They go to a draft beside it, which then takes its name.
+    Atomically,
+    /// They overwrite it, so a crash leaves half a file.
+    InPlace,
 }
 
 /// How maps are built.

@@ -9,10 +9,12 @@ use sim_client::Client;
 use sim_server::{Applicant, Character, Connection, Effect, Input, Page, Save, Server, Settings};
 use sim_shared::content::MapId;
 use sim_shared::message::Parting;
-use sim_shared::millis;
+use sim_shared::{Defect, millis};
 
 use crate::gate::Gate;
-use crate::{Config, Document, Exit, Level, Machine, Options, Role, Shelf, StartError, Traffic};
+use crate::{
+    Config, Document, Exit, Level, Machine, Options, Replace, Role, Shelf, StartError, Traffic,
+};
 
 /// The connection of a host's own player, who joins like any other but has no socket.
 const LOCAL: Connection = Connection(0);
@@ -37,6 +39,7 @@ pub(crate) struct Serving {
     pub(crate) handed_back: Option<Character>,
     gate: Option<Gate>,
     save_path: String,
+    defect: Option<Defect>,
     /// For the next frame.
     page: Page,
     awaited: Vec<MapId>,
@@ -88,6 +91,7 @@ impl Serving {
             handed_back: None,
             gate,
             save_path,
+            defect: options.defect,
             page: Page { opening: Some(Box::new((settings, save))), ..Page::default() },
             awaited: Vec::new(),
             stopped: None,
@@ -126,6 +130,13 @@ impl Serving {
             self.server.apply_marked(input, |part| machine.mark(part));
         }
         machine.mark("network");
+        if self.defect == Some(Defect::ErrorsOnExit) && self.server.is_stopping() {
+            self.gate = None;
+        }
+        let how = match self.defect {
+            Some(Defect::TornSave) => Replace::InPlace,
+            _ => Replace::Atomically,
+        };
         for effect in self.server.effects() {
             match (effect, &mut local, &mut self.gate) {
                 (Effect::Send(LOCAL, message), Some(client), _) => client.hear(message, now),
@@ -134,8 +145,14 @@ impl Serving {
                 (Effect::Dismiss(connection, why), _, Some(gate)) => gate.dismiss(connection, why),
                 (Effect::HandBack(LOCAL, file), ..) => self.handed_back = Some(file.character),
                 (Effect::HandBack(to, file), _, Some(gate)) => gate.hand_back(to, file.character),
+                (Effect::Send(to, _) | Effect::Dismiss(to, _) | Effect::HandBack(to, _), ..) => {
+                    let line = format!("cannot reach connection {}: the network is closed", to.0);
+                    machine.log(Level::Error, &line);
+                }
                 (Effect::Build(map), ..) => self.awaited.push(map),
-                (Effect::Save(save), ..) => machine.save(&self.save_path, Document::World(save)),
+                (Effect::Save(save), ..) => {
+                    machine.save(&self.save_path, Document::World(save), how)
+                }
                 (Effect::Info(line), ..) => machine.log(Level::Info, &line),
                 (Effect::Error(line), ..) => machine.log(Level::Error, &line),
                 (Effect::Stopped { saved }, ..) => {

@@ -17,7 +17,7 @@ use sim_shared::content::MapId;
 use sim_shared::map::{Atlas, Build};
 use sim_shared::message::MapSet;
 
-use crate::{Document, Level, Machine, Pace, Shelf};
+use crate::{Document, Level, Machine, Pace, Replace, Shelf};
 pub use lobby::{LobbyService, Switchboard};
 
 /// About what the real work costs in a release build.
@@ -62,6 +62,9 @@ pub struct ModelMachine {
     pub lines: Vec<String>,
     /// Where it looks for the lobby service. Nothing listens on the one that it is made with.
     pub switchboard: Switchboard,
+    /// Whether the console's thread is waiting in a read.
+    pub is_reading_console: bool,
+    is_joining_console: bool,
     started: Duration,
     now: Duration,
     busy: Duration,
@@ -81,6 +84,7 @@ pub struct ModelMachine {
 struct Write {
     path: String,
     contents: Vec<u8>,
+    how: Replace,
     since: Duration,
 }
 
@@ -101,6 +105,8 @@ impl ModelMachine {
             outbox: Vec::new(),
             lines: Vec::new(),
             switchboard: Switchboard::default(),
+            is_reading_console: false,
+            is_joining_console: false,
             started,
             now: Duration::ZERO,
             busy: Duration::ZERO,
@@ -118,6 +124,11 @@ impl ModelMachine {
     /// Moves the clock, before a frame.
     pub fn advance(&mut self, now: Duration) {
         (self.now, self.busy) = (now, Duration::ZERO);
+    }
+
+    /// Notes that a read of the console has returned. Another begins, unless its thread is to end.
+    pub fn end_console_read(&mut self) {
+        self.is_reading_console &= !self.is_joining_console;
     }
 
     /// What the frame since then has cost.
@@ -184,29 +195,34 @@ impl Machine for ModelMachine {
         self.disk.remove(&self.watched)
     }
 
-    fn save(&mut self, path: &str, document: Document) {
+    fn save(&mut self, path: &str, document: Document, how: Replace) {
+        let (path, contents) = (path.into(), document.to_json().into());
         self.writing[document.shelf() as usize] =
-            Some(Write { path: path.into(), contents: document.to_json().into(), since: self.now });
+            Some(Write { path, contents, how, since: self.now });
     }
 
-    /// The bytes reach a file beside the save bit by bit, and it then takes the save's place.
+    /// The bytes reach the disk bit by bit.
     fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>> {
-        let Write { path, contents, since } = self.writing[shelf as usize].as_ref()?;
-        let beside = if self.defect == Some(Defect::TornSave) {
-            path.clone()
-        } else {
-            format!("{path}.new")
+        let Write { path, contents, how, since } = self.writing[shelf as usize].as_ref()?;
+        let written = match how {
+            Replace::Atomically => format!("{path}.new"),
+            Replace::InPlace => path.clone(),
         };
         let elapsed = self.now - *since;
         if elapsed < SAVE_TAKES {
             let done = contents.len() as u128 * elapsed.as_nanos() / SAVE_TAKES.as_nanos();
-            self.disk.write(&beside, &contents[..done as usize]);
+            self.disk.write(&written, &contents[..done as usize]);
             return None;
         }
-        self.disk.remove(&beside);
+        self.disk.remove(&written);
         self.disk.write(path, contents);
         self.writing[shelf as usize] = None;
         Some(Ok(()))
+    }
+
+    fn join_console(&mut self) -> bool {
+        self.is_joining_console = true;
+        !self.is_reading_console
     }
 
     fn atlas(&self) -> &Atlas {

@@ -23,8 +23,7 @@ pub struct Node<M> {
     machine: M,
     pace: Pace,
     authority: Authority,
-    /// Under [`Defect::StdinBlocksExit`]: the console has not been typed at since the stop began.
-    awaits_console: bool,
+    defect: Option<Defect>,
     client: Option<Client>,
     /// There is one if there is a client.
     keeping: Option<Keeping>,
@@ -59,7 +58,6 @@ impl<M: Machine> Node<M> {
         let keeping = key.map(|_| Keeping::open(&mut machine, &options.character)).transpose()?;
         let company = Company::new(&mut machine, role, key, &options);
         let defect = if role == Role::Client { options.client_defect() } else { options.defect };
-        let awaits_console = role != Role::Client && defect == Some(Defect::StdinBlocksExit);
         let authority = if let (Role::Client, Some(key)) = (role, key) {
             Authority::Remote(Box::new(Joining::start(&mut machine, options, key)?))
         } else {
@@ -78,7 +76,7 @@ impl<M: Machine> Node<M> {
             machine,
             pace,
             authority,
-            awaits_console,
+            defect,
             client: key.map(|_| Client::new(defect)),
             keeping,
             ending: None,
@@ -130,12 +128,12 @@ impl<M: Machine> Node<M> {
         if !was_ready && self.standing() == Standing::Ready {
             self.machine.log(Level::Info, "ready");
         }
-        exit.filter(|_| !self.awaits_console)
+        let joins_console = self.server().is_some() && self.defect == Some(Defect::StdinBlocksExit);
+        exit.filter(|_| !joins_console || self.machine.join_console())
     }
 
     /// Takes a line typed at the console.
     pub fn console(&mut self, line: &str) {
-        self.awaits_console &= self.standing() != Standing::Stopping;
         match (&mut self.authority, line.trim()) {
             (Authority::Here(serving), line) => serving.tell(Input::Console(line.into())),
             (Authority::Remote(_), "") => {}

@@ -8,10 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use sim_shared::Defect;
-
 use super::worker::Worker;
-use crate::{Document, Shelf};
+use crate::{Document, Replace, Shelf};
 
 const WATCH_EVERY: Duration = Duration::from_millis(200);
 
@@ -20,7 +18,7 @@ const MAX_FILE_MIB: u64 = 256;
 /// No write takes this long, so a half-written file of this age is not another process's.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
-type Job = (PathBuf, Document, Option<Defect>);
+type Job = (PathBuf, Document, Replace);
 
 pub(super) struct Folder {
     root: PathBuf,
@@ -32,9 +30,9 @@ pub(super) struct Folder {
 
 impl Folder {
     pub(super) fn new(root: PathBuf) -> Self {
-        let write = |(path, document, defect): Job| match defect {
-            Some(Defect::TornSave) => fs::write(path, document.to_json()),
-            _ => replace(&path, document.to_json().as_bytes()),
+        let write = |(path, document, how): Job| match how {
+            Replace::InPlace => fs::write(path, document.to_json()),
+            Replace::Atomically => replace(&path, document.to_json().as_bytes()),
         };
         let writers = [Worker::new(write), Worker::new(write)];
         Self { root, writers, locks: Vec::new(), appeared: Arc::default() }
@@ -82,8 +80,8 @@ impl Folder {
         self.appeared.swap(false, Ordering::Relaxed)
     }
 
-    pub(super) fn save(&self, path: &str, document: Document, defect: Option<Defect>) {
-        self.writers[document.shelf() as usize].give((self.root.join(path), document, defect));
+    pub(super) fn save(&self, path: &str, document: Document, how: Replace) {
+        self.writers[document.shelf() as usize].give((self.root.join(path), document, how));
     }
 
     pub(super) fn saved(&self, shelf: Shelf) -> Option<io::Result<()>> {

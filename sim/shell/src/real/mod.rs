@@ -17,7 +17,7 @@ use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
 use sim_shared::{Defect, FRAME};
 
-use crate::{Document, Level, Machine, Pace, Shelf};
+use crate::{Document, Level, Machine, Pace, Replace, Shelf};
 use builder::Builder;
 use folder::Folder;
 use lobby::LobbyLine;
@@ -29,6 +29,8 @@ const RECEIVE_BUFFER: usize = 1 << 20;
 
 /// This computer, with one folder for the node's files.
 pub struct RealMachine {
+    /// Its console and signals.
+    pub operator: Operator,
     folder: Folder,
     builder: Builder,
     socket: Option<UdpSocket>,
@@ -41,8 +43,9 @@ pub struct RealMachine {
 
 impl RealMachine {
     /// A machine whose wall clock is `skew_us` ahead of the true one.
-    pub fn new(folder: PathBuf, skew_us: i64) -> Self {
+    pub fn new(folder: PathBuf, skew_us: i64, operator: Operator) -> Self {
         Self {
+            operator,
             folder: Folder::new(folder),
             builder: Builder::new(),
             socket: None,
@@ -144,12 +147,18 @@ impl Machine for RealMachine {
         self.folder.has_appeared()
     }
 
-    fn save(&mut self, path: &str, document: Document) {
-        self.folder.save(path, document, self.defect);
+    fn save(&mut self, path: &str, document: Document, how: Replace) {
+        self.folder.save(path, document, how);
     }
 
     fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>> {
         self.folder.saved(shelf)
+    }
+
+    fn join_console(&mut self) -> bool {
+        self.flush_log();
+        self.operator.join_console();
+        true
     }
 
     fn atlas(&self) -> &Atlas {

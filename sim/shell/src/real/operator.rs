@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Once;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread::JoinHandle;
 use std::time::Duration;
 use std::{process, thread};
 
@@ -25,9 +26,12 @@ pub enum Order {
     Stop(&'static str),
 }
 
-/// Listens on threads that nothing ever waits for, so a blocked read cannot hold up an exit.
+/// Listens on threads that an exit must not wait for, since a read can block for ever.
 #[derive(Debug)]
-pub struct Operator(Receiver<Order>);
+pub struct Operator {
+    orders: Receiver<Order>,
+    console: Option<JoinHandle<Option<()>>>,
+}
 
 impl Operator {
     /// Listens for signals, and to standard input if `console` is set. Its end is not a stop.
@@ -35,10 +39,8 @@ impl Operator {
         let (sender, orders) = sync_channel(64);
         let hang_up = (!botnight_system::ignores_hang_up()).then_some(SIGHUP);
         let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
-        if console {
-            let sender = sender.clone();
-            thread::spawn(move || read_lines(&sender));
-        }
+        let lines = sender.clone();
+        let console = console.then(|| thread::spawn(move || read_lines(&lines)));
         thread::spawn(move || {
             signals.forever().try_for_each(|signal| {
                 // Here as well as in the main loop, which may be what is stuck.
@@ -48,12 +50,18 @@ impl Operator {
                 ))
             })
         });
-        Ok(Self(orders))
+        Ok(Self { orders, console })
     }
 
     /// What has been ordered since the last call.
     pub fn orders(&self) -> impl Iterator<Item = Order> {
-        self.0.try_iter().take(64)
+        self.orders.try_iter().take(64)
+    }
+
+    /// The thread ends when it finds that nobody takes its next line, or that there is none.
+    pub(super) fn join_console(&mut self) {
+        self.orders = sync_channel(0).1;
+        self.console.take().map(JoinHandle::join);
     }
 
     /// From the first call on, the process has a fixed time left.
