@@ -15,8 +15,9 @@ use sim_shared::systems::merchant::Vendor;
 use sim_shared::systems::quests::Quest;
 use strum::VariantArray;
 
-use crate::action::Args;
-use crate::hands::{Hands, Outcome};
+use crate::context::{BotContext, Outcome, View, failed};
+
+pub(crate) type Args = serde_json::Map<String, serde_json::Value>;
 
 /// One argument of a skill.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -84,6 +85,20 @@ pub(crate) enum Place {
     At(Vec2),
 }
 
+impl Place {
+    pub(crate) fn locate(&self, view: View) -> Outcome<Vec2> {
+        let map = view.map.id();
+        match self {
+            Self::At(at) => Ok(*at),
+            Self::Named(name) => (map.plan().landmarks.get(name).copied())
+                .or_else(|| view.player(name).ok().map(|player| player.at()))
+                .ok_or_else(|| {
+                    failed(format!("sees no landmark or player called {name:?} in {map}"))
+                }),
+        }
+    }
+}
+
 /// A [`Place`], or the nearest `monster` or `dummy`.
 #[derive(Deserialize)]
 pub(crate) struct Aim(pub(crate) Place);
@@ -96,8 +111,8 @@ pub(crate) struct Player(String);
 pub(crate) struct Seconds(pub(crate) Duration);
 
 impl Player {
-    pub(crate) fn id(&self, hands: &Hands) -> Outcome<EntityId> {
-        hands.player(&self.0)
+    pub(crate) fn id(&self, ctx: &BotContext) -> Outcome<EntityId> {
+        ctx.player(&self.0)
     }
 }
 

@@ -7,12 +7,12 @@ use sim_shared::systems::abilities::Ability;
 use strum::VariantArray;
 
 use crate::Action;
-use crate::action::Task;
-use crate::hands::{Hands, Outcome};
+use crate::context::{BotContext, Outcome};
+use crate::skill::Task;
 
 /// Plays for one peer. If several actions steer at once, the last one started wins.
 pub struct Bot {
-    hands: Hands,
+    ctx: BotContext,
     tasks: Vec<(u64, Task)>,
     /// An action that was abandoned may have left a button down.
     has_cancelled: bool,
@@ -21,12 +21,12 @@ pub struct Bot {
 impl Bot {
     /// A bot whose every choice follows from `seed`.
     pub fn new(seed: u64) -> Self {
-        Self { hands: Hands::new(seed), tasks: Vec::new(), has_cancelled: false }
+        Self { ctx: BotContext::new(seed), tasks: Vec::new(), has_cancelled: false }
     }
 
     /// Begins an action. It waits if the player is not ready.
     pub fn start(&mut self, id: u64, action: Action) {
-        self.tasks.push((id, action.perform(self.hands.clone())));
+        self.tasks.push((id, action.perform(self.ctx.clone())));
     }
 
     /// Abandons an action, and says whether it was running.
@@ -37,13 +37,13 @@ impl Bot {
 
     /// Plays until the next frame, and gives the actions that have ended. `partings` counts the
     /// connections that the player has lost.
-    pub fn step(&mut self, client: &mut Client, partings: u32) -> Vec<(u64, Outcome)> {
+    pub fn step(&mut self, client: &mut Client, disconnects: u32) -> Vec<(u64, Outcome)> {
         if std::mem::take(&mut self.has_cancelled) {
             Ability::VARIANTS.iter().for_each(|ability| client.release(*ability));
         }
         let mut ended = Vec::new();
         if !self.tasks.is_empty() {
-            self.hands.borrowing(client, partings, || {
+            self.ctx.borrowing(client, disconnects, || {
                 self.tasks.retain_mut(|(id, task)| {
                     let Poll::Ready(outcome) =
                         task.as_mut().poll(&mut Context::from_waker(Waker::noop()))

@@ -5,22 +5,26 @@
 //! is polled once between frames. There is no runtime, no clock and no thread behind it.
 
 #[macro_use]
+mod skill;
+
 mod action;
 mod argument;
 mod bot;
+mod context;
 mod fight;
-mod hands;
+mod memory;
 mod party;
+mod path_search;
 mod play;
 mod raw;
 mod systems;
 mod trade;
 mod travel;
 mod walk;
-mod way;
 
-pub use action::{Action, Skill, skills};
+pub use action::{Action, skills};
 pub use argument::{Form, Parameter};
 pub use bot::Bot;
-pub use hands::{Outcome, Setback};
+pub use context::{ActionError, Outcome};
 pub use raw::{Forged, Raw, Sight};
+pub use skill::Skill;

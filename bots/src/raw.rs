@@ -16,12 +16,12 @@ use sim_shared::request::Request;
 use sim_shared::sheet::Item;
 use strum::VariantNames;
 
-use crate::action::{Skill, Start};
 use crate::argument::{Form, Parameter};
-use crate::hands::{Hands, Outcome, failed};
+use crate::context::{BotContext, Outcome, failed};
+use crate::skill::{Skill, Start};
 
 /// How long one that takes any answer waits for it. It outlasts a reconnection.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// No entity and no item has this id.
 const NOTHING: u32 = 0;
@@ -48,7 +48,7 @@ pub(crate) const SKILLS: &[Skill] = &[Skill {
     prepare: |args| {
         let raw: Raw =
             serde_json::from_value(std::mem::take(args).into()).map_err(|it| it.to_string())?;
-        let start: Start = Box::new(|hands| Box::pin(async move { request(&hands, &raw).await }));
+        let start: Start = Box::new(|ctx| Box::pin(async move { request(&ctx, &raw).await }));
         Ok(start)
     },
 }];
@@ -256,46 +256,50 @@ impl<'a> Sight<'a> {
 
 /// Sends it, and waits until the outcome is in view. Only a slip in its arguments fails one that
 /// takes any answer.
-async fn request(hands: &Hands, raw: &Raw) -> Outcome {
+async fn request(ctx: &BotContext, raw: &Raw) -> Outcome {
     if !raw.any_answer {
-        return send(hands, forge(hands, raw).await?, raw).await;
+        return send(ctx, forge(ctx, raw).await?, raw).await;
     }
-    let deadline = hands.now() + PATIENCE;
-    if let Some(forged) = before(deadline, hands, forge(hands, raw)).await {
-        before(deadline, hands, send(hands, forged?, raw)).await;
+    let deadline = ctx.now() + TIMEOUT;
+    if let Some(forged) = before(deadline, ctx, forge(ctx, raw)).await {
+        before(deadline, ctx, send(ctx, forged?, raw)).await;
     }
     Ok(())
 }
 
-async fn forge(hands: &Hands, raw: &Raw) -> Outcome<Forged> {
+async fn forge(ctx: &BotContext, raw: &Raw) -> Outcome<Forged> {
     if !raw.early {
-        hands.catch_up().await;
+        ctx.catch_up().await;
     }
     let forged = |client: &mut Client| Sight::of(client).map(|sight| raw.forge(&sight));
-    poll_fn(|_| hands.press(forged).map_or(Poll::Pending, Poll::Ready)).await.map_err(failed)
+    poll_fn(|_| ctx.press(forged).map_or(Poll::Pending, Poll::Ready)).await.map_err(failed)
 }
 
 /// The outcome is the last copy's.
-async fn send(hands: &Hands, forged: Forged, raw: &Raw) -> Outcome {
+async fn send(ctx: &BotContext, forged: Forged, raw: &Raw) -> Outcome {
     let (actor, request) = match forged {
         Forged::Request(actor, request) => (actor, request),
         Forged::Step(pos, is_lunge) => {
-            hands.press(|client| client.claim_step(pos, is_lunge));
-            hands.frame().await?;
-            return hands.sync().await;
+            ctx.press(|client| client.claim_step(pos, is_lunge));
+            ctx.frame().await?;
+            return ctx.sync().await;
         }
     };
     for _ in 1..raw.times.unwrap_or(1) {
-        hands.press(|client| client.request(actor, request.clone()));
+        ctx.press(|client| client.request(actor, request.clone()));
     }
-    hands.ask_through(actor, request).await
+    ctx.ask_through(actor, request).await
 }
 
 /// Gives up at the deadline, even while the player is not ready.
-async fn before<T>(deadline: Duration, hands: &Hands, skill: impl Future<Output = T>) -> Option<T> {
+async fn before<T>(
+    deadline: Duration,
+    ctx: &BotContext,
+    skill: impl Future<Output = T>,
+) -> Option<T> {
     let mut skill = std::pin::pin!(skill);
     poll_fn(|context| match skill.as_mut().poll(context) {
-        Poll::Pending if hands.now() >= deadline => Poll::Ready(None),
+        Poll::Pending if ctx.now() >= deadline => Poll::Ready(None),
         poll => poll.map(Some),
     })
     .await

@@ -1,10 +1,10 @@
 //! A world or a character that opens is written back as a file that opens the same.
 #![no_main]
 
-use botnight_sim_server::{CharacterFile, Page, Save};
+use botnight_sim_server::{CharacterFile, JournalFrame, Save};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    _ = Page::decode(bytes);
+    _ = JournalFrame::decode(bytes);
     let Ok(json) = botnight_text::decode(bytes) else { return };
     if let Ok(save) = Save::from_json(&json) {
         assert_eq!(Save::from_json(&save.to_json()).unwrap(), save);

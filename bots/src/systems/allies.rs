@@ -5,17 +5,17 @@ use sim_shared::request::Request;
 use sim_shared::systems::allies::HIRE_PRICE;
 use sim_shared::systems::town::Service;
 
-use super::{Whim, ask_at, is_home};
-use crate::hands::View;
+use super::{RandomAction, ask_at, is_home};
+use crate::context::View;
 
 skills! {
     /// hires a companion at the barracks
-    hire(hands) => ask_at(hands, Service::Barracks, |_| Request::Hire);
+    hire(ctx) => ask_at(ctx, Service::Barracks, |_| Request::Hire);
     /// sends the companion away
-    dismiss(hands) => hands.ask(Request::Dismiss);
+    dismiss(ctx) => ctx.ask(Request::Dismiss);
 }
 
-pub(super) fn whims(view: View) -> Vec<Whim> {
+pub(super) fn random_actions(view: View) -> Vec<RandomAction> {
     let sheet = &view.own.sheet;
     if sheet.story.companion {
         return vec![("dismiss", json!({}))];

@@ -6,21 +6,21 @@ use sim_shared::request::Request;
 use sim_shared::sheet::Item;
 use sim_shared::systems::town::Service;
 
-use super::{Whim, ask_at, is_home};
-use crate::hands::{View, pick};
+use super::{RandomAction, ask_at, is_home};
+use crate::context::{View, pick};
 
 skills! {
     /// puts items and gold in the bank
-    deposit(hands, items: Vec<ItemKind>, gold: Option<i64>) => ask_at(hands, Service::Bank, |view| {
+    deposit(ctx, items: Vec<ItemKind>, gold: Option<i64>) => ask_at(ctx, Service::Bank, |view| {
         Request::Deposit { items: view.pick(&items), gold: gold.unwrap_or(0) }
     });
     /// takes items and gold out of the bank
-    withdraw(hands, items: Vec<ItemKind>, gold: Option<i64>) => ask_at(hands, Service::Bank, |view| {
+    withdraw(ctx, items: Vec<ItemKind>, gold: Option<i64>) => ask_at(ctx, Service::Bank, |view| {
         Request::Withdraw { items: pick(&view.own.sheet.bank.items, &items), gold: gold.unwrap_or(0) }
     });
 }
 
-pub(super) fn whims(view: View) -> Vec<Whim> {
+pub(super) fn random_actions(view: View) -> Vec<RandomAction> {
     let sheet = &view.own.sheet;
     let some_of = |name, items: &[Item], gold: u64| {
         let kinds = Vec::from_iter(items.first().map(|item| item.kind));

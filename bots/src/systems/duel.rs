@@ -7,25 +7,25 @@ use sim_shared::entity::EntityId;
 use sim_shared::request::Request;
 use sim_shared::systems::duel::DUEL_RANGE;
 
-use super::Whim;
+use super::RandomAction;
 use crate::argument::Player;
+use crate::context::{ActionError, BotContext, Outcome, View, failed};
 use crate::fight::engage;
-use crate::hands::{Hands, Outcome, Setback, View, failed};
 use crate::walk::approach;
 
 /// How long the other side may take to agree.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 skills! {
     /// challenges a player and fights until the duel is over; run both sides together
-    duel(hands, with: Player) => duel(hands, with.id(hands)?);
+    duel(ctx, with: Player) => duel(ctx, with.id(ctx)?);
     /// only challenges; the duel begins once both have
-    challenge(hands, with: Player) => hands.ask(Request::Duel { with: with.id(hands)? });
+    challenge(ctx, with: Player) => ctx.ask(Request::Duel { with: with.id(ctx)? });
     /// gives up the duel
-    concede(hands) => hands.ask(Request::Concede);
+    concede(ctx) => ctx.ask(Request::Concede);
 }
 
-pub(super) fn whims(view: View) -> Vec<Whim> {
+pub(super) fn random_actions(view: View) -> Vec<RandomAction> {
     if view.own.duel.with.is_some() {
         return vec![("concede", json!({}))];
     }
@@ -33,33 +33,33 @@ pub(super) fn whims(view: View) -> Vec<Whim> {
     Vec::from_iter(rival.map(|rival| ("duel", json!({ "with": rival.name() }))))
 }
 
-pub(super) async fn take_up_challenge(hands: &Hands) -> Outcome {
+pub(super) async fn take_up_challenge(ctx: &BotContext) -> Outcome {
     let is_near =
         |view: View, id| view.client.get(id).is_some_and(|it| view.me.is_within(DUEL_RANGE, it));
-    match hands.see(|view| view.own.duel.challenged_by.filter(|id| is_near(view, *id))) {
-        Some(rival) => duel(hands, rival).await,
+    match ctx.see(|view| view.own.duel.challenged_by.filter(|id| is_near(view, *id))) {
+        Some(rival) => duel(ctx, rival).await,
         None => Ok(()),
     }
 }
 
-async fn duel(hands: &Hands, with: EntityId) -> Outcome {
+async fn duel(ctx: &BotContext, with: EntityId) -> Outcome {
     let is_on = |view: View| view.own.duel.with == Some(with);
-    if !hands.see(is_on) {
-        approach(hands, with, DUEL_RANGE / 2.0).await?;
-        hands.sync().await?;
+    if !ctx.see(is_on) {
+        approach(ctx, with, DUEL_RANGE / 2.0).await?;
+        ctx.sync().await?;
         // Over a bad link the whole duel could be over before the answer came.
-        let me = hands.see(|view| view.me.id);
-        let ticket = hands.press(|client| client.request(me, Request::Duel { with }));
+        let me = ctx.see(|view| view.me.id);
+        let ticket = ctx.press(|client| client.request(me, Request::Duel { with }));
         let refusal = |view: View| view.client.answer(ticket).and_then(Result::err);
-        let begun = hands
-            .within(PATIENCE, hands.until(|view| is_on(view) || refusal(view).is_some()))
+        let begun = ctx
+            .within(TIMEOUT, ctx.until(|view| is_on(view) || refusal(view).is_some()))
             .await
             .transpose()?;
-        hands.see(refusal).map_or(Ok(()), |why| Err(Setback::Refused(why)))?;
+        ctx.see(refusal).map_or(Ok(()), |why| Err(ActionError::Refused(why)))?;
         begun.ok_or_else(|| failed("gave up waiting for the other side of the duel"))?;
     }
-    while hands.see(is_on) {
-        engage(hands, with).await?;
+    while ctx.see(is_on) {
+        engage(ctx, with).await?;
     }
     Ok(())
 }

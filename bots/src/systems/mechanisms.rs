@@ -4,59 +4,59 @@ use serde_json::json;
 use sim_shared::request::Request;
 use sim_shared::systems::mechanisms::{CONTROL_RANGE, Control, Layout, Mechanisms};
 
-use super::Whim;
-use crate::hands::{Hands, Outcome, View, failed};
-use crate::walk::visit;
+use super::RandomAction;
+use crate::context::{BotContext, Outcome, View, failed};
+use crate::travel::visit;
 
 skills! {
     /// pulls a lever, counted from 1, and stays by it
-    pull(hands, lever: u8) => operate(hands, Control::Lever, lever.wrapping_sub(1));
+    pull(ctx, lever: u8) => operate(ctx, Control::Lever, lever.wrapping_sub(1));
     /// rings a bell, counted from 1
-    ring(hands, bell: u8) => operate(hands, Control::Bell, bell.wrapping_sub(1));
+    ring(ctx, bell: u8) => operate(ctx, Control::Bell, bell.wrapping_sub(1));
     /// turns the mirror, and its light beam, by a quarter
-    turn_mirror(hands) => operate(hands, Control::Mirror, 0);
+    turn_mirror(ctx) => operate(ctx, Control::Mirror, 0);
     /// does its part of the dungeon's puzzle, and waits until the gate has risen
-    open_gate(hands) => open_gate(hands);
+    open_gate(ctx) => open_gate(ctx);
 }
 
-pub(super) fn whims(view: View) -> Vec<Whim> {
+pub(super) fn random_actions(view: View) -> Vec<RandomAction> {
     let is_shut = view.client.mechanisms().is_some_and(|state| state.opened_ms.is_none());
     Vec::from_iter(is_shut.then(|| ("open_gate", json!({}))))
 }
 
 /// Someone who holds a lever down is waiting for help.
-pub(super) async fn lend_a_hand(hands: &Hands) -> Outcome {
+pub(super) async fn lend_a_hand(ctx: &BotContext) -> Outcome {
     let is_wanted = |state: &Mechanisms| state.levers != 0 && state.opened_ms.is_none();
-    let has_company = |view: View| view.around().any(|it| it.name().is_some());
-    if hands.see(|view| view.client.mechanisms().is_some_and(is_wanted) && has_company(view)) {
-        open_gate(hands).await?;
+    let sees_a_player = |view: View| view.around().any(|it| it.name().is_some());
+    if ctx.see(|view| view.client.mechanisms().is_some_and(is_wanted) && sees_a_player(view)) {
+        open_gate(ctx).await?;
     }
     Ok(())
 }
 
 /// For one that is not there it asks all the same, so that it is the server that says no.
-async fn operate(hands: &Hands, control: Control, index: u8) -> Outcome {
-    let map = hands.see(|view| view.map.id());
+async fn operate(ctx: &BotContext, control: Control, index: u8) -> Outcome {
+    let map = ctx.see(|view| view.map.id());
     let layout = map.plan().mechanisms.as_ref();
     if let Some(at) = layout.and_then(|it| it.places(control).get(usize::from(index))) {
-        visit(hands, map, *at, CONTROL_RANGE / 2.0).await?;
+        visit(ctx, map, *at, CONTROL_RANGE / 2.0).await?;
     }
-    hands.ask(Request::Operate { control, index }).await
+    ctx.ask(Request::Operate { control, index }).await
 }
 
-async fn open_gate(hands: &Hands) -> Outcome {
-    let map = hands.see(|view| view.map.id());
+async fn open_gate(ctx: &BotContext) -> Outcome {
+    let map = ctx.see(|view| view.map.id());
     let layout =
         map.plan().mechanisms.as_ref().ok_or_else(|| failed(format!("{map} has no gate")))?;
-    while !hands.see(|view| view.client.is_gate_open()) {
-        match hands.see(|view| view.alive().map(|()| my_part(view, layout)))? {
+    while !ctx.see(|view| view.client.is_gate_open()) {
+        match ctx.see(|view| view.alive().map(|()| my_part(view, layout)))? {
             Some((control, index)) => {
-                let before = hands.see(|view| view.client.mechanisms().copied());
-                operate(hands, control, index).await?;
+                let before = ctx.see(|view| view.client.mechanisms().copied());
+                operate(ctx, control, index).await?;
                 // The answer and the new state are separate messages.
-                hands.until(|view| view.client.mechanisms() != before.as_ref()).await?;
+                ctx.until(|view| view.client.mechanisms() != before.as_ref()).await?;
             }
-            None => hands.frame().await?,
+            None => ctx.frame().await?,
         }
     }
     Ok(())

@@ -10,23 +10,23 @@ use sim_shared::systems::merchant::Vendor;
 use sim_shared::systems::town::{SERVICE_RANGE, Service};
 use strum::VariantArray;
 
-use super::{Whim, ask_at, is_home};
-use crate::hands::{Hands, Outcome, Setback, View};
-use crate::walk::visit;
+use super::{RandomAction, ask_at, is_home};
+use crate::context::{ActionError, BotContext, Outcome, View};
+use crate::travel::visit;
 
 /// A halt with less than this left is not worth walking to.
 const LAST_CALL: Duration = Duration::from_secs(2);
 
 skills! {
     /// buys from the merchant, or from the caravan once it stands
-    buy(hands, item: ItemKind, quantity: Option<u32>, from: Option<Vendor>) =>
-        deal(hands, from, |_, vendor| Request::Buy { vendor, kind: item, quantity: quantity.unwrap_or(1) });
+    buy(ctx, item: ItemKind, quantity: Option<u32>, from: Option<Vendor>) =>
+        deal(ctx, from, |_, vendor| Request::Buy { vendor, kind: item, quantity: quantity.unwrap_or(1) });
     /// sells an item from the bag, likewise
-    sell(hands, item: ItemKind, to: Option<Vendor>) =>
-        deal(hands, to, |view, vendor| Request::Sell { vendor, item: view.pick(&[item])[0] });
+    sell(ctx, item: ItemKind, to: Option<Vendor>) =>
+        deal(ctx, to, |view, vendor| Request::Sell { vendor, item: view.pick(&[item])[0] });
 }
 
-pub(super) fn whims(view: View) -> Vec<Whim> {
+pub(super) fn random_actions(view: View) -> Vec<RandomAction> {
     let vendor = match view.map.id() {
         _ if is_home(view) => Vendor::Merchant,
         Caravan::MAP => Vendor::Caravan,
@@ -41,23 +41,23 @@ pub(super) fn whims(view: View) -> Vec<Whim> {
 }
 
 async fn deal(
-    hands: &Hands,
+    ctx: &BotContext,
     vendor: Option<Vendor>,
     request: impl Fn(View, Vendor) -> Request,
 ) -> Outcome {
     let vendor = vendor.unwrap_or(Vendor::Merchant);
     if vendor == Vendor::Merchant {
-        return ask_at(hands, Service::Merchant, |view| request(view, vendor)).await;
+        return ask_at(ctx, Service::Merchant, |view| request(view, vendor)).await;
     }
     loop {
-        let halt = hands.see(|view| Caravan::at(view.world_time() + LAST_CALL).halt);
-        visit(hands, Caravan::MAP, halt.at, SERVICE_RANGE / 4.0).await?;
-        hands.until(|view| view.world_time() >= halt.from).await?;
+        let halt = ctx.see(|view| Caravan::at(view.world_time() + LAST_CALL).halt);
+        visit(ctx, Caravan::MAP, halt.at, SERVICE_RANGE / 4.0).await?;
+        ctx.until(|view| view.world_time() >= halt.from).await?;
         let has_left = |view: View| view.world_time() > halt.until;
-        if !hands.see(has_left) {
-            match hands.ask(hands.see(|view| request(view, vendor))).await {
+        if !ctx.see(has_left) {
+            match ctx.ask(ctx.see(|view| request(view, vendor))).await {
                 // The request was held up for longer than the caravan's slack.
-                Err(Setback::Refused(Refusal::CaravanMoving)) if hands.see(has_left) => {}
+                Err(ActionError::Refused(Refusal::CaravanMoving)) if ctx.see(has_left) => {}
                 outcome => return outcome,
             }
         }

@@ -6,17 +6,17 @@ use sim_shared::systems::quests::{Goal, Quest};
 use sim_shared::systems::town::Service;
 use strum::VariantArray;
 
-use super::{Whim, ask_at, is_home};
-use crate::hands::View;
+use super::{RandomAction, ask_at, is_home};
+use crate::context::View;
 
 skills! {
     /// takes a quest from the elder
-    accept_quest(hands, quest: Quest) => ask_at(hands, Service::Elder, |_| Request::AcceptQuest { quest });
+    accept_quest(ctx, quest: Quest) => ask_at(ctx, Service::Elder, |_| Request::AcceptQuest { quest });
     /// goes back to the elder to be paid
-    turn_in(hands, quest: Quest) => ask_at(hands, Service::Elder, |_| Request::TurnIn { quest });
+    turn_in(ctx, quest: Quest) => ask_at(ctx, Service::Elder, |_| Request::TurnIn { quest });
 }
 
-pub(super) fn whims(view: View) -> Vec<Whim> {
+pub(super) fn random_actions(view: View) -> Vec<RandomAction> {
     let sheet = &view.own.sheet;
     let next_step = |quest: &Quest| {
         let held = sheet.bag.iter().filter(|it| quest.stats().goal == Goal::Bring(it.kind)).count();

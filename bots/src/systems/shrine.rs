@@ -5,20 +5,20 @@ use sim_shared::entity::{EntityId, Kind};
 use sim_shared::request::Request;
 use sim_shared::systems::town::SERVICE_RANGE;
 
-use super::Whim;
-use crate::hands::{Hands, Outcome, View, failed};
+use super::RandomAction;
+use crate::context::{BotContext, Outcome, View, failed};
 use crate::walk::approach;
 
 skills! {
     /// selects the nearest shrine
-    select(hands) => at_shrine(hands, |target| Request::Select { target, on: true });
+    select(ctx) => at_shrine(ctx, |target| Request::Select { target, on: true });
     /// takes that back
-    deselect(hands) => at_shrine(hands, |target| Request::Select { target, on: false });
+    deselect(ctx) => at_shrine(ctx, |target| Request::Select { target, on: false });
     /// has the nearest shrine bless all who have selected it
-    activate(hands) => at_shrine(hands, |target| Request::Activate { target });
+    activate(ctx) => at_shrine(ctx, |target| Request::Activate { target });
 }
 
-pub(super) fn whims(view: View) -> Vec<Whim> {
+pub(super) fn random_actions(view: View) -> Vec<RandomAction> {
     let Some(shrine) = view.nearest(|it| it.kind == Kind::Shrine) else { return Vec::new() };
     let has_selected = view
         .me
@@ -29,10 +29,10 @@ pub(super) fn whims(view: View) -> Vec<Whim> {
     names.map(|name| (name, json!({}))).into()
 }
 
-async fn at_shrine(hands: &Hands, request: impl FnOnce(EntityId) -> Request) -> Outcome {
-    let shrine = hands.see(|view| view.nearest(|it| it.kind == Kind::Shrine).map(|it| it.id));
+async fn at_shrine(ctx: &BotContext, request: impl FnOnce(EntityId) -> Request) -> Outcome {
+    let shrine = ctx.see(|view| view.nearest(|it| it.kind == Kind::Shrine).map(|it| it.id));
     let shrine = shrine.ok_or_else(|| failed("sees no shrine that it can reach"))?;
-    approach(hands, shrine, SERVICE_RANGE - 1.0).await?;
-    hands.sync().await?;
-    hands.ask(request(shrine)).await
+    approach(ctx, shrine, SERVICE_RANGE - 1.0).await?;
+    ctx.sync().await?;
+    ctx.ask(request(shrine)).await
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use botnight_probe::{Action, ArgKind, Args, Down, Outcome, Up};
 use serde_json::{Value, json};
-use sim_shell::{Level, Machine, Node, Standing};
+use sim_shell::{Level, Machine, Node, NodeState};
 
 use crate::vocabulary;
 
@@ -77,7 +77,7 @@ impl ByHand {
             }
             // A client that has been sent away has nothing left to do.
             Up::Unready { .. }
-                if node.server().is_none() && matches!(node.standing(), Standing::Out(_)) =>
+                if node.server().is_none() && matches!(node.state(), NodeState::Out(_)) =>
             {
                 return node.stop("sent away");
             }

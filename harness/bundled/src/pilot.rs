@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use botnight_bots::{Action, Bot, Setback};
+use botnight_bots::{Action, ActionError, Bot};
 use botnight_probe::{Args, Down, Frame, Opaque, Outcome, Span, Up, View};
 use sim_client::Notice;
-use sim_server::Page;
-use sim_shell::{Exit, Machine, Node, Standing};
+use sim_server::JournalFrame;
+use sim_shell::{Exit, Machine, Node, NodeState};
 
 use crate::lobby::Errands;
 use crate::onlooker::Onlooker;
@@ -30,7 +30,7 @@ pub(crate) struct Pilot {
     batched_at: Duration,
     batches_since_view: usize,
     /// As last told to the runner.
-    standing: Option<Standing>,
+    node_state: Option<NodeState>,
     announcement: String,
 }
 
@@ -46,7 +46,7 @@ impl Pilot {
             projection: Default::default(),
             batched_at: Duration::ZERO,
             batches_since_view: 0,
-            standing: None,
+            node_state: None,
             announcement: String::new(),
         }
     }
@@ -67,14 +67,14 @@ impl Pilot {
         self.observe(node, now, tell);
         orders.for_each(|order| self.obey(node, order, tell));
         self.errands.step(node, tell);
-        let partings = node.partings();
+        let disconnects = node.disconnects();
         for (id, ended) in
-            node.client_mut().map(|client| self.bot.step(client, partings)).unwrap_or_default()
+            node.client_mut().map(|client| self.bot.step(client, disconnects)).unwrap_or_default()
         {
             let outcome = match ended {
                 Ok(()) => Outcome::Done,
-                Err(Setback::Refused(refusal)) => Outcome::Refused(refusal.to_string()),
-                Err(Setback::Failed(reason)) => Outcome::Failed(reason),
+                Err(ActionError::Refused(refusal)) => Outcome::Refused(refusal.to_string()),
+                Err(ActionError::Failed(reason)) => Outcome::Failed(reason),
             };
             tell(Up::Ended { id, outcome });
         }
@@ -95,8 +95,8 @@ impl Pilot {
 
     fn view(&mut self, node: &Node<impl Machine>, now: Duration) -> Option<View> {
         let client = node.client()?;
-        if self.projection.1 != node.partings() {
-            self.projection = (Projection::default(), node.partings());
+        if self.projection.1 != node.disconnects() {
+            self.projection = (Projection::default(), node.disconnects());
         }
         let mut view = self.projection.0.of_client(client);
         view.at_us = self.sampler.run_us(now);
@@ -106,22 +106,22 @@ impl Pilot {
     }
 
     fn observe(&mut self, node: &Node<impl Machine>, now: Duration, tell: &mut impl FnMut(Up)) {
-        self.sampler.notice(node.notices(), node.partings(), now);
+        self.sampler.notice(node.notices(), node.disconnects(), now);
         node.client().into_iter().for_each(|client| self.onlooker.look(client, tell));
         for notice in node.notices() {
             if let Notice::Announced(text) = notice {
                 self.announcement.clone_from(text);
             }
         }
-        if let (None, Some(address)) = (self.standing, node.address()) {
+        if let (None, Some(address)) = (self.node_state, node.address()) {
             tell(Up::Listening { port: address.port() });
         }
-        let standing = node.standing();
-        if self.standing.replace(standing) != Some(standing) {
-            tell(if standing == Standing::Ready {
+        let node_state = node.state();
+        if self.node_state.replace(node_state) != Some(node_state) {
+            tell(if node_state == NodeState::Ready {
                 Up::Ready
             } else {
-                Up::Unready { reason: standing.to_string() }
+                Up::Unready { reason: node_state.to_string() }
             });
         }
     }
@@ -162,6 +162,6 @@ pub(crate) fn action(name: &str, args: Args) -> Result<Action, String> {
 }
 
 /// The message that carries what a server was given at `at` in the run's time.
-pub(crate) fn inputs(page: &Page, at: Duration) -> Up {
+pub(crate) fn inputs(page: &JournalFrame, at: Duration) -> Up {
     Up::Inputs { at_us: at.as_micros() as u64, inputs: Opaque(page.without_free_text().encode()) }
 }

@@ -8,7 +8,7 @@ use std::{env, io};
 
 use botnight_probe::{Connection, FrameTimer, Span, Up};
 use sim_shell::real::{LobbyService, Operator, Order, Pacer, RealMachine};
-use sim_shell::{Exit, Level, Machine, Node, Standing, StartError};
+use sim_shell::{Exit, Level, Machine, Node, NodeState, StartError};
 
 use crate::by_hand::ByHand;
 use crate::flags::PASSWORD_VAR;
@@ -182,7 +182,7 @@ impl Process {
                 Order::Stop(signal) => self.node.stop(signal),
             }
         }
-        if self.node.standing() == Standing::Stopping {
+        if self.node.state() == NodeState::Stopping {
             Operator::start_watchdog();
         }
     }

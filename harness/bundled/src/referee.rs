@@ -2,7 +2,7 @@
 
 use botnight_runner::{Audience, Fields, Referee, Ruling, Sight};
 use glam::Vec2;
-use sim_server::{Page, Save, Settings};
+use sim_server::{JournalFrame, Save, Settings};
 use sim_shared::entity::Zone;
 use sim_shared::map::Atlas;
 
@@ -46,8 +46,8 @@ impl Referee for SimReferee {
         inputs: &[u8],
         rulings: &mut Vec<Ruling>,
     ) -> Result<(), String> {
-        let Page { opening, unreadable_save, checksum, inputs } =
-            Page::decode(inputs).map_err(|error| error.to_string())?;
+        let JournalFrame { opening, unreadable_save, checksum, inputs } =
+            JournalFrame::decode(inputs).map_err(|error| error.to_string())?;
         if let Some(why) = unreadable_save {
             // A first life's save is none of the server's making.
             if let Some(checked) = &mut self.checked {

@@ -1,7 +1,7 @@
 //! The sim's server lived again for its truth alone: no check, and no snapshot for anybody.
 
 use botnight_runner::{Referee, Ruling};
-use sim_server::{Page, Server};
+use sim_server::{JournalFrame, Server};
 use sim_shared::Defect;
 use sim_shared::map::Atlas;
 
@@ -27,7 +27,7 @@ impl Referee for Replayer {
         inputs: &[u8],
         rulings: &mut Vec<Ruling>,
     ) -> Result<(), String> {
-        let page = Page::decode(inputs).map_err(|error| error.to_string())?;
+        let page = JournalFrame::decode(inputs).map_err(|error| error.to_string())?;
         if page.unreadable_save.is_some() {
             return Ok(());
         }
@@ -51,7 +51,7 @@ impl Referee for Replayer {
     }
 
     fn describe(&self, inputs: &[u8]) -> Vec<String> {
-        let (Ok(page), Some((server, _))) = (Page::decode(inputs), &self.life) else {
+        let (Ok(page), Some((server, _))) = (JournalFrame::decode(inputs), &self.life) else {
             return Vec::new();
         };
         let start = page.opening.map(|_| "the server starts".into());

@@ -19,7 +19,7 @@ pub(crate) struct Sampler {
     in_view: ById<Updates>,
     /// When each open wait began.
     waiting: BTreeMap<(WaitKind, u64), u64>,
-    partings: u32,
+    disconnects: u32,
 }
 
 impl Sampler {
@@ -29,7 +29,7 @@ impl Sampler {
             batch: Samples::default(),
             in_view: ById::default(),
             waiting: BTreeMap::new(),
-            partings: 0,
+            disconnects: 0,
         }
     }
 
@@ -39,9 +39,9 @@ impl Sampler {
     }
 
     /// Takes the notices of the frame at `now`, and the count of lost connections after it.
-    pub(crate) fn notice(&mut self, notices: &[Notice], partings: u32, now: Duration) {
+    pub(crate) fn notice(&mut self, notices: &[Notice], disconnects: u32, now: Duration) {
         let now_us = self.run_us(now);
-        if mem::replace(&mut self.partings, partings) != partings {
+        if mem::replace(&mut self.disconnects, disconnects) != disconnects {
             mem::take(&mut self.in_view).values().for_each(|it| self.leave(it.clone(), now_us));
             let unanswered = mem::take(&mut self.waiting).into_iter();
             self.batch.waits.extend(
@@ -108,7 +108,7 @@ impl Sampler {
     ) {
         // Tickets start again with each connection.
         let (id, since_us) =
-            (u64::from(self.partings) << 32 | u64::from(ticket), self.run_us(since));
+            (u64::from(self.disconnects) << 32 | u64::from(ticket), self.run_us(since));
         match until_us {
             None => self.waiting.insert((kind, id), since_us),
             Some(_) => self.waiting.remove(&(kind, id)),

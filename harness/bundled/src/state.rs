@@ -15,7 +15,7 @@ use sim_shared::content::{Attribute, ItemKind, Species};
 use sim_shared::entity::{Entity, Kind, Private, TradeSide};
 use sim_shared::map::Atlas;
 use sim_shared::sheet::Item;
-use sim_shell::{Machine, Node, Standing};
+use sim_shell::{Machine, Node, NodeState};
 use strum::VariantArray;
 use systems::{Ambient, Effects, Record, Screen};
 
@@ -153,14 +153,14 @@ pub(crate) fn of(node: &Node<impl Machine>, announcement: &str) -> Value {
     };
     let player = |client| Player {
         announcement: announcement.into(),
-        reconnections: node.partings(),
+        reconnections: node.disconnects(),
         kept: node.kept_character().map(Kept::of),
         lobby: LobbyState::of(node),
         ..Player::of(client, atlas)
     };
     to_json(&Peer {
-        ready: node.standing() == Standing::Ready,
-        standing: node.standing().to_string(),
+        ready: node.state() == NodeState::Ready,
+        standing: node.state().to_string(),
         world_time_s: world_time.map(|time| time.as_secs_f64()),
         wall_clock_s: wall_clock.as_secs_f64(),
         beat: node.server().map(Server::beat).or_else(|| node.client()?.beat()),

@@ -6,7 +6,7 @@ use botnight_events::Reach;
 use botnight_runner::Ruling;
 use sim_server::{Connection, Effect, Input, Server};
 use sim_shared::entity::{Entity, EntityId};
-use sim_shared::map::{Map, Underfoot};
+use sim_shared::map::{Map, Surface};
 use sim_shared::message::{MapSet, ToClient, ToServer};
 use sim_shared::request::{Refusal, Request};
 use strum::{VariantArray, VariantNames};
@@ -33,8 +33,8 @@ pub(crate) struct Survey {
 /// A player at the last look.
 #[derive(Default)]
 struct Player {
-    /// A bit for each kind of [`Underfoot`].
-    underfoot: u32,
+    /// A bit for each kind of [`Surface`].
+    surfaces: u32,
     trades_ended: u32,
 }
 
@@ -42,7 +42,7 @@ impl Default for Survey {
     fn default() -> Self {
         let named =
             |group, names: &'static [_]| names.iter().map(move |it| Reach::new(group, *it, 0));
-        let grounds = Underfoot::VARIANTS.iter().map(|it| Reach::new(GROUND, <&str>::from(it), 0));
+        let grounds = Surface::VARIANTS.iter().map(|it| Reach::new(GROUND, <&str>::from(it), 0));
         let untold = grounds
             .chain(named(REQUEST, Request::VARIANTS))
             .chain(named(GRANTED, Request::VARIANTS))
@@ -92,18 +92,18 @@ impl Survey {
     /// A kind of ground counts each time that a player comes on to it.
     fn look(&mut self, player: &Entity, map: Option<&Map>, before: &Player) {
         let (Some(map), Some(own)) = (map, &player.private) else { return };
-        let mut underfoot = 0;
-        for kind in map.underfoot(Map::cell(player.at())) {
-            if (before.underfoot | underfoot) & (1 << kind as u32) == 0 {
+        let mut surfaces = 0;
+        for kind in map.surfaces(Map::cell(player.at())) {
+            if (before.surfaces | surfaces) & (1 << kind as u32) == 0 {
                 self.untold.push(Reach::new(GROUND, <&str>::from(kind), 1));
             }
-            underfoot |= 1 << kind as u32;
+            surfaces |= 1 << kind as u32;
         }
         // The one refusal that is never an answer.
         if own.trades_ended != before.trades_ended && own.trade_refusal == Some(Refusal::Cancelled)
         {
             self.untold.push(Reach::new(REFUSAL, Refusal::Cancelled.to_string(), 1));
         }
-        self.players.insert(player.id, Player { underfoot, trades_ended: own.trades_ended });
+        self.players.insert(player.id, Player { surfaces, trades_ended: own.trades_ended });
     }
 }

@@ -21,7 +21,7 @@ pub(crate) fn align<const N: usize>(
     words: usize,
 ) -> Vec<String> {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).add_rows(rows);
+    table.load_style(presets::NOTHING).add_rows(rows);
     for (at, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
         column.set_cell_alignment(if at < words {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use glam::Vec2;
-use sim_shared::message::{Event, Happening};
+use sim_shared::message::{Event, EventKind};
 use sim_shared::request::Request;
 use sim_shared::systems::abilities::{Ability, Cooldowns, Policy};
 use sim_shared::systems::beat::Beat;
@@ -18,7 +18,7 @@ use crate::{Client, Notice, Ticket};
 /// What the owner is shown of their own player: the server's word, and what they have cast since.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Outlook {
+pub struct PredictedState {
     /// What is left.
     pub mana: u32,
     /// Their timed effects.
@@ -93,10 +93,12 @@ impl Client {
     }
 
     /// The player's own mana, tags and cooldowns, with predictions.
-    pub fn outlook(&self) -> Outlook {
-        let Some((me, own)) = self.me().zip(self.private()) else { return Outlook::default() };
+    pub fn outlook(&self) -> PredictedState {
+        let Some((me, own)) = self.me().zip(self.private()) else {
+            return PredictedState::default();
+        };
         let (mana, tags, cooldowns) = (me.status.mana, me.status.tags, own.casting.cooldowns);
-        let mut outlook = Outlook { mana, tags, cooldowns };
+        let mut outlook = PredictedState { mana, tags, cooldowns };
         self.caster.local_cooldowns.iter().for_each(|(it, end)| outlook.cooldowns.set(it, end));
         for Prediction { ability, beat, .. } in
             self.caster.predictions.iter().filter(|it| it.key > own.casting.key)
@@ -162,6 +164,6 @@ impl Client {
             return;
         }
         self.caster.casts.cues += 1;
-        self.notices.push(Notice::Happened(Event { actor, what: Happening::Cue(ability) }));
+        self.notices.push(Notice::Happened(Event { actor, what: EventKind::Cue(ability) }));
     }
 }

@@ -13,7 +13,7 @@ mod requests;
 mod smoothing;
 mod stage;
 
-pub use casting::{Casts, Outlook};
+pub use casting::{Casts, PredictedState};
 pub use client::Client;
 pub use notice::{Notice, Property};
 pub use replicas::Replica;

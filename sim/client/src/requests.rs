@@ -22,11 +22,11 @@ pub(crate) struct Requests {
     pending: BTreeMap<Ticket, (Duration, bool)>,
     /// With the first tick that shows the outcome.
     answered: BTreeMap<Ticket, (Answer, Tick)>,
-    journey: Option<Journey>,
+    journey: Option<PendingRequest>,
 }
 
 #[derive(Debug)]
-struct Journey {
+struct PendingRequest {
     ticket: Ticket,
     since: Duration,
     shown_at: Tick,
@@ -57,7 +57,7 @@ impl Requests {
         notices.push(Notice::Answered(ticket, since));
         if is_travel && answer.is_ok() {
             self.arrive(shown_at, notices);
-            self.journey = Some(Journey { ticket, since, shown_at });
+            self.journey = Some(PendingRequest { ticket, since, shown_at });
             notices.push(Notice::Departed(ticket, since));
         }
         self.answered.insert(ticket, (answer, shown_at));
@@ -68,7 +68,8 @@ impl Requests {
 
     /// Ends the journey, given that the player was not waiting at a portal as of `tick`.
     pub(crate) fn arrive(&mut self, tick: Tick, notices: &mut Vec<Notice>) {
-        if let Some(Journey { ticket, since, .. }) = self.journey.take_if(|it| tick >= it.shown_at)
+        if let Some(PendingRequest { ticket, since, .. }) =
+            self.journey.take_if(|it| tick >= it.shown_at)
         {
             notices.push(Notice::Arrived(ticket, since));
         }

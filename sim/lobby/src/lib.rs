@@ -1,15 +1,15 @@
 //! Friends-only lobbies, invites and "join a friend".
 //!
-//! The game knows only [`Lobbies`]. Behind it is [`Off`], or a [`Patron`] of the small [`Service`]
+//! The game knows only [`Lobbies`]. Behind it is [`Off`], or a [`LobbyClient`] of the small [`Service`]
 //! that stands in for a platform's. Nothing here reads a clock or opens a socket.
 
+mod client;
 mod interface;
-mod patron;
 mod protocol;
 mod service;
 
+pub use client::{LobbyClient, LobbyTransport};
 pub use interface::{Friend, Lobbies, Lobby, Off, Place, Refusal, Status};
-pub use patron::{Line, Patron};
 pub use protocol::{MAX_DATAGRAM, MAX_FRIENDS, PORT};
 pub use service::Service;
 

@@ -26,7 +26,7 @@ struct Town {
 
 struct Wire(Rc<RefCell<Town>>, Option<Vec<u8>>);
 
-impl Line for Wire {
+impl LobbyTransport for Wire {
     fn send(&mut self, datagram: &[u8]) -> io::Result<()> {
         let Town { now, answerer, sent } = &mut *self.0.borrow_mut();
         sent.push((*now, datagram.into()));
@@ -48,13 +48,18 @@ fn town(answerer: Answerer) -> Rc<RefCell<Town>> {
     Rc::new(RefCell::new(Town { now: Duration::ZERO, answerer, sent: Vec::new() }))
 }
 
-fn player(town: &Rc<RefCell<Town>>, name: &str, token: u64, friends: &[&str]) -> Patron {
+fn player(town: &Rc<RefCell<Town>>, name: &str, token: u64, friends: &[&str]) -> LobbyClient {
     let friends = friends.iter().map(|name| name.to_string()).collect();
-    Patron::new(Box::new(Wire(town.clone(), None)), (HERE, PORT).into(), (name, token), friends)
+    LobbyClient::new(
+        Box::new(Wire(town.clone(), None)),
+        (HERE, PORT).into(),
+        (name, token),
+        friends,
+    )
 }
 
 /// Gives all that the players were told meanwhile.
-fn pass(town: &Rc<RefCell<Town>>, seconds: u32, players: &mut [&mut Patron]) -> Vec<String> {
+fn pass(town: &Rc<RefCell<Town>>, seconds: u32, players: &mut [&mut LobbyClient]) -> Vec<String> {
     let mut news = Vec::new();
     for _ in 0..seconds * 20 {
         let now = town.borrow().now;

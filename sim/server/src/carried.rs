@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sim_shared::message::Parting;
+use sim_shared::message::DisconnectReason;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Applicant, Character, CharacterFile, Connection, Effect, Save, Server};
@@ -121,20 +121,20 @@ impl Server {
     pub(crate) fn vet_brought(
         &mut self,
         Applicant { name, brought, .. }: &Applicant,
-    ) -> Result<(), Parting> {
+    ) -> Result<(), DisconnectReason> {
         let Some(brought) = brought.as_ref().filter(|_| self.settings.carried_characters) else {
             return Ok(());
         };
         if let Some(flaw) = brought.flaw_if_brought() {
             self.world.log(format!("the character that {name} brought is impossible: {flaw}"));
-            return Err(Parting::BadCharacter);
+            return Err(DisconnectReason::BadCharacter);
         }
         if self.saves.character(name).is_some() && !self.saves.save.carried.contains_key(name) {
             self.world.log(format!(
                 "this world has the only copy of another {name}: join without a character file to \
                  take it, or use another name"
             ));
-            return Err(Parting::CharacterInUse);
+            return Err(DisconnectReason::CharacterInUse);
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use glam::Vec2;
 use sim_shared::Bucket;
 use sim_shared::content::{Attribute, MapId, Species};
 use sim_shared::entity::{Entity, EntityId, Kind, Zone};
-use sim_shared::message::Happening;
+use sim_shared::message::EventKind;
 use sim_shared::movement::BODY_RADIUS;
 use sim_shared::request::{Answer, HEAVY_MANA, MELEE_RANGE, Refusal, SWING_S};
 use sim_shared::systems::tags::Tag;
@@ -86,7 +86,7 @@ impl Server {
         let world = &mut self.world;
         let sheet = world.sheet_mut(killer);
         sheet.kills = sheet.kills.saturating_add(1);
-        for member in self.parties.company(killer) {
+        for member in self.parties.members(killer) {
             if world[member].is_within(SHARE_RANGE, &world[monster]) {
                 quests::count_kill(world.sheet_mut(member), species);
                 gain_xp(world, member, species.stats().xp);
@@ -115,21 +115,21 @@ pub(crate) fn can_strike(world: &World, attacker: &Entity, target: &Entity, reac
 
 pub(crate) fn swing(world: &mut World, by: EntityId) {
     world[by].status.swings += 1;
-    world.tell(by, Happening::Swing);
+    world.tell(by, EventKind::Swing);
 }
 
 /// Takes health off a living actor, down to `least_hp`, and moves it as far as obstacles allow.
 pub(crate) fn wound(world: &mut World, target: EntityId, blow: Blow, least_hp: u32) {
     let Blow { from, damage, shove } = blow;
     let damage = damage.saturating_sub(world[target].status.armour).max(1);
-    world.tell(target, Happening::Hit(damage));
+    world.tell(target, EventKind::Hit(damage));
     let status = &mut world[target].status;
     status.hp = status.hp.saturating_sub(damage).max(least_hp);
     status.dead = status.hp == 0;
 
     let (zone, dead, at) = (status.zone, status.dead, world[target].at());
     if dead {
-        world.tell(target, Happening::Death);
+        world.tell(target, EventKind::Death);
         // An owner has walked on by the time it hears.
         world.place(target, zone, at);
     } else if shove != 0.0 {

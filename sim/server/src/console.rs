@@ -1,6 +1,6 @@
 //! The commands that an operator can type.
 
-use sim_shared::message::{Parting, ToClient};
+use sim_shared::message::{DisconnectReason, ToClient};
 
 use crate::{Effect, Server};
 
@@ -34,7 +34,7 @@ impl Server {
             ("save", "") => self.saves.want(),
             ("say", text) if !text.is_empty() => self.announce(&format!("{text:.MAX_SAY$}")),
             ("kick", name) if !name.is_empty() => match self.connection_of(name) {
-                Some(connection) => self.dismiss(connection, Parting::Kicked),
+                Some(connection) => self.dismiss(connection, DisconnectReason::Kicked),
                 None => self.world.log(format!("nobody called {name:?} is here")),
             },
             ("event", "") if self.can_start_raid() => self.start_raid(),

@@ -13,12 +13,12 @@ use crate::save::SaveFormat2;
 use crate::systems::chat;
 use crate::{Input, Save, Server, Settings, console};
 
-/// Rises whenever the bytes of a [`Page`] change their meaning.
+/// Rises whenever the bytes of a [`JournalFrame`] change their meaning.
 const VERSION: u8 = 3;
 
 /// What one frame gave a server. It is written before it is applied, so it survives a crash.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Page<S = Save> {
+pub struct JournalFrame<S = Save> {
     /// On the first page of a life, what the server was started with.
     pub opening: Option<Box<(Settings, S)>>,
     /// On the only page of a life that could not begin: why its save would not open.
@@ -29,10 +29,10 @@ pub struct Page<S = Save> {
     pub inputs: Vec<Input>,
 }
 
-/// Bytes that are not a [`Page`] of this build.
+/// Bytes that are not a [`JournalFrame`] of this build.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum PageError {
+pub enum JournalError {
     /// Another release wrote them.
     #[error("the inputs have version {0}, and this build replays versions 2 to {VERSION}")]
     Version(u8),
@@ -41,7 +41,7 @@ pub enum PageError {
     Damaged,
 }
 
-impl Page {
+impl JournalFrame {
     /// The same without an operator's or a player's own words, which change no entity and may be
     /// private.
     pub fn without_free_text(&self) -> Cow<'_, Self> {
@@ -76,23 +76,25 @@ impl Page {
     }
 
     /// Reads the bytes of one.
-    pub fn decode(bytes: &[u8]) -> Result<Self, PageError> {
-        match bytes.split_first().ok_or(PageError::Damaged)? {
-            (&VERSION, page) => decode(page).ok_or(PageError::Damaged),
-            (2, page) => decode(page).map(Page::<SaveFormat2>::migrate).ok_or(PageError::Damaged),
-            (&other, _) => Err(PageError::Version(other)),
+    pub fn decode(bytes: &[u8]) -> Result<Self, JournalError> {
+        match bytes.split_first().ok_or(JournalError::Damaged)? {
+            (&VERSION, page) => decode(page).ok_or(JournalError::Damaged),
+            (2, page) => {
+                decode(page).map(JournalFrame::<SaveFormat2>::migrate).ok_or(JournalError::Damaged)
+            }
+            (&other, _) => Err(JournalError::Version(other)),
         }
     }
 }
 
-impl Page<SaveFormat2> {
-    fn migrate(self) -> Page {
+impl JournalFrame<SaveFormat2> {
+    fn migrate(self) -> JournalFrame {
         let Self { opening, unreadable_save, checksum, inputs } = self;
         let opening = opening.map(|opening| {
             let (settings, save) = *opening;
             Box::new((Settings { replays_journal_2: true, ..settings }, save.into()))
         });
-        Page { opening, unreadable_save, checksum, inputs }
+        JournalFrame { opening, unreadable_save, checksum, inputs }
     }
 }
 

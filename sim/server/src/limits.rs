@@ -13,7 +13,7 @@ use strum::VariantArray;
 
 use crate::systems::chat;
 use crate::world::World;
-use crate::{combat, session, stride};
+use crate::{combat, movement, session};
 
 /// Something that a player may do only so often.
 #[derive(
@@ -34,8 +34,8 @@ impl Limit {
             Self::Requests => session::REQUESTS,
             Self::Swings => combat::SWINGS,
             Self::ChatLines => chat::LINES,
-            Self::Metres => stride::METRES,
-            Self::Lunges => stride::LUNGES,
+            Self::Metres => movement::METRES,
+            Self::Lunges => movement::LUNGES,
         }
     }
 }

@@ -31,7 +31,7 @@ const PLACEHOLDER_HP: u32 = 10;
 
 /// Where a monster belongs.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Post {
+pub(crate) struct SpawnPoint {
     pub(crate) species: Species,
     pub(crate) zone: Zone,
     pub(crate) home: Vec2,
@@ -41,15 +41,15 @@ pub(crate) struct Post {
 
 #[derive(Clone, Default)]
 pub(crate) struct Monsters {
-    minds: BTreeMap<EntityId, Mind>,
+    minds: BTreeMap<EntityId, AiState>,
     /// Posts that stand empty, and until when.
-    vacant: Vec<(Post, Duration)>,
+    vacant: Vec<(SpawnPoint, Duration)>,
     thought_at: Duration,
 }
 
 #[derive(Clone)]
-struct Mind {
-    post: Post,
+struct AiState {
+    post: SpawnPoint,
     prey: Option<EntityId>,
     /// Where it is going when it has no prey.
     stroll: Vec2,
@@ -58,12 +58,13 @@ struct Mind {
 }
 
 impl Monsters {
-    pub(crate) fn spawn(&mut self, world: &mut World, post: Post) {
+    pub(crate) fn spawn(&mut self, world: &mut World, post: SpawnPoint) {
         let id = world.spawn(Kind::Monster(post.species), post.zone, post.home);
         if world.planted(Defect::MissingContent) {
             world[id].status.hp = PLACEHOLDER_HP;
         }
-        let mind = Mind { post, prey: None, stroll: post.home, swing_at: world.now, fell_at: None };
+        let mind =
+            AiState { post, prey: None, stroll: post.home, swing_at: world.now, fell_at: None };
         self.minds.insert(id, mind);
     }
 
@@ -98,13 +99,13 @@ impl Monsters {
         }
         let now = world.now;
         let since = now.saturating_sub(std::mem::replace(&mut self.thought_at, now));
-        let quarry: Vec<_> =
-            world.players().filter(|player| is_fair_game(player)).map(Quarry::of).collect();
+        let target: Vec<_> =
+            world.players().filter(|player| is_fair_game(player)).map(Target::of).collect();
         self.minds.retain(|&id, mind| {
             if !busy.contains(&mind.post.zone) {
                 mind.prey = None;
             } else if !world[id].status.dead {
-                mind.think(world, id, &quarry, since.min(LONGEST_THOUGHT).as_secs_f32());
+                mind.think(world, id, &target, since.min(LONGEST_THOUGHT).as_secs_f32());
             } else if mind.has_lain_long_enough(now) {
                 world.despawn(id);
                 self.vacant.extend(mind.post.refills.then_some((mind.post, now + RETURNS_AFTER)));
@@ -113,7 +114,7 @@ impl Monsters {
             true
         });
         let is_due =
-            |(post, until): &mut (Post, Duration)| now >= *until && busy.contains(&post.zone);
+            |(post, until): &mut (SpawnPoint, Duration)| now >= *until && busy.contains(&post.zone);
         for (post, _) in self.vacant.extract_if(.., is_due).collect::<Vec<_>>() {
             self.spawn(world, post);
         }
@@ -121,13 +122,13 @@ impl Monsters {
 }
 
 /// A player whom monsters may go for.
-struct Quarry {
+struct Target {
     id: EntityId,
     zone: Zone,
     at: Vec2,
 }
 
-impl Quarry {
+impl Target {
     fn of(player: &Entity) -> Self {
         Self { id: player.id, zone: player.status.zone, at: player.at() }
     }
@@ -141,11 +142,11 @@ fn is_fair_game(player: &Entity) -> bool {
         && !player.status.zone.map.plan().safe.contains(player.at())
 }
 
-impl Mind {
-    fn think(&mut self, world: &mut World, id: EntityId, quarry: &[Quarry], seconds: f32) {
+impl AiState {
+    fn think(&mut self, world: &mut World, id: EntityId, target: &[Target], seconds: f32) {
         let (stats, at) = (self.post.species.stats(), world[id].at());
-        let Post { zone, home, .. } = self.post;
-        let prey = quarry
+        let SpawnPoint { zone, home, .. } = self.post;
+        let prey = target
             .iter()
             .filter(|player| player.zone == zone && player.at.distance(home) <= LEASH)
             .filter(|player| self.prey == Some(player.id) || player.at.distance(at) <= NOTICE_RANGE)

@@ -10,7 +10,7 @@ pub(crate) struct Parties(Vec<Vec<EntityId>>);
 
 impl Parties {
     /// A player's party, or just the player.
-    pub(crate) fn company(&self, player: EntityId) -> Vec<EntityId> {
+    pub(crate) fn members(&self, player: EntityId) -> Vec<EntityId> {
         self.position(player).map_or_else(|| vec![player], |party| self.0[party].clone())
     }
 
@@ -57,10 +57,10 @@ impl Parties {
 
     /// Tested at the invitation, and again at its acceptance.
     fn can_join(&self, leader: EntityId, guest: EntityId) -> Answer {
-        let company = self.company(leader);
+        let members = self.members(leader);
         require(self.position(guest).is_none(), Refusal::InParty)?;
-        require(company[0] == leader, Refusal::NotLeader)?;
-        require(company.len() < MAX_PARTY, Refusal::PartyFull)
+        require(members[0] == leader, Refusal::NotLeader)?;
+        require(members.len() < MAX_PARTY, Refusal::PartyFull)
     }
 
     fn position(&self, player: EntityId) -> Option<usize> {

@@ -7,7 +7,7 @@ use sim_shared::Tick;
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId};
 use sim_shared::map::{Atlas, Map};
-use sim_shared::message::Parting;
+use sim_shared::message::DisconnectReason;
 use sim_shared::request::Refusal;
 use sim_shared::systems::beat::Beat;
 
@@ -186,7 +186,7 @@ impl Server {
         }
         self.world.log(format!("stopping: {reason}"));
         while let Some(&connection) = self.sessions.keys().next() {
-            self.dismiss(connection, Parting::ServerStopped);
+            self.dismiss(connection, DisconnectReason::ServerStopped);
         }
         self.saves.want();
     }

@@ -1,13 +1,13 @@
 //! A player's stay: admission, arrival in the world, taking control, and leaving.
 
 use sim_shared::entity::EntityId;
-use sim_shared::message::{MapSet, Parting, Pulse, ToClient, ToServer};
+use sim_shared::message::{DisconnectReason, MapSet, Pulse, ToClient, ToServer};
 use sim_shared::sheet::{Kit, is_valid_name};
 use sim_shared::{Bucket, Defect};
 
 use crate::limits::{Limit, RateLimits, Timers};
+use crate::movement::MovementValidator;
 use crate::save::Character;
-use crate::stride::Stride;
 use crate::world::World;
 use crate::{Applicant, Connection, Effect, Server};
 
@@ -24,7 +24,7 @@ pub(crate) struct Session {
     /// The character as it was last handed back, if its player keeps it.
     pub(crate) handed_back: Option<Character>,
     identity: u64,
-    stride: Stride,
+    movement: MovementValidator,
 }
 
 impl Session {
@@ -62,7 +62,7 @@ impl Server {
         if self.settings.replays_journal_2 {
             self.saves.save.timers.remove(&name);
         }
-        let (loaded, stride) = (MapSet::default(), Stride::default());
+        let (loaded, movement) = (MapSet::default(), MovementValidator::default());
         let session = Session {
             name: name.clone(),
             player,
@@ -70,7 +70,7 @@ impl Server {
             limits: self.saves.timers(&name).rate_limits(&self.world),
             handed_back: None,
             identity,
-            stride,
+            movement,
         };
         self.sessions.insert(connection, session);
         if was_here {
@@ -80,24 +80,24 @@ impl Server {
         }
     }
 
-    fn make_room_for(&mut self, applicant: &Applicant) -> Result<(), Parting> {
+    fn make_room_for(&mut self, applicant: &Applicant) -> Result<(), DisconnectReason> {
         let Applicant { name, identity, kit, .. } = applicant;
         if self.stopping {
-            return Err(Parting::ServerStopped);
+            return Err(DisconnectReason::ServerStopped);
         }
         if !is_valid_name(name) || kit.check().is_err() {
-            return Err(Parting::BadCharacter);
+            return Err(DisconnectReason::BadCharacter);
         }
         self.vet_brought(applicant)?;
         if let Some(old) = self.connection_of(name) {
             if self.sessions[&old].identity != *identity {
-                return Err(Parting::CharacterInUse);
+                return Err(DisconnectReason::CharacterInUse);
             }
-            self.dismiss(old, Parting::Replaced);
+            self.dismiss(old, DisconnectReason::Replaced);
         }
         let has_room = self.saves.has_room_for(name, *identity);
         if self.sessions.len() >= self.settings.max_players || !has_room {
-            return Err(Parting::ServerFull);
+            return Err(DisconnectReason::ServerFull);
         }
         Ok(())
     }
@@ -136,15 +136,15 @@ impl Server {
                 }
                 session.loaded = loaded;
                 if let Some(step) = step {
-                    let Session { stride, limits, player, .. } = session;
-                    stride.judge(&mut self.world, limits, *player, stamp_ms, step);
+                    let Session { movement, limits, player, .. } = session;
+                    movement.judge(&mut self.world, limits, *player, stamp_ms, step);
                 }
             }
             ToServer::Request { id, actor, request } => {
                 if session.limits[Limit::Requests].take(self.world.now, 1.0) {
                     self.answer(connection, id, actor, request);
                 } else {
-                    self.dismiss(connection, Parting::Misbehaved);
+                    self.dismiss(connection, DisconnectReason::Misbehaved);
                 }
             }
         }
@@ -156,12 +156,12 @@ impl Server {
         }
     }
 
-    pub(crate) fn dismiss(&mut self, connection: Connection, why: Parting) {
+    pub(crate) fn dismiss(&mut self, connection: Connection, why: DisconnectReason) {
         self.part(connection, why);
         self.world.effects.push(Effect::Dismiss(connection, why));
     }
 
-    pub(crate) fn part(&mut self, connection: Connection, why: Parting) {
+    pub(crate) fn part(&mut self, connection: Connection, why: DisconnectReason) {
         let Some(session) = self.sessions.remove(&connection) else { return };
         session.store_timers(&self.world, self.saves.timers(&session.name));
         let Session { name, player, .. } = session;

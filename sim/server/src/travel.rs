@@ -34,9 +34,9 @@ impl Server {
         if !map.plan().instanced {
             return Zone::open(map);
         }
-        let company = self.parties.company(player);
+        let members = self.parties.members(player);
         let shared =
-            company.iter().map(|member| self.world[*member].status.zone).find(|it| it.map == map);
+            members.iter().map(|member| self.world[*member].status.zone).find(|it| it.map == map);
         shared.unwrap_or_else(|| Zone { map, instance: self.zones.new_instance() })
     }
 }

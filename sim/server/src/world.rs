@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use sim_shared::content::{ItemKind, MapId};
 use sim_shared::entity::{Entity, EntityId, Kind, Placement, Pose, Private, Role, Spawn, Zone};
 use sim_shared::map::{Atlas, Map};
-use sim_shared::message::{Event, Happening, MapSet};
+use sim_shared::message::{Event, EventKind, MapSet};
 use sim_shared::movement::facing;
 use sim_shared::request::{Answer, Refusal};
 use sim_shared::sheet::{Item, ItemId, Sheet};
@@ -213,7 +213,7 @@ impl World {
         entity.status.zone = zone;
     }
 
-    pub(crate) fn tell(&mut self, actor: EntityId, what: Happening) {
+    pub(crate) fn tell(&mut self, actor: EntityId, what: EventKind) {
         self.events.push(Event { actor, what });
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use sim_shared::entity::{Entity, Kind, Zone};
 use sim_shared::map::Placed;
 
-use crate::monsters::{Monsters, Post};
+use crate::monsters::{Monsters, SpawnPoint};
 use crate::world::World;
 
 /// A pack appears when a player comes this close, which is before it could be seen.
@@ -75,7 +75,7 @@ pub(crate) fn populate(
 ) {
     for Placed { kind, at } in list {
         if let Kind::Monster(species) = *kind {
-            monsters.spawn(world, Post { species, zone, home: *at, refills });
+            monsters.spawn(world, SpawnPoint { species, zone, home: *at, refills });
         } else {
             world.spawn(kind.clone(), zone, *at);
         }

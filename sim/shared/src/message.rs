@@ -13,7 +13,7 @@ use crate::content::MapId;
 use crate::entity::{EntityId, Kind, Pose, Private, Status};
 use crate::request::{Answer, Request};
 use crate::systems::abilities::Ability;
-use crate::systems::chat::Line;
+use crate::systems::chat::ChatLine;
 use crate::systems::mechanisms::Mechanisms;
 
 /// The version of the wire format. Peers of different versions do not play together.
@@ -142,7 +142,7 @@ pub enum ToClient {
     /// Text for the player to read.
     Announcement(String),
     /// What a player said.
-    Chat(Line),
+    Chat(ChatLine),
     /// The state of the dungeon that the player is in.
     Mechanisms {
         /// As of which frame.
@@ -231,13 +231,13 @@ pub struct Event {
     /// Only peers that have acknowledged this entity hear of it.
     pub actor: EntityId,
     /// What happened.
-    pub what: Happening,
+    pub what: EventKind,
 }
 
 /// The kinds of [`Event`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Happening {
+pub enum EventKind {
     /// It struck a blow.
     Swing,
     /// It took this much damage.
@@ -258,7 +258,7 @@ pub enum Happening {
 #[strum(serialize_all = "kebab-case")]
 #[repr(u32)]
 #[non_exhaustive]
-pub enum Parting {
+pub enum DisconnectReason {
     /// The other end fell silent.
     TimedOut = 0,
     /// The player chose to leave.

@@ -95,14 +95,14 @@ pub struct Sheet {
     pub bank: Bank,
     /// What the character has done.
     #[serde(default)]
-    pub story: Story,
+    pub story: Progression,
 }
 
 /// What a character has done, besides gathering goods and experience.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Story {
+pub struct Progression {
     /// The quests that have been accepted.
     pub quests: BTreeMap<Quest, Progress>,
     /// What books have taught.

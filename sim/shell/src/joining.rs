@@ -6,17 +6,17 @@ use std::time::Duration;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 use sim_client::Client;
-use sim_shared::message::{Parting, ToServer};
+use sim_shared::message::{DisconnectReason, ToServer};
 
-use crate::formality::{FromGate, ToGate};
-use crate::keeping::Keeping;
+use crate::character_store::CharacterStore;
+use crate::handshake::{FromListener, ToListener};
 use crate::password::Key;
 use crate::transport::{Arrival, Channel, Endpoint, Slot, local_end};
-use crate::{Exit, Level, Machine, Options, Standing, StartError, Traffic};
+use crate::{Exit, Level, Machine, NodeState, Options, StartError, Traffic};
 
 /// A call is made afresh this often, as ENet's own retries grow too far apart.
 const REDIAL: Duration = Duration::from_secs(4);
-const AFTER_PARTING: Duration = Duration::from_secs(1);
+const AFTER_DISCONNECT: Duration = Duration::from_secs(1);
 
 /// How long a leaver waits for the server to confirm that it has heard.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -26,7 +26,7 @@ const LONG_FAREWELL: Duration = Duration::from_secs(8);
 
 pub(crate) struct Joining {
     /// How many connections have ended. The client was new after each.
-    pub(crate) partings: u32,
+    pub(crate) disconnects: u32,
     /// None until a lobby has given one.
     pub(crate) server: Option<SocketAddr>,
     /// When it gives up, unless it has played.
@@ -35,7 +35,7 @@ pub(crate) struct Joining {
     options: Options,
     key: Key,
     rng: ChaCha20Rng,
-    line: Line,
+    link: Link,
     has_played: bool,
     /// Whether this connection's server hands the character back.
     is_carrying: bool,
@@ -43,12 +43,12 @@ pub(crate) struct Joining {
 }
 
 #[derive(Clone, Copy)]
-enum Line {
+enum Link {
     /// It calls again at this time.
     Down(Duration),
     Up(Slot),
     /// It has been told not to come back.
-    Out(Parting),
+    Out(DisconnectReason),
     /// It has said farewell, and waits for its character until this time.
     Packing(Slot, Duration),
     /// It exits at this time, if not before.
@@ -64,7 +64,7 @@ impl Joining {
         let mut rng = ChaCha20Rng::from_seed(machine.entropy());
         let server = options.server.or(options.lobby.is_none().then_some(Options::SERVER));
         let mut joining = Self {
-            partings: 0,
+            disconnects: 0,
             server: None,
             endpoint: Endpoint::new(1, options.padding, rng.next_u32()),
             // One who is to choose may take their time.
@@ -72,7 +72,7 @@ impl Joining {
             options,
             key,
             rng,
-            line: Line::Down(Duration::ZERO),
+            link: Link::Down(Duration::ZERO),
             has_played: false,
             is_carrying: false,
             now: Duration::ZERO,
@@ -99,16 +99,16 @@ impl Joining {
 
     /// Whether it will never call again.
     pub(crate) fn is_over(&self) -> bool {
-        !matches!(self.line, Line::Down(_) | Line::Up(_))
+        !matches!(self.link, Link::Down(_) | Link::Up(_))
     }
 
-    pub(crate) fn standing(&self, client: &Client) -> Standing {
-        match self.line {
-            Line::Down(_) if self.server.is_none() => Standing::Choosing,
-            Line::Down(_) => Standing::Calling,
-            Line::Up(_) => Standing::of(client),
-            Line::Out(why) => Standing::Out(why),
-            Line::Packing(..) | Line::Leaving(_) => Standing::Stopping,
+    pub(crate) fn state(&self, client: &Client) -> NodeState {
+        match self.link {
+            Link::Down(_) if self.server.is_none() => NodeState::Choosing,
+            Link::Down(_) => NodeState::Calling,
+            Link::Up(_) => NodeState::of(client),
+            Link::Out(why) => NodeState::Out(why),
+            Link::Packing(..) | Link::Leaving(_) => NodeState::Stopping,
         }
     }
 
@@ -117,17 +117,17 @@ impl Joining {
     }
 
     pub(crate) fn leave(&mut self) {
-        self.line = match self.line {
-            Line::Up(slot) if self.is_carrying => {
-                self.say(slot, &ToGate::Farewell);
-                Line::Packing(slot, self.now + LONG_FAREWELL)
+        self.link = match self.link {
+            Link::Up(slot) if self.is_carrying => {
+                self.say(slot, &ToListener::Farewell);
+                Link::Packing(slot, self.now + LONG_FAREWELL)
             }
-            Line::Up(slot) => {
-                self.endpoint.close(slot, Parting::Left);
-                Line::Leaving(self.now + FAREWELL)
+            Link::Up(slot) => {
+                self.endpoint.close(slot, DisconnectReason::Left);
+                Link::Leaving(self.now + FAREWELL)
             }
-            Line::Packing(..) | Line::Leaving(_) => self.line,
-            Line::Down(_) | Line::Out(_) => Line::Leaving(self.now),
+            Link::Packing(..) | Link::Leaving(_) => self.link,
+            Link::Down(_) | Link::Out(_) => Link::Leaving(self.now),
         };
     }
 
@@ -136,27 +136,27 @@ impl Joining {
         machine: &mut impl Machine,
         now: Duration,
         client: &mut Client,
-        keeping: &mut Keeping,
+        store: &mut CharacterStore,
     ) -> Option<Exit> {
         self.now = now;
         machine.mark("network");
         let mut refusal = None;
         for arrival in self.endpoint.receive(machine, now) {
-            match (arrival, self.line) {
-                (Arrival::Connected(slot, ..), Line::Down(_)) => self.line = Line::Up(slot),
-                (Arrival::Message(slot, channel, packet), Line::Up(_)) => {
+            match (arrival, self.link) {
+                (Arrival::Connected(slot, ..), Link::Down(_)) => self.link = Link::Up(slot),
+                (Arrival::Message(slot, channel, packet), Link::Up(_)) => {
                     let data = packet.data();
-                    if self.hear(machine, (slot, channel), data, client, keeping).is_none() {
-                        self.endpoint.close(slot, Parting::WrongVersion);
-                        refusal = self.part(machine, Parting::WrongVersion, client);
+                    if self.hear(machine, (slot, channel), data, client, store).is_none() {
+                        self.endpoint.close(slot, DisconnectReason::WrongVersion);
+                        refusal = self.part(machine, DisconnectReason::WrongVersion, client);
                     }
                 }
-                (Arrival::Parted(_, why), Line::Up(_)) => refusal = self.part(machine, why, client),
+                (Arrival::Parted(_, why), Link::Up(_)) => refusal = self.part(machine, why, client),
                 // Until its farewell gets through, a leaver is still in the world.
-                (Arrival::Message(slot, channel, packet), Line::Packing(..)) => {
-                    self.hear(machine, (slot, channel), packet.data(), client, keeping);
+                (Arrival::Message(slot, channel, packet), Link::Packing(..)) => {
+                    self.hear(machine, (slot, channel), packet.data(), client, store);
                 }
-                (Arrival::Parted(..), Line::Packing(..)) => self.line = Line::Leaving(now),
+                (Arrival::Parted(..), Link::Packing(..)) => self.link = Link::Leaving(now),
                 _ => {}
             }
         }
@@ -166,17 +166,17 @@ impl Joining {
         self.has_played |= client.is_ready();
         for message in client.outbox() {
             // A leaver goes on pulsing: a burst of losses would otherwise fall on its farewell alone.
-            if let Line::Up(slot) | Line::Packing(slot, _) = self.line {
+            if let Link::Up(slot) | Link::Packing(slot, _) = self.link {
                 let reliable = matches!(message, ToServer::Request { .. });
                 let bytes = self.endpoint.traffic.sent(&message);
                 self.endpoint.send(slot, Channel::Game, bytes, reliable);
             }
         }
-        if let (Line::Down(redial_at), Some(server)) = (self.line, self.server)
+        if let (Link::Down(redial_at), Some(server)) = (self.link, self.server)
             && now >= redial_at
         {
             self.endpoint.connect(self.options.via.unwrap_or(server), self.options.version);
-            self.line = Line::Down(now + REDIAL);
+            self.link = Link::Down(now + REDIAL);
         }
         self.endpoint.flush(machine);
         refusal.or_else(|| self.exit(machine, client))
@@ -189,28 +189,28 @@ impl Joining {
         (slot, channel): (Slot, Channel),
         bytes: &[u8],
         client: &mut Client,
-        keeping: &mut Keeping,
+        store: &mut CharacterStore,
     ) -> Option<()> {
         if channel == Channel::Game {
             client.hear(self.endpoint.traffic.received(bytes)?, self.now);
             return Some(());
         }
         match self.endpoint.traffic.received(bytes)? {
-            FromGate::Challenge(challenge) => {
+            FromListener::Challenge(challenge) => {
                 let Options { password, character, kit, .. } = &self.options;
                 let password = password.as_deref().unwrap_or_default();
                 let mut response =
                     challenge.answer(password, character, kit, self.key, &mut self.rng)?;
-                response.brought = keeping.newest.clone().map(Box::new);
-                self.say(slot, &ToGate::Response(Box::new(response)));
+                response.brought = store.newest.clone().map(Box::new);
+                self.say(slot, &ToListener::Response(Box::new(response)));
             }
-            FromGate::HandsBack => self.is_carrying = true,
-            FromGate::Character(character) => keeping.take(machine, *character),
+            FromListener::HandsBack => self.is_carrying = true,
+            FromListener::Character(character) => store.take(machine, *character),
         }
         Some(())
     }
 
-    fn say(&mut self, slot: Slot, message: &ToGate) {
+    fn say(&mut self, slot: Slot, message: &ToListener) {
         let bytes = self.endpoint.traffic.sent(message);
         self.endpoint.send(slot, Channel::Formal, bytes, true);
     }
@@ -219,20 +219,22 @@ impl Joining {
     fn part(
         &mut self,
         machine: &mut impl Machine,
-        why: Parting,
+        why: DisconnectReason,
         client: &mut Client,
     ) -> Option<Exit> {
         *client = Client::new(self.options.client_defect());
-        self.partings += 1;
+        self.disconnects += 1;
         self.is_carrying = false;
-        let is_passing = matches!(why, Parting::TimedOut | Parting::ServerStopped);
-        let may_pass = matches!(why, Parting::ServerFull | Parting::CharacterInUse);
+        let is_passing =
+            matches!(why, DisconnectReason::TimedOut | DisconnectReason::ServerStopped);
+        let may_pass =
+            matches!(why, DisconnectReason::ServerFull | DisconnectReason::CharacterInUse);
         if is_passing || (may_pass && self.has_played) {
             machine.log(Level::Info, &format!("lost the server: {why}; calling again"));
-            self.line = Line::Down(self.now + AFTER_PARTING);
+            self.link = Link::Down(self.now + AFTER_DISCONNECT);
             return None;
         }
-        self.line = Line::Out(why);
+        self.link = Link::Out(why);
         machine.log(
             Level::Info,
             &format!("{}: {why}", if self.has_played { "sent away" } else { "refused" }),
@@ -241,18 +243,18 @@ impl Joining {
     }
 
     fn exit(&mut self, machine: &mut impl Machine, client: &Client) -> Option<Exit> {
-        if let Line::Packing(slot, until) = self.line {
+        if let Link::Packing(slot, until) = self.link {
             if self.now >= until {
                 machine.log(
                     Level::Info,
                     "no answer: what has not been handed back stays with the world",
                 );
-                self.endpoint.close(slot, Parting::Left);
-                self.line = Line::Leaving(self.now);
+                self.endpoint.close(slot, DisconnectReason::Left);
+                self.link = Link::Leaving(self.now);
             }
             return None;
         }
-        if let Line::Leaving(until) = self.line {
+        if let Link::Leaving(until) = self.link {
             return (self.now >= until || self.endpoint.is_idle()).then_some(Exit::Stopped);
         }
         (!self.has_played && self.now >= self.deadline?).then(|| {
@@ -260,7 +262,7 @@ impl Joining {
             let waited = humantime::format_duration(self.options.join_timeout);
             machine.log(
                 Level::Error,
-                &format!("not ready{place} after {waited}: {}", self.standing(client)),
+                &format!("not ready{place} after {waited}: {}", self.state(client)),
             );
             Exit::Failed
         })

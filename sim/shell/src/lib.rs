@@ -4,26 +4,26 @@
 //! [`Machine`], which is either the [`real`] one or a [`model`] of one, so the same code, ENet and
 //! handshake included, runs on both.
 
-mod company;
+mod character_store;
 mod config;
-mod formality;
-mod gate;
+mod handshake;
 mod joining;
-mod keeping;
+mod listener;
+mod lobby_session;
 mod machine;
 pub mod model;
 mod node;
 mod password;
 pub mod real;
 mod serving;
-mod standing;
 mod start;
+mod state;
 mod traffic;
 mod transport;
 
 pub use config::{Config, ConfigError, Role};
-pub use machine::{Document, Level, Machine, Pace, Replace, Shelf};
+pub use machine::{Document, DocumentKind, Level, Machine, Pace, Replace};
 pub use node::Node;
-pub use standing::{Exit, Standing};
 pub use start::{Options, StartError};
+pub use state::{Exit, NodeState};
 pub use traffic::Traffic;

@@ -4,7 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use sim_lobby::Line;
+use sim_lobby::LobbyTransport;
 use sim_server::{CharacterFile, Save};
 use sim_shared::Defect;
 use sim_shared::content::MapId;
@@ -34,7 +34,7 @@ pub trait Machine {
     fn receive(&mut self) -> Option<(SocketAddr, Vec<u8>)>;
 
     /// A way to the lobby service at an address, apart from the game's socket.
-    fn lobby_line(&mut self, service: SocketAddr) -> Box<dyn Line>;
+    fn lobby_transport(&mut self, service: SocketAddr) -> Box<dyn LobbyTransport>;
 
     /// A file's contents, if it exists. It blocks, so it is for starting up.
     fn read(&mut self, path: &str) -> io::Result<Option<Vec<u8>>>;
@@ -51,11 +51,11 @@ pub trait Machine {
     /// Whether the watched file has appeared. It is removed when it does.
     fn has_appeared(&mut self) -> bool;
 
-    /// Begins to replace a file, off the frame. Each shelf takes one at a time.
+    /// Begins to replace a file, off the frame. One of each kind at a time.
     fn save(&mut self, path: &str, document: Document, how: Replace);
 
-    /// How a shelf's save went, once it has finished.
-    fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>>;
+    /// How the last save of a kind went, once it has finished.
+    fn saved(&mut self, kind: DocumentKind) -> Option<io::Result<()>>;
 
     /// Asks the console's thread to end, which it can only between two reads, and waits for it.
     /// A machine that cannot block says whether the wait is over.
@@ -87,7 +87,7 @@ pub enum Document {
 /// A kind of [`Document`]. A host writes both, and neither waits for the other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Shelf {
+pub enum DocumentKind {
     /// For [`Document::World`].
     World,
     /// For [`Document::Character`].
@@ -95,10 +95,10 @@ pub enum Shelf {
 }
 
 impl Document {
-    pub(crate) fn shelf(&self) -> Shelf {
+    pub(crate) fn kind(&self) -> DocumentKind {
         match self {
-            Self::World(_) => Shelf::World,
-            Self::Character(_) => Shelf::Character,
+            Self::World(_) => DocumentKind::World,
+            Self::Character(_) => DocumentKind::Character,
         }
     }
 

@@ -6,14 +6,17 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use sim_client::Client;
-use sim_server::{Applicant, Character, Connection, Effect, Input, Page, Save, Server, Settings};
+use sim_server::{
+    Applicant, Character, Connection, Effect, Input, JournalFrame, Save, Server, Settings,
+};
 use sim_shared::content::MapId;
-use sim_shared::message::Parting;
+use sim_shared::message::DisconnectReason;
 use sim_shared::{Defect, millis};
 
-use crate::gate::Gate;
+use crate::listener::Listener;
 use crate::{
-    Config, Document, Exit, Level, Machine, Options, Replace, Role, Shelf, StartError, Traffic,
+    Config, Document, DocumentKind, Exit, Level, Machine, Options, Replace, Role, StartError,
+    Traffic,
 };
 
 /// The connection of a host's own player, who joins like any other but has no socket.
@@ -34,14 +37,14 @@ pub(crate) struct Serving {
     /// Where it listens, unless it is solo.
     pub(crate) address: Option<SocketAddr>,
     /// Why the host's own player is out, if they are.
-    pub(crate) local_parting: Option<Parting>,
+    pub(crate) local_disconnect: Option<DisconnectReason>,
     /// The character of the host's own player, for the node to take.
     pub(crate) handed_back: Option<Character>,
-    gate: Option<Gate>,
+    listener: Option<Listener>,
     save_path: String,
     defect: Option<Defect>,
     /// For the next frame.
-    page: Page,
+    page: JournalFrame,
     awaited: Vec<MapId>,
     /// How it stopped, and when.
     stopped: Option<(Exit, Duration)>,
@@ -58,14 +61,14 @@ impl Serving {
         let save = open_world(machine, &save_path)?;
         machine.watch(STOP_FILE);
         let hands_back = config.carried_characters.unwrap_or(role != Role::Server);
-        let (mut address, mut gate) = (None, None);
+        let (mut address, mut listener) = (None, None);
         if role != Role::Solo {
             let wanted = SocketAddr::new(config.bind, config.port);
             let bound = machine.bind(wanted).map_err(|cause| StartError::Bind(wanted, cause))?;
             let lock = if config.password.is_empty() { "no password" } else { "a password" };
             machine.log(Level::Info, &format!("listening on {bound}, with {lock}"));
             address = Some(bound);
-            gate = Some(Gate::new(
+            listener = Some(Listener::new(
                 config.password,
                 config.max_players,
                 hands_back,
@@ -87,19 +90,22 @@ impl Serving {
         Ok(Self {
             server: Server::new(settings.clone(), save.clone(), machine.atlas().clone()),
             address,
-            local_parting: None,
+            local_disconnect: None,
             handed_back: None,
-            gate,
+            listener,
             save_path,
             defect: options.defect,
-            page: Page { opening: Some(Box::new((settings, save))), ..Page::default() },
+            page: JournalFrame {
+                opening: Some(Box::new((settings, save))),
+                ..JournalFrame::default()
+            },
             awaited: Vec::new(),
             stopped: None,
         })
     }
 
     pub(crate) fn traffic(&mut self) -> Option<&mut Traffic> {
-        self.gate.as_mut().map(Gate::traffic)
+        self.listener.as_mut().map(Listener::traffic)
     }
 
     pub(crate) fn join_locally(&mut self, applicant: Applicant) {
@@ -116,7 +122,7 @@ impl Serving {
         machine: &mut impl Machine,
         now: Duration,
         mut local: Option<&mut Client>,
-        journal: impl FnOnce(&Page),
+        journal: impl FnOnce(&JournalFrame),
     ) -> Option<Exit> {
         machine.mark("network");
         self.gather(machine, now, local.as_deref_mut());
@@ -131,20 +137,24 @@ impl Serving {
         }
         machine.mark("network");
         if self.defect == Some(Defect::ErrorsOnExit) && self.server.is_stopping() {
-            self.gate = None;
+            self.listener = None;
         }
         let how = match self.defect {
             Some(Defect::TornSave) => Replace::InPlace,
             _ => Replace::Atomically,
         };
         for effect in self.server.effects() {
-            match (effect, &mut local, &mut self.gate) {
+            match (effect, &mut local, &mut self.listener) {
                 (Effect::Send(LOCAL, message), Some(client), _) => client.hear(message, now),
-                (Effect::Send(to, message), _, Some(gate)) => gate.send(to, &message),
-                (Effect::Dismiss(LOCAL, why), ..) => self.local_parting = Some(why),
-                (Effect::Dismiss(connection, why), _, Some(gate)) => gate.dismiss(connection, why),
+                (Effect::Send(to, message), _, Some(listener)) => listener.send(to, &message),
+                (Effect::Dismiss(LOCAL, why), ..) => self.local_disconnect = Some(why),
+                (Effect::Dismiss(connection, why), _, Some(listener)) => {
+                    listener.dismiss(connection, why)
+                }
                 (Effect::HandBack(LOCAL, file), ..) => self.handed_back = Some(file.character),
-                (Effect::HandBack(to, file), _, Some(gate)) => gate.hand_back(to, file.character),
+                (Effect::HandBack(to, file), _, Some(listener)) => {
+                    listener.hand_back(to, file.character)
+                }
                 (Effect::Send(to, _) | Effect::Dismiss(to, _) | Effect::HandBack(to, _), ..) => {
                     let line = format!("cannot reach connection {}: the network is closed", to.0);
                     machine.log(Level::Error, &line);
@@ -167,23 +177,23 @@ impl Serving {
             self.page.inputs.extend(is_built.then_some(Input::Built(*map)));
             !is_built
         });
-        if let Some(gate) = &mut self.gate {
-            gate.flush(machine, &self.server);
+        if let Some(listener) = &mut self.listener {
+            listener.flush(machine, &self.server);
         }
         let (exit, since) = self.stopped?;
-        let Some(gate) = &mut self.gate else { return Some(exit) };
-        let patience = if gate.hands_back { LONG_FAREWELL } else { FAREWELL };
-        (gate.is_idle() || now >= since + patience).then_some(exit)
+        let Some(listener) = &mut self.listener else { return Some(exit) };
+        let timeout = if listener.hands_back { LONG_FAREWELL } else { FAREWELL };
+        (listener.is_idle() || now >= since + timeout).then_some(exit)
     }
 
     fn gather(&mut self, machine: &mut impl Machine, now: Duration, local: Option<&mut Client>) {
-        if let Some(gate) = &mut self.gate {
-            gate.receive(machine, now, &mut self.page.inputs);
+        if let Some(listener) = &mut self.listener {
+            listener.receive(machine, now, &mut self.page.inputs);
         }
         if let Some(client) = local {
             self.page.inputs.extend(client.outbox().map(|message| Input::Message(LOCAL, message)));
         }
-        if let Some(result) = machine.saved(Shelf::World) {
+        if let Some(result) = machine.saved(DocumentKind::World) {
             self.tell(Input::Saved(result.map_err(|cause| format!("{}: {cause}", self.save_path))));
         }
         if machine.has_appeared() {

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 use std::{fmt, io};
 
-use sim_server::Page;
+use sim_server::JournalFrame;
 use sim_shared::Defect;
 use sim_shared::sheet::Kit;
 
@@ -108,9 +108,9 @@ pub enum StartError {
 
 impl StartError {
     /// What the journal should say of a life that ends here, if anything.
-    pub fn page(&self) -> Option<Page> {
+    pub fn page(&self) -> Option<JournalFrame> {
         let Self::Save(_, cause) = self else { return None };
-        Some(Page { unreadable_save: Some(cause.clone()), ..Page::default() })
+        Some(JournalFrame { unreadable_save: Some(cause.clone()), ..JournalFrame::default() })
     }
 
     pub(crate) fn file(path: &str, cause: impl fmt::Display) -> Self {

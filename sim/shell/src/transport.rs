@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rusty_enet as enet;
-use sim_shared::message::{Parting, VERSION};
+use sim_shared::message::{DisconnectReason, VERSION};
 
 use crate::{Machine, Traffic};
 
@@ -33,7 +33,7 @@ pub(crate) type Slot = enet::PeerID;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Channel {
-    /// For [`crate::formality`].
+    /// For [`crate::handshake`].
     Formal,
     Game,
 }
@@ -43,7 +43,7 @@ pub(crate) enum Arrival {
     Connected(Slot, SocketAddr, u32),
     Message(Slot, Channel, enet::Packet),
     /// Not told for a connection that this end closed.
-    Parted(Slot, Parting),
+    Parted(Slot, DisconnectReason),
 }
 
 pub(crate) struct Endpoint {
@@ -125,13 +125,13 @@ impl Endpoint {
         let _ = self.host.peer_mut(slot).send(channel as u8, &packet);
     }
 
-    pub(crate) fn close(&mut self, slot: Slot, why: Parting) {
+    pub(crate) fn close(&mut self, slot: Slot, why: DisconnectReason) {
         self.host.peer_mut(slot).disconnect(why as u32);
         self.active_at[slot.0] = None;
     }
 
     /// Closes once all that was sent reliably has arrived, and hears nothing more meanwhile.
-    pub(crate) fn close_when_heard(&mut self, slot: Slot, why: Parting) {
+    pub(crate) fn close_when_heard(&mut self, slot: Slot, why: DisconnectReason) {
         self.host.peer_mut(slot).disconnect_later(why as u32);
         self.active_at[slot.0] = None;
     }
@@ -175,7 +175,8 @@ impl Endpoint {
                 }
                 enet::Event::Disconnect { peer, data } => {
                     if self.active_at[peer.id().0].take().is_some() {
-                        let why = Parting::from_repr(data).unwrap_or(Parting::WrongVersion);
+                        let why = DisconnectReason::from_repr(data)
+                            .unwrap_or(DisconnectReason::WrongVersion);
                         self.arrivals.push(Arrival::Parted(peer.id(), why));
                     }
                 }
@@ -186,7 +187,7 @@ impl Endpoint {
     fn free_stale_slots(&mut self) {
         let now = self.now.get();
         for (peer, active_at) in self.host.peers_mut().zip(&mut self.active_at) {
-            let patience = match peer.state() {
+            let timeout = match peer.state() {
                 enet::PeerState::Disconnected | enet::PeerState::Connecting => {
                     *active_at = None;
                     continue;
@@ -194,11 +195,12 @@ impl Endpoint {
                 enet::PeerState::Connected => SILENCE,
                 _ => UNSETTLED,
             };
-            if now >= *active_at.get_or_insert(now) + patience {
+            if now >= *active_at.get_or_insert(now) + timeout {
                 self.arrivals.extend(
-                    peer.connected().then(|| Arrival::Parted(peer.id(), Parting::TimedOut)),
+                    peer.connected()
+                        .then(|| Arrival::Parted(peer.id(), DisconnectReason::TimedOut)),
                 );
-                peer.disconnect_now(Parting::TimedOut as u32);
+                peer.disconnect_now(DisconnectReason::TimedOut as u32);
                 *active_at = None;
             }
         }

@@ -3,7 +3,7 @@
 use botnight_bots::{Forged, Raw, Sight};
 use sim_server::{Connection, Input};
 use sim_shared::entity::{EntityId, Private};
-use sim_shared::message::{Parting, ToServer};
+use sim_shared::message::{DisconnectReason, ToServer};
 use sim_shared::request::Request;
 
 use super::Tally;
@@ -12,7 +12,7 @@ use super::seat::Link;
 use super::world::World;
 
 /// The most frames that starting or stopping is given.
-const PATIENCE: usize = 60;
+const TIMEOUT: usize = 60;
 
 /// A world, and the count of what is done to it.
 pub(super) struct Direct<'a> {
@@ -120,7 +120,7 @@ impl Direct<'_> {
     }
 
     fn until(&mut self, is_done: impl Fn(&Self) -> bool) {
-        for _ in 0..PATIENCE {
+        for _ in 0..TIMEOUT {
             if is_done(self) {
                 break;
             }
@@ -160,7 +160,7 @@ impl Direct<'_> {
 
     fn end_player(&mut self, seat: usize, is_kill: bool) -> bool {
         if let Some(line) = self.world.line(seat).filter(|_| !is_kill) {
-            self.world.give(Input::Parted(line.connection, Parting::Left));
+            self.world.give(Input::Parted(line.connection, DisconnectReason::Left));
         }
         std::mem::replace(&mut self.world.seats[seat].is_running, false)
     }

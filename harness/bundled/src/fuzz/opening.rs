@@ -11,7 +11,7 @@ use botnight_probe::{Opaque, Role};
 use botnight_runner::Run;
 use botnight_scenarios::{Peer, Scenario, Vocabulary};
 use botnight_shrink::Draft;
-use sim_server::Page;
+use sim_server::JournalFrame;
 use sim_shared::message::ToClient;
 
 use super::FuzzError;
@@ -130,7 +130,7 @@ impl Take {
     fn world(&self, sim: &Sim) -> Option<World> {
         let mut world: Option<World> = None;
         for page in &self.pages[..self.at_last_step.pages] {
-            let Page { opening, inputs, .. } = Page::decode(&page.0).ok()?;
+            let JournalFrame { opening, inputs, .. } = JournalFrame::decode(&page.0).ok()?;
             match (opening.map(|it| *it), &mut world) {
                 (Some((settings, save)), Some(world)) => world.open(settings, save),
                 (Some((settings, save)), None) => {

@@ -12,7 +12,7 @@ use sim_shared::FRAME;
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId};
 use sim_shared::map::Atlas;
-use sim_shared::message::{Parting, ToClient, ToServer};
+use sim_shared::message::{DisconnectReason, ToClient, ToServer};
 use sim_shared::request::Answer;
 
 use super::seat::{Line, Seat};
@@ -143,7 +143,7 @@ impl World {
         match &seat.line {
             None if seat.is_present() && server.is_ready() => self.dial(index),
             Some(line) if self.now >= line.heard_at + SILENCE => {
-                self.give(Input::Parted(line.connection, Parting::TimedOut));
+                self.give(Input::Parted(line.connection, DisconnectReason::TimedOut));
             }
             Some(line) if server.tick().is_multiple_of(2) && seat.passes(server.tick()) => {
                 let pulse = line.pulse(self.entity(line.player), None);
@@ -186,7 +186,7 @@ impl World {
             Effect::Dismiss(connection, why) => {
                 if let Some(seat) = self.seat_on(connection) {
                     seat.line = None;
-                    seat.is_sent_away = why != Parting::ServerStopped;
+                    seat.is_sent_away = why != DisconnectReason::ServerStopped;
                 }
             }
             Effect::Build(map) => self.building.push((map, self.now + JOB_TAKES)),

@@ -3,7 +3,7 @@
 use botnight_probe::{Action, Arg, ArgKind, Args, Outcome, Up};
 use serde::Deserialize;
 use sim_lobby::Refusal;
-use sim_shell::{Machine, Node, Standing};
+use sim_shell::{Machine, Node, NodeState};
 
 pub(crate) fn actions() -> [Action; 3] {
     let player = || [Arg::required("player", ArgKind::Player)];
@@ -69,9 +69,9 @@ impl Phase {
     fn step(&mut self, node: &mut Node<impl Machine>) -> Result<Option<Outcome>, Refusal> {
         match self {
             Self::Joining => {
-                return Ok(match node.standing() {
-                    Standing::Ready => Some(Outcome::Done),
-                    Standing::Out(why) => Some(Outcome::Refused(why.to_string())),
+                return Ok(match node.state() {
+                    NodeState::Ready => Some(Outcome::Done),
+                    NodeState::Out(why) => Some(Outcome::Refused(why.to_string())),
                     _ => None,
                 });
             }

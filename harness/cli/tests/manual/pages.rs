@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 /// Commands that are shown together, to be typed in this order.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Example(pub(crate) Vec<String>);
@@ -13,7 +15,8 @@ pub(crate) fn root() -> PathBuf {
 
 /// The README and each page of the manual, with its file's name.
 pub(crate) fn pages() -> Vec<(String, String)> {
-    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs =
+        WalkDir::new(root().join("docs")).into_iter().map(|entry| entry.unwrap().into_path());
     let paths = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
     let read = |path: PathBuf| {
         (path.file_name().unwrap().display().to_string(), fs::read_to_string(path).unwrap())

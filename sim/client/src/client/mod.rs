@@ -11,9 +11,9 @@ use std::time::Duration;
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Role};
 use sim_shared::map::Map;
-use sim_shared::message::{Ack, Event, Happening, MapSet, Pulse, Snapshot, ToClient, ToServer};
+use sim_shared::message::{Ack, Event, EventKind, MapSet, Pulse, Snapshot, ToClient, ToServer};
 use sim_shared::systems::abilities::Policy;
-use sim_shared::systems::chat::Line;
+use sim_shared::systems::chat::ChatLine;
 use sim_shared::systems::mechanisms::Mechanisms;
 use sim_shared::{Defect, Tick, millis};
 
@@ -58,7 +58,7 @@ pub struct Client {
     pub(crate) caster: Caster,
     /// The newest state heard of any dungeon, with its tick.
     pub(crate) mechanisms: Option<(Tick, Mechanisms)>,
-    chat: VecDeque<Line>,
+    chat: VecDeque<ChatLine>,
     last_gone: Option<EntityId>,
     outbox: Vec<ToServer>,
     pub(crate) notices: Vec<Notice>,
@@ -178,10 +178,10 @@ impl Client {
     }
 
     fn witness(&mut self, event: Event) {
-        let is_cue = matches!(event.what, Happening::Cue(_));
+        let is_cue = matches!(event.what, EventKind::Cue(_));
         // The owner played this cue when it made the prediction.
         let is_played = Some(event.actor) == self.player()
-            && matches!(event.what, Happening::Cue(it) if it.stats().policy == Policy::Predicted);
+            && matches!(event.what, EventKind::Cue(it) if it.stats().policy == Policy::Predicted);
         if !is_played && self.replicas.by_id.get(event.actor).is_some() {
             self.caster.casts.cues += u32::from(is_cue);
             self.notices.push(Notice::Happened(event));

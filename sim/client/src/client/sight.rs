@@ -6,7 +6,7 @@ use std::time::Duration;
 use sim_shared::Tick;
 use sim_shared::entity::{Entity, EntityId, Private, Role};
 use sim_shared::map::Map;
-use sim_shared::systems::chat::Line;
+use sim_shared::systems::chat::ChatLine;
 
 use crate::{Client, Replica, Stage};
 
@@ -87,7 +87,7 @@ impl Client {
     }
 
     /// The last few lines of chat, the oldest first.
-    pub fn chat(&self) -> impl Iterator<Item = &Line> {
+    pub fn chat(&self) -> impl Iterator<Item = &ChatLine> {
         self.chat.iter()
     }
 

@@ -9,13 +9,13 @@ const SIGHT: f32 = 160.0;
 
 /// Where a player looks from.
 #[derive(Clone)]
-pub(super) struct Eye {
+pub(super) struct Viewpoint {
     zone: Zone,
     at: Vec2,
     joins: &'static [Join],
 }
 
-impl Eye {
+impl Viewpoint {
     pub(super) fn of(player: &Entity) -> Self {
         let zone = player.status.zone;
         Self { zone, at: player.at(), joins: &zone.map.plan().joins }

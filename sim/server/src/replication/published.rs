@@ -37,7 +37,7 @@ enum Watch {
 }
 
 /// What a viewer must be told of an entity.
-pub(super) enum News {
+pub(super) enum Changes {
     Gone,
     /// And whether it must be sent again until acknowledged.
     Update(Update, bool),
@@ -125,7 +125,7 @@ impl Published {
         in_view: bool,
         is_owner: bool,
         world: &World,
-    ) -> Option<News> {
+    ) -> Option<Changes> {
         let (watch, tick) = (self.watch(seat), world.tick);
         *watch = match (*watch, in_view) {
             (Watch::Unseen | Watch::Leaving(_), true) => Watch::Appearing(tick),
@@ -134,7 +134,7 @@ impl Published {
         };
         match *watch {
             Watch::Unseen => None,
-            Watch::Leaving(_) => Some(News::Gone),
+            Watch::Leaving(_) => Some(Changes::Gone),
             Watch::Appearing(_) => self.changes_since(None, is_owner, world),
             Watch::Known(known) => {
                 if world.planted(Defect::LostLastUpdate) {
@@ -145,7 +145,7 @@ impl Published {
         }
     }
 
-    fn changes_since(&self, known: Option<Tick>, is_owner: bool, world: &World) -> Option<News> {
+    fn changes_since(&self, known: Option<Tick>, is_owner: bool, world: &World) -> Option<Changes> {
         let entity = self.entity.as_ref()?;
         let is_new = |changed: Tick| known.is_none_or(|known| changed > known);
         // Players are streamed, also when still, so their pose needs no acknowledgement.
@@ -167,7 +167,7 @@ impl Published {
                 .then(|| Box::new(if is_stale { self.first_status } else { entity.status })),
             private: private.then(|| entity.private.clone()).flatten(),
         };
-        Some(News::Update(update, status || private || !is_streamed))
+        Some(Changes::Update(update, status || private || !is_streamed))
     }
 
     fn watch(&mut self, seat: usize) -> &mut Watch {

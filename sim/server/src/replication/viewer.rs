@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 
 use sim_shared::entity::EntityId;
 use sim_shared::message::{
-    Ack, Event, Happening, MAX_SNAPSHOT, Snapshot, ToClient, Update, encoded_len,
+    Ack, Event, EventKind, MAX_SNAPSHOT, Snapshot, ToClient, Update, encoded_len,
 };
 use sim_shared::{ById, Defect, Tick, millis};
 
-use super::interest::Eye;
-use super::published::{News, Published};
+use super::interest::Viewpoint;
+use super::published::{Changes, Published};
 use crate::world::World;
 use crate::{Connection, Effect};
 
@@ -28,7 +28,7 @@ pub(super) struct Viewer {
     pub(super) seat: usize,
     player: EntityId,
     /// None until the player is in the world.
-    eye: Option<Eye>,
+    viewpoint: Option<Viewpoint>,
     sequence: u64,
     heard_ms: u64,
     unacknowledged: VecDeque<Sent>,
@@ -57,7 +57,7 @@ type Board = ById<Published>;
 impl Viewer {
     pub(super) fn new(seat: usize, player: EntityId) -> Self {
         let (unacknowledged, events) = (VecDeque::new(), Vec::new());
-        Self { seat, player, eye: None, sequence: 0, heard_ms: 0, unacknowledged, events }
+        Self { seat, player, viewpoint: None, sequence: 0, heard_ms: 0, unacknowledged, events }
     }
 
     pub(super) fn history(&self) -> usize {
@@ -92,7 +92,7 @@ impl Viewer {
             |event: &&Event| board.get(event.actor).is_some_and(|it| it.is_known_at(self.seat));
         for &event in events.iter().filter(|event| is_hasty || is_known(event)) {
             match event.what {
-                Happening::Death => world.effects.push(Effect::Send(to, ToClient::Event(event))),
+                EventKind::Death => world.effects.push(Effect::Send(to, ToClient::Event(event))),
                 _ => self.events.push(event),
             }
         }
@@ -125,22 +125,22 @@ impl Viewer {
 
     fn pack(&mut self, world: &World, board: &mut Board) -> Vec<Part> {
         let mut parts = Vec::new();
-        if self.eye.is_none() || !world.planted(Defect::StaleVisibility) {
-            self.eye = world.get(self.player).map(Eye::of);
+        if self.viewpoint.is_none() || !world.planted(Defect::StaleVisibility) {
+            self.viewpoint = world.get(self.player).map(Viewpoint::of);
         }
-        let Some(eye) = &self.eye else { return parts };
+        let Some(viewpoint) = &self.viewpoint else { return parts };
         for (id, published) in board.iter_mut() {
-            let in_view = published.entity().is_some_and(|entity| eye.sees(entity));
+            let in_view = published.entity().is_some_and(|entity| viewpoint.sees(entity));
             if published.is_settled(self.seat, in_view) {
                 continue;
             }
             match published.news(self.seat, in_view, id == self.player, world) {
-                Some(News::Gone) => {
+                Some(Changes::Gone) => {
                     let part = room_for(&mut parts, ID_LEN);
                     part.snapshot.gone.push(id);
                     part.to_acknowledge.push(id);
                 }
-                Some(News::Update(update, repeats)) => {
+                Some(Changes::Update(update, repeats)) => {
                     let part = room_for(&mut parts, len_of(&update));
                     part.snapshot.updates.push(update);
                     part.to_acknowledge.extend(repeats.then_some(id));

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use sim_shared::entity::{Entity, EntityId};
-use sim_shared::message::Happening;
+use sim_shared::message::EventKind;
 use sim_shared::request::{Answer, Refusal};
 use sim_shared::systems::abilities::{Ability, HURT_PERCENT, Policy, SPLASH};
 use strum::VariantArray;
@@ -82,7 +82,7 @@ fn commit(world: &mut World, player: EntityId, ability: Ability) {
     if let (Some(tag), None) = (stats.tag, stats.range) {
         tags::give(world, player, tag);
     }
-    world.tell(player, Happening::Cue(ability));
+    world.tell(player, EventKind::Cue(ability));
 }
 
 fn foes_at(world: &World, caster: &Entity, aim: Vec2) -> Vec<EntityId> {

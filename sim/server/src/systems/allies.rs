@@ -28,12 +28,12 @@ const SWING_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Default)]
 pub(crate) struct Allies {
-    minds: BTreeMap<EntityId, Mind>,
+    minds: BTreeMap<EntityId, AiState>,
     thought_at: Duration,
 }
 
 #[derive(Clone, Copy)]
-struct Mind {
+struct AiState {
     kind: Ally,
     owner: EntityId,
     swing_at: Duration,
@@ -94,11 +94,11 @@ impl Allies {
         let (zone, at) = (world[owner].status.zone, world[owner].at());
         let id = world.spawn(Kind::Ally(kind, owner), zone, at);
         world[id].pose.stamp_ms = millis(world.now);
-        self.minds.insert(id, Mind { kind, owner, swing_at: world.now + SWING_TIME });
+        self.minds.insert(id, AiState { kind, owner, swing_at: world.now + SWING_TIME });
         id
     }
 
-    fn despawn(&mut self, world: &mut World, is_meant: impl Fn(&Mind, &Entity) -> bool) {
+    fn despawn(&mut self, world: &mut World, is_meant: impl Fn(&AiState, &Entity) -> bool) {
         let gone = self.minds.extract_if(.., |id, mind| is_meant(mind, &world[*id]));
         Vec::from_iter(gone).into_iter().for_each(|(id, _)| world.despawn(id));
     }
@@ -120,7 +120,7 @@ impl Server {
     fn move_ally(&mut self, id: EntityId, metres: f32) {
         let world = &mut self.world;
         let mind = self.systems.allies.minds.get_mut(&id).expect("no blow despawns an ally");
-        let (Mind { kind, owner, swing_at }, at) = (*mind, world[id].at());
+        let (AiState { kind, owner, swing_at }, at) = (*mind, world[id].at());
         let Some(prey) = prey(world, &world[owner]) else {
             let is_at_heel = world[id].is_within(HEEL, &world[owner]);
             return world.walk(id, if is_at_heel { at } else { world[owner].at() }, metres);

@@ -4,7 +4,7 @@ use sim_shared::Bucket;
 use sim_shared::entity::{Entity, EntityId};
 use sim_shared::message::ToClient;
 use sim_shared::request::{Answer, Refusal};
-use sim_shared::systems::chat::{Channel, EARSHOT, Line, MAX_LINE};
+use sim_shared::systems::chat::{Channel, ChatLine, EARSHOT, MAX_LINE};
 
 use crate::limits::Limit;
 use crate::world::require;
@@ -24,7 +24,7 @@ impl Server {
         let world = &mut self.world;
         let is_a_line = !text.trim().is_empty() && !text.contains(char::is_control);
         require(is_a_line && text.chars().count() <= MAX_LINE, Refusal::BadText)?;
-        let party = self.parties.company(player);
+        let party = self.parties.members(player);
         require(channel != Channel::Party || party.len() > 1, Refusal::NoParty)?;
         let session = self.sessions.get_mut(&from).expect("the request was vetted");
         require(session.limits[Limit::ChatLines].take(world.now, 1.0), Refusal::TooSoon)?;
@@ -36,7 +36,7 @@ impl Server {
             _ => true,
         };
         let from = speaker.name().expect("the entity is a player").into();
-        let line = ToClient::Chat(Line { from, channel, text });
+        let line = ToClient::Chat(ChatLine { from, channel, text });
         let audience =
             self.sessions.iter().filter(|(_, it)| world.get(it.player).is_some_and(hears));
         let sends = Vec::from_iter(audience.map(|(to, _)| Effect::Send(*to, line.clone())));

@@ -2,7 +2,7 @@
 
 use sim_shared::ambient::Animal;
 use sim_shared::entity::EntityId;
-use sim_shared::message::Happening;
+use sim_shared::message::EventKind;
 use sim_shared::request::{Answer, Refusal};
 
 use crate::world::{World, require};
@@ -13,6 +13,6 @@ pub(crate) fn pet(world: &mut World, player: EntityId, index: u8) -> Answer {
     require(animal.is_within_reach(map, at, world.wall_clock()), Refusal::TooFar)?;
     let story = &mut world.sheet_mut(player).story;
     story.pets = story.pets.saturating_add(1);
-    world.tell(player, Happening::Pet(index));
+    world.tell(player, EventKind::Pet(index));
     Ok(())
 }

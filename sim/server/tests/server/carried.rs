@@ -7,7 +7,7 @@ use botnight_sim_server::{
 };
 use glam::Vec2;
 use sim_shared::content::{ItemKind, MapId};
-use sim_shared::message::Parting;
+use sim_shared::message::DisconnectReason;
 use sim_shared::sheet::{Kit, MAX_GOLD};
 
 use crate::table::ATLAS;
@@ -29,12 +29,12 @@ fn visit(
     name: &str,
     identity: u64,
     brought: Option<Character>,
-) -> Result<Character, (Parting, String)> {
+) -> Result<Character, (DisconnectReason, String)> {
     let (name, brought) = (name.into(), brought.map(Box::new));
     let (connection, mut log) = (Connection(identity as u32), String::new());
     let applicant = Applicant { name, identity, kit: Kit::default(), brought };
     server.apply(Input::Applied(connection, applicant));
-    server.apply(Input::Parted(connection, Parting::Left));
+    server.apply(Input::Parted(connection, DisconnectReason::Left));
     server.apply(Input::Frame(Duration::ZERO));
     server.apply(Input::Saved(Ok(())));
     let outcome = server.effects().find_map(|effect| match effect {
@@ -66,7 +66,7 @@ fn an_impossible_character_is_refused_with_the_reason() {
         let mut character = ana();
         forge(&mut character);
         let (why, log) = visit(&mut world(), "ana", 1, Some(character)).unwrap_err();
-        assert!(why == Parting::BadCharacter && log.contains(reason), "{why}: {log}");
+        assert!(why == DisconnectReason::BadCharacter && log.contains(reason), "{why}: {log}");
     }
 }
 
@@ -105,7 +105,7 @@ fn a_character_is_handed_back_once_its_save_has_finished_or_failed() {
         let applicant =
             Applicant { name: "ana".into(), identity: 1, kit: Kit::default(), brought: None };
         assert_eq!(hand_backs(Input::Applied(Connection(1), applicant)), 1);
-        assert_eq!(hand_backs(Input::Parted(Connection(1), Parting::Left)), 0);
+        assert_eq!(hand_backs(Input::Parted(Connection(1), DisconnectReason::Left)), 0);
         assert_eq!(hand_backs(Input::Frame(Duration::ZERO)), 0);
         assert_eq!(hand_backs(Input::Saved(result)), 1);
     }

@@ -1,6 +1,6 @@
 //! What the systems do that no scenario can see, or wait for.
 
-use botnight_sim_server::{Connection, Input, Page};
+use botnight_sim_server::{Connection, Input, JournalFrame};
 use glam::Vec2;
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Kind};
@@ -97,7 +97,10 @@ fn a_journal_keeps_the_shape_of_a_line_of_chat_and_none_of_its_words() {
     let page = |text: &str| {
         let request = Request::Say { channel: Channel::All, text: text.into() };
         let message = ToServer::Request { id: 1, actor: EntityId(1), request };
-        Page { inputs: vec![Input::Message(Connection(1), message)], ..Page::default() }
+        JournalFrame {
+            inputs: vec![Input::Message(Connection(1), message)],
+            ..JournalFrame::default()
+        }
     };
     assert_eq!(*page("it is 語2\n").without_free_text(), page(".. .. ..\n"));
 }

@@ -5,7 +5,7 @@ use glam::Vec2;
 use sim_client::Stage;
 use sim_shared::content::{MapId, Species};
 use sim_shared::entity::{Entity, EntityId, Kind};
-use sim_shared::message::{Parting, ToServer};
+use sim_shared::message::{DisconnectReason, ToServer};
 use sim_shared::request::{Refusal, Request};
 use sim_shared::sheet::Kit;
 
@@ -94,7 +94,7 @@ fn a_leaver_is_gone_from_every_view() {
     let mut table = Table::of(&["ana", "bo"]);
     let bo = table.me(1).id;
     table.ask(1, Request::Invite { player: table.me(0).id }).unwrap();
-    table.server.apply(Input::Parted(Connection(1), Parting::Left));
+    table.server.apply(Input::Parted(Connection(1), DisconnectReason::Left));
     assert_eq!(table.ask(0, Request::AcceptParty), Err(Refusal::NoInvite));
     assert_eq!(table.clients[0].get(bo), None);
 }

@@ -3,8 +3,8 @@
 mod build;
 mod plan;
 mod regions;
+mod surface;
 mod terrain;
-mod underfoot;
 
 use std::sync::{Arc, OnceLock};
 
@@ -14,7 +14,7 @@ use strum::{Display, VariantArray};
 pub use build::Build;
 pub(crate) use plan::Rect;
 pub use plan::{Disc, Join, Placed, Plan};
-pub use underfoot::Underfoot;
+pub use surface::Surface;
 
 use crate::content::MapId;
 use regions::Regions;

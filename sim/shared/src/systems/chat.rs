@@ -17,7 +17,7 @@ pub const MAX_LINE: usize = 200;
 
 /// A line as it is heard.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Line {
+pub struct ChatLine {
     /// The speaker's name, which the server fills in.
     pub from: String,
     /// How it was said.

@@ -7,7 +7,7 @@ use std::net::Ipv4Addr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use sim_lobby::{Line, Service};
+use sim_lobby::{LobbyTransport, Service};
 
 type Mailbox = Rc<RefCell<VecDeque<Vec<u8>>>>;
 
@@ -19,7 +19,7 @@ type Call = (Vec<u8>, Mailbox);
 pub struct Switchboard(Rc<RefCell<Option<Vec<Call>>>>);
 
 impl Switchboard {
-    pub(super) fn line(&self) -> impl Line + use<> {
+    pub(super) fn line(&self) -> impl LobbyTransport + use<> {
         LobbyLine { board: self.clone(), replies: Mailbox::default() }
     }
 }
@@ -29,7 +29,7 @@ struct LobbyLine {
     replies: Mailbox,
 }
 
-impl Line for LobbyLine {
+impl LobbyTransport for LobbyLine {
     fn send(&mut self, datagram: &[u8]) -> io::Result<()> {
         let mut calls = self.board.0.borrow_mut();
         let calls = calls.as_mut().ok_or(io::ErrorKind::ConnectionRefused)?;

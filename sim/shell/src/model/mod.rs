@@ -11,13 +11,13 @@ use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use sim_lobby::Line;
+use sim_lobby::LobbyTransport;
 use sim_shared::Defect;
 use sim_shared::content::MapId;
 use sim_shared::map::{Atlas, Build};
 use sim_shared::message::MapSet;
 
-use crate::{Document, Level, Machine, Pace, Replace, Shelf};
+use crate::{Document, DocumentKind, Level, Machine, Pace, Replace};
 pub use lobby::{LobbyService, Switchboard};
 
 /// About what the real work costs in a release build.
@@ -72,7 +72,7 @@ pub struct ModelMachine {
     defect: Option<Defect>,
     disk: Disk,
     watched: String,
-    /// By shelf.
+    /// By kind of document.
     writing: [Option<Write>; 2],
     /// Holds maps that other machines built too, so `built` says what this one has.
     atlas: Atlas,
@@ -168,7 +168,7 @@ impl Machine for ModelMachine {
         self.inbox.pop_front()
     }
 
-    fn lobby_line(&mut self, _service: SocketAddr) -> Box<dyn Line> {
+    fn lobby_transport(&mut self, _service: SocketAddr) -> Box<dyn LobbyTransport> {
         Box::new(self.switchboard.line())
     }
 
@@ -197,13 +197,13 @@ impl Machine for ModelMachine {
 
     fn save(&mut self, path: &str, document: Document, how: Replace) {
         let (path, contents) = (path.into(), document.to_json().into());
-        self.writing[document.shelf() as usize] =
+        self.writing[document.kind() as usize] =
             Some(Write { path, contents, how, since: self.now });
     }
 
     /// The bytes reach the disk bit by bit.
-    fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>> {
-        let Write { path, contents, how, since } = self.writing[shelf as usize].as_ref()?;
+    fn saved(&mut self, kind: DocumentKind) -> Option<io::Result<()>> {
+        let Write { path, contents, how, since } = self.writing[kind as usize].as_ref()?;
         let written = match how {
             Replace::Atomically => format!("{path}.new"),
             Replace::InPlace => path.clone(),
@@ -216,7 +216,7 @@ impl Machine for ModelMachine {
         }
         self.disk.remove(&written);
         self.disk.write(path, contents);
-        self.writing[shelf as usize] = None;
+        self.writing[kind as usize] = None;
         Some(Ok(()))
     }
 

@@ -12,7 +12,7 @@ impl<M: Machine> Node<M> {
     pub fn join(&mut self, lobby: Lobby) -> Result<(), Refusal> {
         match &mut self.authority {
             Authority::Remote(joining) if joining.server.is_none() => {
-                self.company.enter(&mut self.machine, joining, lobby);
+                self.lobby_session.enter(&mut self.machine, joining, lobby);
                 Ok(())
             }
             _ => Err(Refusal::AlreadyPlaying),
@@ -21,29 +21,29 @@ impl<M: Machine> Node<M> {
 
     /// The player's friends and their lobbies.
     pub fn lobbies(&self) -> &dyn Lobbies {
-        &*self.company.lobbies
+        &*self.lobby_session.lobbies
     }
 
     /// The same, to invite one or ask after them.
     pub fn lobbies_mut(&mut self) -> &mut dyn Lobbies {
-        &mut *self.company.lobbies
+        &mut *self.lobby_session.lobbies
     }
 
     /// Whose lobby the player is in, if anyone's.
     pub fn lobby_host(&self) -> Option<&str> {
-        self.company.host.as_deref()
+        self.lobby_session.host.as_deref()
     }
 
-    pub(super) fn keep_company(&mut self, now: Duration) {
+    pub(super) fn update_lobby(&mut self, now: Duration) {
         let machine = &mut self.machine;
         machine.mark("network");
         match &mut self.authority {
             Authority::Here(serving) => {
                 let open = serving.address.filter(|_| serving.server.is_ready());
-                self.company.host(open.map(|address| address.port()));
+                self.lobby_session.host(open.map(|address| address.port()));
             }
-            Authority::Remote(joining) => self.company.guide(machine, joining),
+            Authority::Remote(joining) => self.lobby_session.guide(machine, joining),
         }
-        self.company.frame(machine, now);
+        self.lobby_session.frame(machine, now);
     }
 }

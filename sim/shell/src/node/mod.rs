@@ -7,16 +7,16 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use sim_client::{Client, Notice};
-use sim_server::{Applicant, Character, Input, Page, Server};
+use sim_server::{Applicant, Character, Input, JournalFrame, Server};
 use sim_shared::Defect;
 
-use crate::company::Company;
+use crate::character_store::CharacterStore;
 use crate::joining::Joining;
-use crate::keeping::Keeping;
+use crate::lobby_session::LobbySession;
 use crate::password::identity;
 use crate::serving::Serving;
 use crate::start::{configure, load_key};
-use crate::{Exit, Level, Machine, Options, Pace, Role, Standing, StartError, Traffic};
+use crate::{Exit, Level, Machine, NodeState, Options, Pace, Role, StartError, Traffic};
 
 /// One copy of the game.
 pub struct Node<M> {
@@ -26,10 +26,10 @@ pub struct Node<M> {
     defect: Option<Defect>,
     client: Option<Client>,
     /// There is one if there is a client.
-    keeping: Option<Keeping>,
+    store: Option<CharacterStore>,
     /// How it will end, once the character is on disk.
     ending: Option<Exit>,
-    company: Company,
+    lobby_session: LobbySession,
     notices: Vec<Notice>,
 }
 
@@ -55,19 +55,20 @@ impl<M: Machine> Node<M> {
             Role::Solo => Pace::AtOnce,
         };
         let key = (role != Role::Server).then(|| load_key(&mut machine)).transpose()?;
-        let keeping = key.map(|_| Keeping::open(&mut machine, &options.character)).transpose()?;
-        let company = Company::new(&mut machine, role, key, &options);
+        let store =
+            key.map(|_| CharacterStore::open(&mut machine, &options.character)).transpose()?;
+        let lobby_session = LobbySession::new(&mut machine, role, key, &options);
         let defect = if role == Role::Client { options.client_defect() } else { options.defect };
         let authority = if let (Role::Client, Some(key)) = (role, key) {
             Authority::Remote(Box::new(Joining::start(&mut machine, options, key)?))
         } else {
             let mut serving = Serving::start(&mut machine, role, config, &options)?;
-            if let Some((key, keeping)) = key.zip(keeping.as_ref()) {
+            if let Some((key, store)) = key.zip(store.as_ref()) {
                 serving.join_locally(Applicant {
                     name: options.character,
                     identity: identity(&key),
                     kit: options.kit,
-                    brought: keeping.newest.clone().map(Box::new),
+                    brought: store.newest.clone().map(Box::new),
                 });
             }
             Authority::Here(Box::new(serving))
@@ -78,27 +79,27 @@ impl<M: Machine> Node<M> {
             authority,
             defect,
             client: key.map(|_| Client::new(defect)),
-            keeping,
+            store,
             ending: None,
-            company,
+            lobby_session,
             notices: Vec::new(),
         })
     }
 
     /// Runs one frame, at this time since it started. A server's inputs go to `journal` before they are applied.
-    pub fn frame(&mut self, now: Duration, journal: impl FnOnce(&Page)) -> Option<Exit> {
-        let (was_ready, machine) = (self.standing() == Standing::Ready, &mut self.machine);
-        let player = self.client.as_mut().zip(self.keeping.as_mut());
+    pub fn frame(&mut self, now: Duration, journal: impl FnOnce(&JournalFrame)) -> Option<Exit> {
+        let (was_ready, machine) = (self.state() == NodeState::Ready, &mut self.machine);
+        let player = self.client.as_mut().zip(self.store.as_mut());
         let exit = match (&mut self.authority, player) {
             (Authority::Remote(_), _) if self.ending.is_some() => self.ending,
-            (Authority::Remote(joining), Some((client, keeping))) => {
-                joining.frame(machine, now, client, keeping)
+            (Authority::Remote(joining), Some((client, store))) => {
+                joining.frame(machine, now, client, store)
             }
             (Authority::Remote(_), None) => unreachable!("a client has a player"),
             (Authority::Here(serving), None) => serving.frame(machine, now, None, journal),
-            (Authority::Here(serving), Some((client, keeping))) => {
+            (Authority::Here(serving), Some((client, store))) => {
                 let exit = serving.frame(machine, now, Some(client), journal);
-                serving.handed_back.take().into_iter().for_each(|it| keeping.take(machine, it));
+                serving.handed_back.take().into_iter().for_each(|it| store.take(machine, it));
                 machine.mark("view");
                 client.frame(now);
                 exit
@@ -114,18 +115,18 @@ impl<M: Machine> Node<M> {
             self.notices.extend(client.notices());
             narration::narrate(machine, client, &self.notices);
         }
-        let exit = self.keeping.as_mut().map_or(exit, |keeping| {
+        let exit = self.store.as_mut().map_or(exit, |store| {
             machine.mark("save");
-            keeping.frame(machine);
-            keeping.settle(exit?)
+            store.frame(machine);
+            store.settle(exit?)
         });
-        self.keep_company(now);
+        self.update_lobby(now);
         let machine = &mut self.machine;
         // Last, so that nothing that is sent waits for it.
         machine.mark("map build");
         machine.build(self.pace);
         machine.mark("");
-        if !was_ready && self.standing() == Standing::Ready {
+        if !was_ready && self.state() == NodeState::Ready {
             self.machine.log(Level::Info, "ready");
         }
         let joins_console = self.server().is_some() && self.defect == Some(Defect::StdinBlocksExit);
@@ -156,17 +157,17 @@ impl<M: Machine> Node<M> {
     }
 
     /// Whether it can play or serve.
-    pub fn standing(&self) -> Standing {
+    pub fn state(&self) -> NodeState {
         match (&self.authority, &self.client) {
             (Authority::Remote(joining), client) => {
-                client.as_ref().map_or(Standing::Calling, |it| joining.standing(it))
+                client.as_ref().map_or(NodeState::Calling, |it| joining.state(it))
             }
-            (Authority::Here(serving), _) if serving.server.is_stopping() => Standing::Stopping,
-            (Authority::Here(serving), _) if !serving.server.is_ready() => Standing::Starting,
+            (Authority::Here(serving), _) if serving.server.is_stopping() => NodeState::Stopping,
+            (Authority::Here(serving), _) if !serving.server.is_ready() => NodeState::Starting,
             (Authority::Here(serving), Some(client)) => {
-                serving.local_parting.map_or(Standing::of(client), Standing::Out)
+                serving.local_disconnect.map_or(NodeState::of(client), NodeState::Out)
             }
-            (Authority::Here(_), None) => Standing::Ready,
+            (Authority::Here(_), None) => NodeState::Ready,
         }
     }
 
@@ -192,14 +193,14 @@ impl<M: Machine> Node<M> {
 
     /// What the player's character file holds, if they have one.
     pub fn kept_character(&self) -> Option<&Character> {
-        self.keeping.as_ref()?.written.as_ref()
+        self.store.as_ref()?.written.as_ref()
     }
 
     /// How often the player has lost their server. The view starts from nothing each time.
-    pub fn partings(&self) -> u32 {
+    pub fn disconnects(&self) -> u32 {
         match &self.authority {
-            Authority::Here(serving) => serving.local_parting.is_some().into(),
-            Authority::Remote(joining) => joining.partings,
+            Authority::Here(serving) => serving.local_disconnect.is_some().into(),
+            Authority::Remote(joining) => joining.disconnects,
         }
     }
 

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::worker::Worker;
-use crate::{Document, Replace, Shelf};
+use crate::{Document, DocumentKind, Replace};
 
 const WATCH_EVERY: Duration = Duration::from_millis(200);
 
@@ -22,7 +22,7 @@ type Job = (PathBuf, Document, Replace);
 
 pub(super) struct Folder {
     root: PathBuf,
-    /// By shelf.
+    /// By kind of document.
     writers: [Worker<Job, io::Result<()>>; 2],
     locks: Vec<File>,
     appeared: Arc<AtomicBool>,
@@ -81,11 +81,11 @@ impl Folder {
     }
 
     pub(super) fn save(&self, path: &str, document: Document, how: Replace) {
-        self.writers[document.shelf() as usize].give((self.root.join(path), document, how));
+        self.writers[document.kind() as usize].give((self.root.join(path), document, how));
     }
 
-    pub(super) fn saved(&self, shelf: Shelf) -> Option<io::Result<()>> {
-        self.writers[shelf as usize].take()
+    pub(super) fn saved(&self, kind: DocumentKind) -> Option<io::Result<()>> {
+        self.writers[kind as usize].take()
     }
 }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use sim_lobby::{Line, MAX_DATAGRAM, Service};
+use sim_lobby::{LobbyTransport, MAX_DATAGRAM, Service};
 
 use crate::transport::local_end;
 
@@ -31,7 +31,7 @@ impl LobbyLine {
     }
 }
 
-impl Line for LobbyLine {
+impl LobbyTransport for LobbyLine {
     fn send(&mut self, datagram: &[u8]) -> io::Result<()> {
         let socket = self.socket.take().map_or_else(|| self.open(), Ok)?;
         self.socket.insert(socket).send(datagram).map(drop)

@@ -12,12 +12,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use sim_lobby::Line;
+use sim_lobby::LobbyTransport;
 use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
 use sim_shared::{Defect, FRAME};
 
-use crate::{Document, Level, Machine, Pace, Replace, Shelf};
+use crate::{Document, DocumentKind, Level, Machine, Pace, Replace};
 use builder::Builder;
 use folder::Folder;
 use lobby::LobbyLine;
@@ -123,7 +123,7 @@ impl Machine for RealMachine {
         Some((from, buffer[..len].to_vec()))
     }
 
-    fn lobby_line(&mut self, service: SocketAddr) -> Box<dyn Line> {
+    fn lobby_transport(&mut self, service: SocketAddr) -> Box<dyn LobbyTransport> {
         Box::new(LobbyLine::new(service))
     }
 
@@ -151,8 +151,8 @@ impl Machine for RealMachine {
         self.folder.save(path, document, how);
     }
 
-    fn saved(&mut self, shelf: Shelf) -> Option<io::Result<()>> {
-        self.folder.saved(shelf)
+    fn saved(&mut self, kind: DocumentKind) -> Option<io::Result<()>> {
+        self.folder.saved(kind)
     }
 
     fn join_console(&mut self) -> bool {

@@ -2,7 +2,7 @@
 
 use botnight_sim_shell::model::Disk;
 use botnight_sim_shell::{Exit, Role};
-use sim_shared::message::Parting;
+use sim_shared::message::DisconnectReason;
 use sim_shared::request::Request;
 use sim_shared::sheet::Sheet;
 
@@ -111,7 +111,7 @@ fn a_dedicated_server_neither_takes_a_character_nor_touches_its_file() {
 fn a_character_in_an_old_world_is_never_replaced_and_goes_home_with_its_player() {
     let mut lan = world(Role::Host, &folder_with(SAVE, OLD_WORLD));
     let other = lan.bring_ana(&folder_with(FILE, FORMAT_1));
-    assert_eq!(lan.nodes[other].exit.unwrap().0, Exit::Refused(Parting::CharacterInUse));
+    assert_eq!(lan.nodes[other].exit.unwrap().0, Exit::Refused(DisconnectReason::CharacterInUse));
     assert!(lan.logged(0, "this world has the only copy of another ana"));
 
     let ana = lan.bring_ana(&Disk::default());

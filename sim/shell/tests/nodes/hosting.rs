@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use botnight_sim_shell::model::Disk;
-use botnight_sim_shell::{Config, Exit, Options, Role, Standing};
-use sim_shared::message::Parting;
+use botnight_sim_shell::{Config, Exit, NodeState, Options, Role};
+use sim_shared::message::DisconnectReason;
 
 use crate::lan::{Lan, PASSWORD, SAVE, address, holds, options};
 
@@ -26,7 +26,7 @@ fn after_five_wrong_guesses_an_address_gets_one_every_two_seconds() {
     lan.until(|lan| guessers.iter().all(|node| lan.nodes[*node].exit.is_some()));
     let exits = guessers.iter().filter_map(|node| lan.nodes[*node].exit);
     let (how, when): (Vec<_>, Vec<_>) = exits.map(|(how, when)| (how, when.as_secs())).unzip();
-    assert_eq!(how, [Exit::Refused(Parting::WrongPassword); 8]);
+    assert_eq!(how, [Exit::Refused(DisconnectReason::WrongPassword); 8]);
     assert_eq!(when, [0, 0, 0, 0, 0, 2, 4, 6]);
 }
 
@@ -40,14 +40,14 @@ fn a_message_that_is_lost_again_and_again_does_not_end_a_live_connection() {
     lan.until(|lan| lan.now.as_secs() >= 65);
     lan.censored = None;
     lan.until(|lan| lan.logged(ana, "unlucky"));
-    assert_eq!(lan.nodes[ana].node.partings(), 0);
+    assert_eq!(lan.nodes[ana].node.disconnects(), 0);
 }
 
 #[test]
 fn a_silent_half_joined_peer_loses_its_slot() {
     let mut lan = Lan::with_server();
     let mute = lan.join("mute", PASSWORD);
-    lan.until(|lan| lan.nodes[mute].node.standing() != Standing::Calling);
+    lan.until(|lan| lan.nodes[mute].node.state() != NodeState::Calling);
     lan.nodes[mute].frozen = true;
     lan.until(|lan| lan.logged(0, "dropped 127.0.0.1:7778"));
     assert_eq!(lan.now.as_secs(), 15);
@@ -74,7 +74,7 @@ fn the_same_key_replaces_its_old_connection_which_stays_out() {
     lan.until(|lan| lan.is_ready(first));
     let second = lan.start(&folder, options(Role::Client, "ana", PASSWORD)).unwrap();
     lan.until(|lan| lan.is_ready(second));
-    assert_eq!(lan.nodes[first].node.standing(), Standing::Out(Parting::Replaced));
+    assert_eq!(lan.nodes[first].node.state(), NodeState::Out(DisconnectReason::Replaced));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use botnight_sim_shell::model::{Disk, LobbyService, ModelMachine, Switchboard};
-use botnight_sim_shell::{Exit, Node, Options, Role, Standing, StartError};
+use botnight_sim_shell::{Exit, Node, NodeState, Options, Role, StartError};
 use sim_shared::FRAME;
 use sim_shared::map::Atlas;
 
@@ -105,7 +105,7 @@ impl Lan {
     }
 
     pub(crate) fn is_ready(&self, node: usize) -> bool {
-        self.nodes[node].node.standing() == Standing::Ready
+        self.nodes[node].node.state() == NodeState::Ready
     }
 
     pub(crate) fn logged(&self, node: usize, text: &str) -> bool {

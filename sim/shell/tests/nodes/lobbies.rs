@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use botnight_sim_shell::model::{Disk, LobbyService};
-use botnight_sim_shell::{Exit, Options, Role, Standing};
+use botnight_sim_shell::{Exit, NodeState, Options, Role};
 use sim_lobby::{PORT, Status};
 
 use crate::lan::{Lan, options};
@@ -47,7 +47,7 @@ fn a_dedicated_server_and_a_solo_player_never_use_it() {
         lan.until(|lan| lan.now > Duration::from_secs(3));
         let ana = &lan.nodes[ana].node;
         assert_eq!((ana.lobbies().status(), ana.lobbies().friends()), (Status::Online, &[][..]));
-        assert_eq!(ana.standing(), Standing::Choosing);
+        assert_eq!(ana.state(), NodeState::Choosing);
         assert_eq!(lan.nodes[0].node.lobbies().status(), Status::Off);
     }
 }

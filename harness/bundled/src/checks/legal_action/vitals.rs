@@ -7,7 +7,7 @@ use glam::Vec2;
 use sim_shared::content::{Attribute, MapId};
 use sim_shared::entity::{Entity, Kind, Private, Status};
 use sim_shared::map::Map;
-use sim_shared::sheet::{Item, Story};
+use sim_shared::sheet::{Item, Progression};
 use sim_shared::systems::abilities::Casting;
 use sim_shared::systems::bank::Bank;
 use sim_shared::systems::duel::Duel;
@@ -22,7 +22,7 @@ pub(in crate::checks) struct Vitals<'a> {
     pub(in crate::checks) status: Status,
     pub(in crate::checks) at: Vec2,
     pub(in crate::checks) xp: u32,
-    pub(in crate::checks) story: Cow<'a, Story>,
+    pub(in crate::checks) story: Cow<'a, Progression>,
     pub(in crate::checks) bank: Cow<'a, Bank>,
     pub(in crate::checks) casting: Casting,
     pub(in crate::checks) duel: Duel,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sim_server::{Connection, Effect, Input, Save};
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Private};
-use sim_shared::message::{Event, Happening, Snapshot, ToClient, Update};
+use sim_shared::message::{Event, EventKind, Snapshot, ToClient, Update};
 use sim_shared::systems::tags::Tag;
 
 fn frozen_save() -> String {
@@ -216,7 +216,7 @@ fn wire_finds_each_message_that_should_not_have_been_sent() {
             "an entity out of sight",
         ),
         (
-            |it| it.events.push(Event { actor: NOBODY, what: Happening::Swing }),
+            |it| it.events.push(Event { actor: NOBODY, what: EventKind::Swing }),
             "an event came before",
         ),
     ];

@@ -6,7 +6,7 @@ use botnight_runner::{Referee, Ruling};
 use serde_json::json;
 use sim_server::{CharacterFile, Connection, Effect, Input, Save};
 use sim_shared::map::Atlas;
-use sim_shared::message::Parting;
+use sim_shared::message::DisconnectReason;
 
 use super::assert_found;
 use super::rig::{ANA, BO, Rig, findings, grant};
@@ -49,7 +49,7 @@ fn ledger_finds_a_file_that_is_ahead_of_the_save_that_a_server_restarts_from() {
 #[test]
 fn durable_finds_a_character_that_is_handed_back_early_changed_or_never() {
     let mut rig = Rig::carrying();
-    rig.give(Input::Parted(Connection(0), Parting::Left));
+    rig.give(Input::Parted(Connection(0), DisconnectReason::Left));
     rig.frame();
     let character = rig.save.as_ref().unwrap().characters().next().unwrap().1.clone();
     let (frame, saved) = (rig.next_frame(), Input::Saved(Ok(())));

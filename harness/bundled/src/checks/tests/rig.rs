@@ -12,7 +12,7 @@ use sim_shared::content::ItemKind::{Gem, Grimoire, Pelt, Potion, Sword};
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, Kind};
 use sim_shared::map::Atlas;
-use sim_shared::message::{Parting, ToClient, ToServer};
+use sim_shared::message::{DisconnectReason, ToClient, ToServer};
 use sim_shared::sheet::Kit;
 use sim_shared::{FRAME, millis};
 
@@ -70,7 +70,7 @@ impl Rig {
     }
 
     pub(super) fn relog(&mut self, player: usize) {
-        self.give(Input::Parted(Connection(player as u32), Parting::Left));
+        self.give(Input::Parted(Connection(player as u32), DisconnectReason::Left));
         self.join(player);
         (0..20).for_each(|_| self.frame());
     }

@@ -10,12 +10,12 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use sim_client::Ticket;
-use sim_server::Page;
+use sim_server::JournalFrame;
 use sim_shared::FRAME;
 use sim_shared::content::ItemKind;
 use sim_shared::request::Request;
 use sim_shell::model::{Disk, ModelMachine};
-use sim_shell::{Level, Node, Options, Role, Standing};
+use sim_shell::{Level, Node, NodeState, Options, Role};
 
 use super::mutation::{Mutation, mutated, mutations};
 use crate::fuzz::Tally;
@@ -27,7 +27,7 @@ const VISITOR: usize = 2;
 
 /// In frames: how long the visit lasts, and the longest that the honest client may be kept waiting.
 const VISIT: u32 = 40;
-const PATIENCE: u32 = 120;
+const TIMEOUT: u32 = 120;
 
 /// Who comes, and what happens to their datagrams.
 #[derive(Debug, Clone)]
@@ -89,9 +89,9 @@ impl Siege {
         lan.start(Role::Server, |options| {
             options.overrides.push(("starter_kits".into(), "true".into()))
         });
-        lan.until(|lan| lan.nodes[SERVER].standing() == Standing::Ready);
+        lan.until(|lan| lan.nodes[SERVER].state() == NodeState::Ready);
         lan.start(Role::Client, |options| options.character = "honest".into());
-        lan.until(|lan| lan.nodes[HONEST].standing() == Standing::Ready);
+        lan.until(|lan| lan.nodes[HONEST].state() == NodeState::Ready);
         lan.start(Role::Client, |options| {
             let (gold, items, bag_slots) = self.kit;
             options.character.clone_from(&self.character);
@@ -104,7 +104,8 @@ impl Siege {
         }
         let ticket = lan.ask(HONEST);
         let is_served = lan.until(|lan| {
-            let client = lan.nodes[HONEST].client().filter(|_| lan.nodes[HONEST].partings() == 0);
+            let client =
+                lan.nodes[HONEST].client().filter(|_| lan.nodes[HONEST].disconnects() == 0);
             client.zip(ticket).is_some_and(|(client, ticket)| client.answer(ticket).is_some())
         });
         let unserved = || Finding::new("progress", 0, "the honest client is no longer served");
@@ -143,7 +144,7 @@ impl Lan<'_> {
     }
 
     fn until(&mut self, is_done: impl Fn(&Self) -> bool) -> bool {
-        (0..PATIENCE).any(|_| {
+        (0..TIMEOUT).any(|_| {
             self.frame();
             is_done(self)
         })
@@ -185,7 +186,7 @@ impl Lan<'_> {
     }
 }
 
-fn judge(checked: &mut Option<Checked>, page: &Page, sim: &Sim) {
+fn judge(checked: &mut Option<Checked>, page: &JournalFrame, sim: &Sim) {
     if let Some((settings, save)) = page.opening.as_deref().cloned() {
         *checked = Some(Checked::new(settings, save, sim.atlas.clone()));
     }
@@ -251,7 +252,7 @@ mod tests {
             for name in ["honest", "visitor"] {
                 lan.start(Role::Client, |options| options.character = name.into());
             }
-            lan.until(|lan| lan.nodes[VISITOR].partings() > 0)
+            lan.until(|lan| lan.nodes[VISITOR].disconnects() > 0)
         };
         assert!(!is_thrown_out(false));
         assert!((0..10).any(|_| is_thrown_out(true)));

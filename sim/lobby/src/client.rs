@@ -13,13 +13,13 @@ const RESEND: Duration = Duration::from_millis(250);
 const RETRY: Duration = Duration::from_secs(5);
 
 /// How long the service may leave a datagram unanswered.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The most replies read in one frame, so that a flood cannot stop the game.
 const MAX_REPLIES: usize = 16;
 
 /// Datagrams to and from the service. Neither call blocks.
-pub trait Line {
+pub trait LobbyTransport {
     /// Sends one, or loses it.
     fn send(&mut self, datagram: &[u8]) -> io::Result<()>;
 
@@ -28,8 +28,8 @@ pub trait Line {
 }
 
 /// [`Lobbies`] by way of a [`Service`](crate::Service).
-pub struct Patron {
-    line: Box<dyn Line>,
+pub struct LobbyClient {
+    line: Box<dyn LobbyTransport>,
     service: SocketAddr,
     presence: Presence,
     status: Status,
@@ -42,10 +42,10 @@ pub struct Patron {
     unanswered_since: Option<Duration>,
 }
 
-impl Patron {
+impl LobbyClient {
     /// For the player `name`, whose `token` is the same in every session and known to nobody else.
     pub fn new(
-        line: Box<dyn Line>,
+        line: Box<dyn LobbyTransport>,
         service: SocketAddr,
         (name, token): (&str, u64),
         friends: Vec<String>,
@@ -74,8 +74,8 @@ impl Patron {
                 self.learn(reply.friends?, news);
             }
         }
-        if self.unanswered_since.take_if(|since| now >= *since + PATIENCE).is_some() {
-            return Err(format!("no answer in {} s", PATIENCE.as_secs()));
+        if self.unanswered_since.take_if(|since| now >= *since + TIMEOUT).is_some() {
+            return Err(format!("no answer in {} s", TIMEOUT.as_secs()));
         }
         if self.sent_at.is_some_and(|sent_at| now < sent_at + self.pause()) {
             return Ok(());
@@ -135,7 +135,7 @@ impl Patron {
     }
 }
 
-impl Lobbies for Patron {
+impl Lobbies for LobbyClient {
     fn frame(&mut self, now: Duration) -> Vec<String> {
         let mut news = Vec::new();
         if let Err(cause) = self.exchange(now, &mut news) {

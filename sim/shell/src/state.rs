@@ -1,9 +1,9 @@
-//! How a node is getting on, and how it ended.
+//! A node's state, and how it ended.
 
 use std::fmt;
 
 use sim_client::{Client, Stage};
-use sim_shared::message::Parting;
+use sim_shared::message::DisconnectReason;
 
 /// How a node ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,7 +12,7 @@ pub enum Exit {
     /// As asked, with everything saved.
     Stopped,
     /// The server would not let the player in.
-    Refused(Parting),
+    Refused(DisconnectReason),
     /// The log says why.
     Failed,
 }
@@ -20,7 +20,7 @@ pub enum Exit {
 /// Whether a node can play or serve.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Standing {
+pub enum NodeState {
     /// It can.
     Ready,
     /// A server is building its first map.
@@ -32,18 +32,18 @@ pub enum Standing {
     /// A player has got this far.
     Joining(Stage),
     /// A player has been sent away, and will not try again.
-    Out(Parting),
+    Out(DisconnectReason),
     /// It is on its way out.
     Stopping,
 }
 
-impl Standing {
+impl NodeState {
     pub(crate) fn of(client: &Client) -> Self {
         if client.is_ready() { Self::Ready } else { Self::Joining(client.stage()) }
     }
 }
 
-impl fmt::Display for Standing {
+impl fmt::Display for NodeState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ready => write!(f, "ready"),

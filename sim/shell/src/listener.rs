@@ -8,9 +8,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 use sim_server::{Character, Connection, Input, Server};
 use sim_shared::Bucket;
-use sim_shared::message::{Parting, ToClient, VERSION};
+use sim_shared::message::{DisconnectReason, ToClient, VERSION};
 
-use crate::formality::{FromGate, ToGate};
+use crate::handshake::{FromListener, ToListener};
 use crate::password::{Exchange, Response};
 use crate::transport::{Arrival, Channel, Endpoint, Slot};
 use crate::{Level, Machine, Traffic};
@@ -21,11 +21,11 @@ const HALF_JOINED: Duration = Duration::from_secs(15);
 /// Wrong guesses, for each address. With none left, its next proofs wait their turn.
 const GUESSES: Bucket = Bucket::new(0.5, 5.0);
 
-pub(crate) struct Gate {
+pub(crate) struct Listener {
     endpoint: Endpoint,
     password: String,
     rng: ChaCha20Rng,
-    callers: BTreeMap<Slot, Caller>,
+    callers: BTreeMap<Slot, PendingConnection>,
     admitted: BTreeMap<Slot, Connection>,
     slots: BTreeMap<Connection, Slot>,
     /// The host's own player has connection 0.
@@ -34,18 +34,18 @@ pub(crate) struct Gate {
     /// Whether players keep their characters. If so, none is cut off in mid-air by a dismissal.
     pub(crate) hands_back: bool,
     /// Those that the server has forgotten, and why. Each stays open while it is owed a character.
-    closing: BTreeMap<Connection, Parting>,
+    closing: BTreeMap<Connection, DisconnectReason>,
 }
 
 /// Connected, and not yet authenticated.
-struct Caller {
+struct PendingConnection {
     from: SocketAddr,
     since: Duration,
     exchange: Exchange,
     response: Option<Response>,
 }
 
-impl Gate {
+impl Listener {
     pub(crate) fn new(
         password: String,
         max_players: usize,
@@ -79,19 +79,19 @@ impl Gate {
         for arrival in self.endpoint.receive(machine, now) {
             match arrival {
                 Arrival::Connected(slot, from, version) => {
-                    self.forget(slot, Parting::TimedOut, inputs);
+                    self.forget(slot, DisconnectReason::TimedOut, inputs);
                     self.challenge(machine, slot, from, version, now);
                 }
                 Arrival::Message(slot, channel, packet) => {
                     if self.hear(slot, channel, packet.data(), inputs).is_none() {
-                        self.forget(slot, Parting::Misbehaved, inputs);
-                        self.endpoint.close(slot, Parting::Misbehaved);
+                        self.forget(slot, DisconnectReason::Misbehaved, inputs);
+                        self.endpoint.close(slot, DisconnectReason::Misbehaved);
                     }
                 }
-                Arrival::Parted(slot, Parting::TimedOut) => {
-                    self.forget(slot, Parting::TimedOut, inputs)
+                Arrival::Parted(slot, DisconnectReason::TimedOut) => {
+                    self.forget(slot, DisconnectReason::TimedOut, inputs)
                 }
-                Arrival::Parted(slot, _) => self.forget(slot, Parting::Left, inputs),
+                Arrival::Parted(slot, _) => self.forget(slot, DisconnectReason::Left, inputs),
             }
         }
         self.judge_a_proof(machine, now, inputs);
@@ -99,7 +99,7 @@ impl Gate {
             self.callers.extract_if(.., |_, caller| now >= caller.since + HALF_JOINED)
         {
             machine.log(Level::Info, &format!("dropped {}: it never got in", caller.from));
-            self.endpoint.close(slot, Parting::TimedOut);
+            self.endpoint.close(slot, DisconnectReason::TimedOut);
         }
     }
 
@@ -112,11 +112,11 @@ impl Gate {
 
     pub(crate) fn hand_back(&mut self, to: Connection, character: Character) {
         if let Some(&slot) = self.slots.get(&to) {
-            self.say(slot, &FromGate::Character(Box::new(character)));
+            self.say(slot, &FromListener::Character(Box::new(character)));
         }
     }
 
-    pub(crate) fn dismiss(&mut self, connection: Connection, why: Parting) {
+    pub(crate) fn dismiss(&mut self, connection: Connection, why: DisconnectReason) {
         self.closing.entry(connection).or_insert(why);
     }
 
@@ -150,14 +150,14 @@ impl Gate {
         now: Duration,
     ) {
         if version != VERSION {
-            return self.refuse(machine, slot, from, Parting::WrongVersion);
+            return self.refuse(machine, slot, from, DisconnectReason::WrongVersion);
         }
         let (exchange, challenge) = Exchange::begin(&self.password, &mut self.rng);
-        self.say(slot, &FromGate::Challenge(challenge));
-        self.callers.insert(slot, Caller { from, since: now, exchange, response: None });
+        self.say(slot, &FromListener::Challenge(challenge));
+        self.callers.insert(slot, PendingConnection { from, since: now, exchange, response: None });
     }
 
-    fn say(&mut self, slot: Slot, message: &FromGate) {
+    fn say(&mut self, slot: Slot, message: &FromListener) {
         let bytes = self.endpoint.traffic.sent(message);
         self.endpoint.send(slot, Channel::Formal, bytes, true);
     }
@@ -176,14 +176,14 @@ impl Gate {
                 self.endpoint.traffic.received(bytes)?,
             )),
             Channel::Formal => match self.endpoint.traffic.received(bytes)? {
-                ToGate::Response(response) => {
+                ToListener::Response(response) => {
                     let caller = self.callers.get_mut(&slot).filter(|it| it.response.is_none())?;
                     caller.response = Some(*response);
                 }
-                ToGate::Farewell => {
+                ToListener::Farewell => {
                     let leaver = *self.admitted.get(&slot)?;
-                    inputs.push(Input::Parted(leaver, Parting::Left));
-                    self.dismiss(leaver, Parting::Left);
+                    inputs.push(Input::Parted(leaver, DisconnectReason::Left));
+                    self.dismiss(leaver, DisconnectReason::Left);
                 }
             },
         }
@@ -202,28 +202,34 @@ impl Gate {
         let waiting =
             self.callers.iter().filter(|(_, it)| it.response.is_some() && may_guess(it.from.ip()));
         let Some((&slot, _)) = waiting.min_by_key(|(_, caller)| caller.since) else { return };
-        let Caller { from, exchange, response, .. } =
+        let PendingConnection { from, exchange, response, .. } =
             self.callers.remove(&slot).expect("it was just found");
         let Some(applicant) = response.and_then(|response| exchange.verify(response)) else {
             self.guesses.entry(from.ip()).or_insert(GUESSES).take(now, 1.0);
-            return self.refuse(machine, slot, from, Parting::WrongPassword);
+            return self.refuse(machine, slot, from, DisconnectReason::WrongPassword);
         };
         self.connections_made += 1;
         let connection = Connection(self.connections_made);
         self.admitted.insert(slot, connection);
         self.slots.insert(connection, slot);
         if self.hands_back {
-            self.say(slot, &FromGate::HandsBack);
+            self.say(slot, &FromListener::HandsBack);
         }
         inputs.push(Input::Applied(connection, applicant));
     }
 
-    fn refuse(&mut self, machine: &mut impl Machine, slot: Slot, from: SocketAddr, why: Parting) {
+    fn refuse(
+        &mut self,
+        machine: &mut impl Machine,
+        slot: Slot,
+        from: SocketAddr,
+        why: DisconnectReason,
+    ) {
         machine.log(Level::Info, &format!("refused {from}: {why}"));
         self.endpoint.close(slot, why);
     }
 
-    fn forget(&mut self, slot: Slot, why: Parting, inputs: &mut Vec<Input>) {
+    fn forget(&mut self, slot: Slot, why: DisconnectReason, inputs: &mut Vec<Input>) {
         self.callers.remove(&slot);
         if let Some(connection) = self.admitted.remove(&slot) {
             self.slots.remove(&connection);

@@ -14,9 +14,9 @@ use sim_shared::systems::merchant::Vendor;
 use sim_shared::systems::quests::Quest;
 use sim_shared::systems::town::{SERVICE_RANGE, Service};
 
-use crate::hands::{Hands, View};
+use crate::context::{BotContext, View};
 
-/// The view is a little old, so a dare can miss. After this many misses it is given up.
+/// The view is a little old, so a request can miss. After this many misses it is given up.
 const TRIES: u32 = 4;
 
 /// More blows than the server lets through in a bunch.
@@ -24,24 +24,24 @@ const FLURRY: usize = 4;
 
 /// How often each refusal has been tried for.
 #[derive(Default)]
-pub(super) struct Dares(BTreeMap<Refusal, u32>);
+pub(super) struct InvalidRequests(BTreeMap<Refusal, u32>);
 
-impl Dares {
+impl InvalidRequests {
     /// Tries for one refusal that the bot has never heard, if the moment is right for any.
-    pub(super) async fn take_chance(&mut self, hands: &Hands) {
+    pub(super) async fn take_chance(&mut self, ctx: &BotContext) {
         let is_new = |refusal: &Refusal| {
             self.0.get(refusal).is_none_or(|tries| *tries < TRIES)
-                && !hands.recall(|memory| memory.refusals.contains(refusal))
+                && !ctx.recall(|memory| memory.refusals.contains(refusal))
         };
-        let chance = hands.see(|view| chances(view).find(|(refusal, _)| is_new(refusal)));
+        let chance = ctx.see(|view| chances(view).find(|(refusal, _)| is_new(refusal)));
         let Some((refusal, request)) = chance else { return };
         *self.0.entry(refusal).or_default() += 1;
         if refusal == Refusal::TooSoon {
-            let me = hands.see(|view| view.me.id);
-            (1..FLURRY).for_each(|_| _ = hands.press(|client| client.request(me, request.clone())));
+            let me = ctx.see(|view| view.me.id);
+            (1..FLURRY).for_each(|_| _ = ctx.press(|client| client.request(me, request.clone())));
         }
         // The hands remember the answer.
-        let _ = hands.ask(request).await;
+        let _ = ctx.ask(request).await;
     }
 }
 

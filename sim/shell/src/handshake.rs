@@ -1,4 +1,4 @@
-//! What the two ends say beside the game, reliably and on a channel of its own.
+//! The handshake and the farewell: what the two ends say reliably, on a channel beside the game's.
 
 use serde::{Deserialize, Serialize};
 use sim_server::Character;
@@ -8,7 +8,7 @@ use crate::password::{Challenge, Response};
 
 #[derive(Serialize, Deserialize, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub(crate) enum FromGate {
+pub(crate) enum FromListener {
     Challenge(Challenge),
     /// This world hands characters back, so a leaver should wait for theirs.
     HandsBack,
@@ -18,7 +18,7 @@ pub(crate) enum FromGate {
 
 #[derive(Serialize, Deserialize, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub(crate) enum ToGate {
+pub(crate) enum ToListener {
     Response(Box<Response>),
     /// The player is leaving, and waits for their character. The server ends the connection.
     Farewell,

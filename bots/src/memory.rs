@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec2;
 use sim_shared::content::MapId;
-use sim_shared::map::{Map, Underfoot};
+use sim_shared::entity::Private;
+use sim_shared::map::{Map, Surface};
 use sim_shared::request::{Answer, Refusal};
-
-use crate::hands::View;
 
 /// Places are remembered as squares of this side, in metres.
 const PLACE: f32 = 24.0;
@@ -15,10 +14,10 @@ const PLACE: f32 = 24.0;
 /// It lasts as long as the bot, and is bounded by the size of the maps.
 #[derive(Default)]
 pub(crate) struct Memory {
-    pub(super) ground: BTreeSet<Underfoot>,
+    pub(crate) ground: BTreeSet<Surface>,
     /// The names of requests.
-    pub(super) granted: BTreeSet<&'static str>,
-    pub(super) refusals: BTreeSet<Refusal>,
+    pub(crate) granted: BTreeSet<&'static str>,
+    pub(crate) refusals: BTreeSet<Refusal>,
     places: BTreeMap<MapId, BTreeSet<[i32; 2]>>,
 }
 
@@ -30,17 +29,17 @@ impl Memory {
         };
     }
 
-    pub(super) fn look(&mut self, view: View) {
-        self.ground.extend(view.map.underfoot(Map::cell(view.me.at())));
-        self.refusals.extend(view.own.trade_refusal);
-        self.places.entry(view.map.id()).or_default().insert(place(view.me.at()));
+    pub(crate) fn look(&mut self, map: &Map, at: Vec2, own: &Private) {
+        self.ground.extend(map.surfaces(Map::cell(at)));
+        self.refusals.extend(own.trade_refusal);
+        self.places.entry(map.id()).or_default().insert(place(at));
     }
 
-    pub(super) fn knows_map(&self, map: MapId) -> bool {
+    pub(crate) fn knows_map(&self, map: MapId) -> bool {
         self.places.contains_key(&map)
     }
 
-    pub(super) fn knows_place(&self, map: MapId, at: Vec2) -> bool {
+    pub(crate) fn knows_place(&self, map: MapId, at: Vec2) -> bool {
         self.places.get(&map).is_some_and(|places| places.contains(&place(at)))
     }
 }

@@ -1,11 +1,11 @@
-//! The one door: what goes into the server, and what comes out.
+//! What goes into the server, and what comes out.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use sim_shared::Defect;
 use sim_shared::content::MapId;
-use sim_shared::message::{Parting, ToClient, ToServer};
+use sim_shared::message::{DisconnectReason, ToClient, ToServer};
 use sim_shared::sheet::Kit;
 
 use crate::{Character, CharacterFile, Save};
@@ -68,7 +68,7 @@ pub enum Input {
     /// It sent a message.
     Message(Connection, ToServer),
     /// It has ended.
-    Parted(Connection, Parting),
+    Parted(Connection, DisconnectReason),
     /// A map that [`Effect::Build`] asked for is in the atlas.
     Built(MapId),
     /// The last [`Effect::Save`] is on disk, or failed for this reason.
@@ -86,7 +86,7 @@ pub enum Effect {
     /// Send a message.
     Send(Connection, ToClient),
     /// End a connection. The server has forgotten it already.
-    Dismiss(Connection, Parting),
+    Dismiss(Connection, DisconnectReason),
     /// Give a player their character to keep. The last comes after their connection is forgotten:
     /// see [`Server::owes_character`](crate::Server::owes_character).
     HandBack(Connection, Box<CharacterFile>),

@@ -4,9 +4,9 @@ use std::fmt::{Display, Write};
 
 use sim_server::{Character, CharacterFile};
 
-use crate::{Document, Exit, Level, Machine, Replace, Shelf, StartError};
+use crate::{Document, DocumentKind, Exit, Level, Machine, Replace, StartError};
 
-pub(crate) struct Keeping {
+pub(crate) struct CharacterStore {
     name: String,
     path: String,
     /// What the player brings to a world. It is ahead of the file while that is being written.
@@ -17,7 +17,7 @@ pub(crate) struct Keeping {
     is_due: bool,
 }
 
-impl Keeping {
+impl CharacterStore {
     /// A file that cannot be used stops the start, so that it is never replaced by a new character.
     pub(crate) fn open(machine: &mut impl Machine, name: &str) -> Result<Self, StartError> {
         let path = path(name);
@@ -47,7 +47,7 @@ impl Keeping {
     /// Has at most one write on its way to the disk.
     pub(crate) fn frame(&mut self, machine: &mut impl Machine) {
         if self.writing.is_some() {
-            match machine.saved(Shelf::Character) {
+            match machine.saved(DocumentKind::Character) {
                 None => return,
                 Some(Ok(())) => self.written = self.writing.take(),
                 Some(Err(cause)) => {

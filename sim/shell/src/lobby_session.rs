@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use sim_lobby::{Lobbies, Lobby, Off, Patron, Place};
+use sim_lobby::{Lobbies, Lobby, LobbyClient, Off, Place};
 
 use crate::joining::Joining;
 use crate::password::{Key, lobby_token};
 use crate::{Level, Machine, Options, Role};
 
-pub(crate) struct Company {
+pub(crate) struct LobbySession {
     pub(crate) lobbies: Box<dyn Lobbies>,
     /// The host of the lobby that the player is in, or is on the way to.
     pub(crate) host: Option<String>,
@@ -16,7 +16,7 @@ pub(crate) struct Company {
     awaited: Option<String>,
 }
 
-impl Company {
+impl LobbySession {
     /// Only a host or a client has any use for lobbies.
     pub(crate) fn new(
         machine: &mut impl Machine,
@@ -27,8 +27,8 @@ impl Company {
         let lobbies: Box<dyn Lobbies> = match (options.lobby, role, key) {
             (Some(service), Role::Host | Role::Client, Some(key)) => {
                 let me = (options.character.as_str(), lobby_token(&key));
-                let line = machine.lobby_line(service);
-                Box::new(Patron::new(line, service, me, options.friends.clone()))
+                let line = machine.lobby_transport(service);
+                Box::new(LobbyClient::new(line, service, me, options.friends.clone()))
             }
             _ => Box::new(Off),
         };

@@ -72,9 +72,9 @@ pub(crate) fn is_straight(map: &Map, from: Vec2, to: Vec2) -> bool {
 }
 
 /// Takes from the end of `way` the farthest point that can be walked to in a straight line.
-pub(crate) fn next_leg(map: &Map, from: Vec2, way: &mut Vec<Vec2>) -> Option<Vec2> {
-    let last = way.len().checked_sub(1)?;
+pub(crate) fn next_leg(map: &Map, from: Vec2, path: &mut Vec<Vec2>) -> Option<Vec2> {
+    let last = path.len().checked_sub(1)?;
     let mut ahead = (last.saturating_sub(LOOKAHEAD)..last).step_by(3);
-    way.truncate(ahead.find(|at| is_straight(map, from, way[*at])).unwrap_or(last) + 1);
-    way.pop()
+    path.truncate(ahead.find(|at| is_straight(map, from, path[*at])).unwrap_or(last) + 1);
+    path.pop()
 }

@@ -6,7 +6,7 @@
 
 use glam::{Vec3, Vec3Swizzles};
 use sim_shared::entity::{EntityId, Pose};
-use sim_shared::message::{Happening, Step};
+use sim_shared::message::{EventKind, Step};
 use sim_shared::movement::{LUNGE_COOLDOWN, LUNGE_LASTS, Lunge, MAX_UNCONFIRMED, WALK_SPEED};
 use sim_shared::{Bucket, Defect, millis};
 
@@ -27,7 +27,7 @@ pub(crate) const METRES: Bucket = Bucket::new(FASTEST, FASTEST * UNHEARD_S);
 pub(crate) const LUNGES: Bucket = Bucket::new(1.1 / LUNGE_COOLDOWN.as_secs_f32(), UNHEARD_LUNGES);
 
 #[derive(Clone, Default)]
-pub(crate) struct Stride {
+pub(crate) struct MovementValidator {
     /// The owner's count of lunges, as last heard.
     lunge_count: u8,
     /// What is left of the extra distance, and the stamp at which it lapses.
@@ -36,7 +36,7 @@ pub(crate) struct Stride {
     last_stamp_ms: u64,
 }
 
-impl Stride {
+impl MovementValidator {
     /// Moves the player, or sends them back. Steps come in the order of their stamps.
     pub(crate) fn judge(
         &mut self,
@@ -110,7 +110,7 @@ impl Stride {
             let range = Lunge::Charge.range();
             self.lunge_metres = (self.lunge_metres + range).min(range * UNHEARD_LUNGES);
             self.lunge_until_ms = stamp_ms.saturating_add(millis(LUNGE_LASTS));
-            world.tell(player, Happening::Skill);
+            world.tell(player, EventKind::Skill);
         }
     }
 }

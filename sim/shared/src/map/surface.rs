@@ -13,7 +13,7 @@ const STEEP: f32 = 0.5;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Underfoot {
+pub enum Surface {
     /// It rises less than 1 in 10.
     Flat,
     /// It rises less than 1 in 2.
@@ -34,22 +34,22 @@ pub enum Underfoot {
 
 impl Map {
     /// How a cell lies, then what is in the cells round it. A kind may come more than once.
-    pub fn underfoot(&self, cell: IVec2) -> impl Iterator<Item = Underfoot> {
+    pub fn surfaces(&self, cell: IVec2) -> impl Iterator<Item = Surface> {
         let height = |step: IVec2| self.height(Self::centre(cell.saturating_add(step)));
         let rise = |step: IVec2| (height(step) - height(-step)) / 2.0;
         let lie = match glam::Vec2::new(rise(IVec2::X), rise(IVec2::Y)).length() {
-            ..SLOPE => Underfoot::Flat,
-            ..STEEP => Underfoot::Slope,
-            _ => Underfoot::Steep,
+            ..SLOPE => Surface::Flat,
+            ..STEEP => Surface::Slope,
+            _ => Surface::Steep,
         };
         let round = (0..9).map(move |at| cell.saturating_add(IVec2::new(at % 3 - 1, at / 3 - 1)));
         std::iter::once(lie).chain(round.filter_map(|cell| match self.ground(cell) {
             Ground::Land => None,
-            Ground::Water => Some(Underfoot::BesideWater),
-            Ground::Mountain => Some(Underfoot::BesideMountain),
-            Ground::Wall => Some(Underfoot::BesideWall),
-            Ground::Door => Some(Underfoot::BesideDoor),
-            Ground::Edge => Some(Underfoot::BesideEdge),
+            Ground::Water => Some(Surface::BesideWater),
+            Ground::Mountain => Some(Surface::BesideMountain),
+            Ground::Wall => Some(Surface::BesideWall),
+            Ground::Door => Some(Surface::BesideDoor),
+            Ground::Edge => Some(Surface::BesideEdge),
         }))
     }
 }

@@ -1,4 +1,4 @@
-//! What every skill is made of: looking, pressing, asking and waiting.
+//! What a skill has to work with: the view, the controls, requests and waits.
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
@@ -19,33 +19,32 @@ use sim_shared::map::Map;
 use sim_shared::request::{Refusal, Request};
 use sim_shared::sheet::{Item, ItemId};
 
-use crate::argument::Place;
-use crate::play::Memory;
+use crate::memory::Memory;
 
 /// How an action ended.
-pub type Outcome<T = ()> = Result<T, Setback>;
+pub type Outcome<T = ()> = Result<T, ActionError>;
 
 /// Why an action did not do what was asked.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Setback {
+pub enum ActionError {
     /// The server said no.
     Refused(Refusal),
     /// The bot could not, for this reason.
     Failed(String),
 }
 
-pub(crate) fn failed(reason: impl fmt::Display) -> Setback {
-    Setback::Failed(reason.to_string())
+pub(crate) fn failed(reason: impl fmt::Display) -> ActionError {
+    ActionError::Failed(reason.to_string())
 }
 
 /// A skill's hold on the game. Skill code only ever runs while the player is ready.
 #[derive(Clone)]
-pub(crate) struct Hands(Rc<Seat>);
+pub(crate) struct BotContext(Rc<Shared>);
 
-struct Seat {
+struct Shared {
     /// The peer's own for the length of a step, and an empty one between steps.
     client: RefCell<Client>,
-    partings: Cell<u32>,
+    disconnects: Cell<u32>,
     rng: RefCell<ChaCha8Rng>,
     memory: RefCell<Memory>,
 }
@@ -59,15 +58,15 @@ pub(crate) struct View<'a> {
     pub(crate) map: &'a Arc<Map>,
 }
 
-impl Hands {
+impl BotContext {
     pub(crate) fn new(seed: u64) -> Self {
         let rng = RefCell::new(ChaCha8Rng::seed_from_u64(seed));
-        let (client, partings, memory) = Default::default();
-        Self(Rc::new(Seat { client, partings, rng, memory }))
+        let (client, disconnects, memory) = Default::default();
+        Self(Rc::new(Shared { client, disconnects, rng, memory }))
     }
 
-    pub(crate) fn borrowing(&self, client: &mut Client, partings: u32, step: impl FnOnce()) {
-        self.0.partings.set(partings);
+    pub(crate) fn borrowing(&self, client: &mut Client, disconnects: u32, step: impl FnOnce()) {
+        self.0.disconnects.set(disconnects);
         mem::swap(&mut *self.0.client.borrow_mut(), client);
         step();
         mem::swap(&mut *self.0.client.borrow_mut(), client);
@@ -98,9 +97,9 @@ impl Hands {
 
     /// Lets a frame go by, or more while the player is not ready.
     pub(crate) async fn frame(&self) -> Outcome {
-        let (partings, mut has_yielded) = (self.0.partings.get(), false);
+        let (disconnects, mut has_yielded) = (self.0.disconnects.get(), false);
         poll_fn(|_| {
-            if self.0.partings.get() != partings {
+            if self.0.disconnects.get() != disconnects {
                 Poll::Ready(Err(failed("lost the server")))
             } else if mem::replace(&mut has_yielded, true) && self.0.client.borrow().is_ready() {
                 Poll::Ready(Ok(()))
@@ -162,7 +161,7 @@ impl Hands {
             self.frame().await?;
             if let Some(answer) = self.see(|view| view.client.answer(ticket)) {
                 self.recall(|memory| memory.hear(name, answer));
-                return answer.map_err(Setback::Refused);
+                return answer.map_err(ActionError::Refused);
             }
         }
     }
@@ -193,20 +192,6 @@ impl<'a> View<'a> {
     pub(crate) fn player(self, name: &str) -> Outcome<&'a Entity> {
         let found = self.around().chain([self.me]).find(|entity| entity.name() == Some(name));
         found.ok_or_else(|| failed(format!("sees no player called {name:?} in {}", self.map.id())))
-    }
-
-    pub(crate) fn locate(self, place: &Place) -> Outcome<Vec2> {
-        match place {
-            Place::At(at) => Ok(*at),
-            Place::Named(name) => (self.map.id().plan().landmarks.get(name).copied())
-                .or_else(|| self.player(name).ok().map(Entity::at))
-                .ok_or_else(|| {
-                    failed(format!(
-                        "sees no landmark or player called {name:?} in {}",
-                        self.map.id()
-                    ))
-                }),
-        }
     }
 
     /// An item from the bag for each kind.
