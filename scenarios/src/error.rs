@@ -3,13 +3,14 @@
 use std::fmt;
 use std::ops::Range;
 
+use botnight_events::Redact;
 use miette::{
     GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError,
     MietteSpanContents, Report, SourceCode, SourceSpan, SpanContents,
 };
 
 use crate::problem::{Problem, shorten};
-use crate::{limits, secrets};
+use crate::{Secrets, limits, secrets};
 
 /// How much of a long line is shown on each side of the fault, in bytes.
 const MARGIN: usize = 120;
@@ -37,18 +38,31 @@ impl LoadError {
     pub(crate) fn within(
         file: &str,
         text: &str,
+        problems: Vec<Problem>,
+        well_formed: bool,
+    ) -> Self {
+        Self::hiding(&Secrets::in_text(text), file, text, problems, well_formed)
+    }
+
+    /// The same for a file that may mention `secrets` that it does not announce.
+    pub(crate) fn hiding(
+        secrets: &Secrets,
+        file: &str,
+        text: &str,
         mut problems: Vec<Problem>,
         well_formed: bool,
     ) -> Self {
         problems.sort_by_key(|problem| problem.span.start);
         let file = shorten(file, 2_000);
-        let hidden = secrets::find(text, well_formed);
+        let hidden = secrets.in_source(text, well_formed);
         let mut message = match problems.len() {
             1 => format!("{file} has a problem"),
             count @ ..=limits::PROBLEMS => format!("{file} has {count} problems"),
             _ => format!("{file} has many problems, of which these are {}", limits::PROBLEMS),
         };
-        for problem in problems.iter().take(limits::PROBLEMS) {
+        for problem in problems.iter_mut().take(limits::PROBLEMS) {
+            secrets.redact(&mut problem.message);
+            problem.help.iter_mut().for_each(|help| secrets.redact(help));
             message += "\n\n";
             message += draw(&file, text, problem, &hidden).trim_end();
         }

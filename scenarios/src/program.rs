@@ -7,7 +7,7 @@ use botnight_probe::{Action, Arg, Role};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::{GodotProject, LoadError, Vocabulary, read};
+use crate::{GodotProject, LoadError, Secrets, Vocabulary, read};
 
 /// A game that botnight starts as processes of its own.
 #[derive(Debug, Clone)]
@@ -29,6 +29,8 @@ pub struct Program {
     pub file: PathBuf,
     /// Its keys as written, for a scenario that is made from this one.
     pub table: toml::Table,
+    /// Those of its own file or command line. A table within a scenario leaves them to that.
+    pub secrets: Secrets,
 }
 
 /// The ways to start a [`Program`]. It is exhaustive, so that the runner cannot leave one out.
@@ -52,6 +54,7 @@ impl Program {
     /// A command that speaks the probe, and runs in the current folder.
     pub fn probed(command: Vec<String>) -> Self {
         Self {
+            secrets: Secrets::in_command(&command),
             launcher: Launcher::Command(command),
             folder: ".".into(),
             has_probe: true,
@@ -61,6 +64,11 @@ impl Program {
             file: PathBuf::new(),
             table: toml::Table::new(),
         }
+    }
+
+    /// All that a run of it alone must hide, with what it inherits.
+    pub fn secrets_of_a_run(&self) -> Secrets {
+        Secrets::default().and_those_given_to(&self.secrets)
     }
 
     /// Its project, if it is a Godot game.

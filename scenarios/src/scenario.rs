@@ -1,5 +1,6 @@
 //! A scenario that has passed validation: every name in it means something.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use botnight_events::Clock;
@@ -7,7 +8,7 @@ use botnight_link::LinkSpec;
 use botnight_probe::{Args, Role};
 use regex::Regex;
 
-use crate::{Budget, Expr, Program, Step, StepKind};
+use crate::{Budget, Expr, Program, Secrets, Step, StepKind, Vocabulary};
 
 /// One scenario file. It can be shared between threads.
 #[derive(Debug, Clone)]
@@ -19,6 +20,10 @@ pub struct Scenario {
     pub argument: String,
     /// The file's text, decoded. It may hold passwords.
     pub source: Secret,
+    /// Its passwords, tokens and keys, and those of its game's table.
+    pub secrets: Secrets,
+    /// The file that they all come from, unless it is bundled or in memory.
+    pub secrets_file: Option<PathBuf>,
     /// The trace files that its links name.
     pub traces: crate::Traces,
     /// One line on what it shows.
@@ -82,6 +87,21 @@ pub struct Peer {
 pub struct Secret(pub(crate) String);
 
 impl Scenario {
+    /// All that a run of it must hide: its own secrets, and those that its game is given.
+    pub fn secrets_of_a_run(&self) -> Secrets {
+        match &self.game {
+            Some(program) => self.secrets.and_those_given_to(&program.secrets),
+            None => self.secrets.clone(),
+        }
+    }
+
+    /// Its text without comments, and [with stand-ins](Secrets::with_stand_ins) for its secrets.
+    pub fn without_passwords(&self, game: &dyn Vocabulary) -> String {
+        let is_valid =
+            |text: &str| Self::parse_with_traces(&self.name, text, &self.traces, game).is_ok();
+        self.secrets.with_stand_ins(self.source.expose(), &is_valid)
+    }
+
     /// The budgets of the whole run, and those of each measure.
     pub fn every_budget(&self) -> Vec<&Budget> {
         let (mut all, mut unseen) = (Vec::from_iter(&self.budgets), Vec::from_iter(&self.steps));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::problem::{shorten, suggest};
 use crate::read::{self, Source};
-use crate::{LoadError, Scenario, TraceSource, Traces, Vocabulary, limits};
+use crate::{LoadError, Scenario, Secrets, TraceSource, Traces, Vocabulary, limits};
 
 /// The name and text of each bundled scenario, by name.
 const SUITE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/suite.rs"));
@@ -90,6 +90,18 @@ impl Scenario {
         parse(name, name, Path::new(""), text.as_bytes(), game)
     }
 
+    /// The same for one that has stand-ins for `secrets`.
+    pub fn parse_with_secrets(
+        name: &str,
+        text: &str,
+        secrets: &Secrets,
+        game: &dyn Vocabulary,
+    ) -> Result<Self, LoadError> {
+        let (traces, text) = (TraceSource::Folder(Path::new("")), secrets.restored(text));
+        let secrets = secrets.clone();
+        read::scenario(&Source { name, argument: name, traces, text, secrets }, game)
+    }
+
     /// The same with its trace files in memory too, so that no file is read.
     pub fn parse_with_traces(
         name: &str,
@@ -98,7 +110,8 @@ impl Scenario {
         game: &dyn Vocabulary,
     ) -> Result<Self, LoadError> {
         let (traces, text) = (TraceSource::Kept(traces), text.into());
-        read::scenario(&Source { name, argument: name, traces, text }, game)
+        let secrets = Secrets::default();
+        read::scenario(&Source { name, argument: name, traces, text, secrets }, game)
     }
 }
 
@@ -123,7 +136,10 @@ impl Origin {
         let ambiguous = shown.starts_with('-') || bundled(&shown).is_some();
         let argument = if ambiguous { format!("./{shown}") } else { shown.into() };
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        parse(&shorten(&name, 200), &argument, path.parent().unwrap_or(path), &bytes, game)
+        let folder = path.parent().unwrap_or(path);
+        let mut scenario = parse(&shorten(&name, 200), &argument, folder, &bytes, game)?;
+        scenario.secrets_file.get_or_insert_with(|| path.clone());
+        Ok(scenario)
     }
 }
 
@@ -140,7 +156,8 @@ fn parse(
     }
     let text =
         botnight_text::decode(bytes).map_err(|it| LoadError::new(format!("{argument}: {it}")))?;
-    read::scenario(&Source { name, argument, traces: TraceSource::Folder(folder), text }, game)
+    let (traces, secrets) = (TraceSource::Folder(folder), Secrets::default());
+    read::scenario(&Source { name, argument, traces, text, secrets }, game)
 }
 
 /// Reads one byte more than `most`, if there is one, so that the caller can tell.

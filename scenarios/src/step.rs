@@ -40,6 +40,8 @@ pub enum StepKind {
         background: bool,
         /// Whether it is meant to take its peers out of the game.
         leaves: bool,
+        /// Whether the step passes however the action ends, and passes over peers that are not ready.
+        any_outcome: bool,
     },
     /// A condition that is retried until it is true.
     Expect {

@@ -77,8 +77,8 @@ pub struct Flags {
     #[arg(long, value_name = "FILE", conflicts_with = "client", help_heading = "Serving")]
     pub(crate) record: Option<PathBuf>,
     /// Override a key of server.cfg
-    #[arg(long, value_name = "KEY=VALUE", value_parser = setting, help_heading = "Serving")]
-    set: Vec<(String, String)>,
+    #[arg(long, value_name = "KEY=VALUE", help_heading = "Serving")]
+    set: Vec<String>,
 
     /// The server to join [default: 127.0.0.1:7777]
     #[arg(long, value_name = "ADDR", help_heading = "Playing")]
@@ -125,8 +125,10 @@ impl Flags {
         ];
         let mut options = Options::default();
         options.role = roles.into_iter().find_map(|(is_set, role)| is_set.then_some(role));
-        options.overrides.clone_from(&self.set);
-        if self.set.iter().any(|(key, _)| key == "password") {
+        let overrides =
+            self.set.iter().map(|it| setting(it).map_err(|why| format!("--set: {why}")));
+        options.overrides = overrides.collect::<Result<_, _>>()?;
+        if options.overrides.iter().any(|(key, _)| key == "password") {
             return Err(format!(
                 "others can read a process's arguments: put the password in {PASSWORD_VAR} or server.cfg"
             ));
@@ -239,6 +241,7 @@ fn item(name: &str) -> Result<ItemKind, String> {
     name.trim().parse().map_err(|_| format!("the kinds are {}", kinds.join(", ")))
 }
 
+/// Not a parser for clap, which would quote a password that has a misspelt key.
 fn setting(text: &str) -> Result<(String, String), String> {
     let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
     Config::default().set(key, value).map_err(|error| error.to_string())?;

@@ -42,8 +42,7 @@ impl Game for Sim {
         let mut command = Command::new(std::env::current_exe()?);
         let lobby = self.lobbies.real(launch, dir)?;
         command.arg("sim").arg("--dir").arg(dir).args(flags::arguments(launch, self.defect, lobby));
-        // Set even if empty, so that one from the runner's own environment is not inherited.
-        command.env(PASSWORD_VAR, flags::password(launch).unwrap_or_default());
+        command.envs(flags::password(launch).map(|password| (PASSWORD_VAR, password)));
         Ok(command)
     }
 

@@ -31,7 +31,7 @@ mod view;
 use std::process::ExitCode;
 
 use botnight_runner::Game;
-use botnight_scenarios::Scenario;
+use botnight_scenarios::{Scenario, Secrets};
 use clap::{Parser, Subcommand};
 use exit::Failure;
 
@@ -73,7 +73,7 @@ enum Command {
 
 fn main() -> ExitCode {
     interrupt::survive_file_limit();
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::try_parse().unwrap_or_else(|error| refuse(&error)).command {
         Command::Init(args) => init::execute(&args),
         Command::Run(args) => run::execute(&args),
         Command::Check(args) => check::execute(&args),
@@ -93,6 +93,18 @@ fn main() -> ExitCode {
         Command::Completions(args) => completions::execute(&args),
     };
     outcome.unwrap_or_else(Failure::report)
+}
+
+/// Ends with what is wrong with the command line, which clap may quote, secrets and all.
+fn refuse(error: &clap::Error) -> ! {
+    let words = Vec::from_iter(std::env::args_os().map(|word| word.to_string_lossy().into_owned()));
+    let text = error.to_string();
+    let redacted = Secrets::in_command(&words).redacted(&text);
+    if redacted == text || !error.use_stderr() {
+        error.exit();
+    }
+    Failure::usage(redacted.trim_start_matches("error: ")).report();
+    std::process::exit(exit::USAGE.into())
 }
 
 /// The game that scenarios play, with a defect planted if one is named.

@@ -49,13 +49,15 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
         Part::Dedicated => Role::Dedicated,
         Part::Solo => Role::Solo,
     };
-    let mut is_sound = true;
+    let (program, mut is_sound) = (Program::probed(args.command.clone()), true);
+    let secrets = program.secrets_of_a_run();
     let mut tell = |Requirement { what, outcome, .. }| {
         is_sound &= outcome.is_ok();
         let (mark, detail) = outcome.map_or_else(|why| ("FAIL", why), |seen| ("ok", seen));
+        let detail = secrets.redacted(&detail);
         say(format!("{mark:5} {what:33} {detail}").trim_end());
     };
-    let checked = check_probe(&Program::probed(args.command.clone()), role, &mut tell);
+    let checked = check_probe(&program, role, &mut tell);
     checked.map_err(|why| Failure::unable(format!("it would not start: {why}")))?;
     let protocol = botnight_probe::PROTOCOL;
     say(&match is_sound {

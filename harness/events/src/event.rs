@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use botnight_probe::{Action, Offer, Opaque, View};
+use botnight_probe::{Action, Offer, Opaque, Outcome, View};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
@@ -67,6 +67,13 @@ pub enum What {
         /// Whether it never finished, because its peer was sent away or the steps ended.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         cut_off: bool,
+    },
+    /// How an action ended, for a step that takes any outcome.
+    ActionEnded {
+        /// Whose.
+        peer: String,
+        /// `cancelled` if the step's timeout ran out.
+        outcome: Outcome,
     },
     /// A `measure` began. Measures are numbered from 0 in this order.
     MeasureStarted {

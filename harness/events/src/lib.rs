@@ -2,7 +2,7 @@
 //!
 //! The runner tells a run as one stream of [`Event`]s. Terminal, JSON, HTML and exit code are all
 //! views of that stream, and budgets and reports count it with the same [`Tally`], so they cannot
-//! disagree. No event holds a password.
+//! disagree. No event holds a secret: each passes through [`What::redact`] first.
 
 mod breakdown;
 mod distribution;
@@ -13,6 +13,7 @@ mod link;
 mod metric;
 mod picture;
 mod reach;
+mod redact;
 mod run;
 mod tally;
 
@@ -26,5 +27,6 @@ pub use link::{Flow, LinkUse};
 pub use metric::{Metric, Sample, Stats};
 pub use picture::{Grid, Picture, Raster};
 pub use reach::Reach;
+pub use redact::Redact;
 pub use run::{Clock, PeerInfo, RunInfo};
 pub use tally::{Measure, Metrics, Tally};

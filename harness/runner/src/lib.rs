@@ -8,6 +8,7 @@ mod game;
 mod link_ledger;
 mod machine;
 mod metrics;
+mod panics;
 mod real_clock;
 pub mod replay;
 mod run;

@@ -9,10 +9,10 @@ use botnight_probe::Role;
 use botnight_recording::Header;
 use botnight_scenarios::Scenario;
 
-use crate::engine::{Conclusion, Journal, PeerId};
+use crate::engine::{Conclusion, PeerId};
 use crate::machine::{MACHINE, PROFILE};
 use crate::time::micros;
-use crate::{Game, real_clock, virtual_clock};
+use crate::{Game, panics, real_clock, virtual_clock};
 
 const NOT_DETERMINISTIC: &str =
     "its game runs only on the real clock, as the virtual one needs a deterministic Rust core";
@@ -56,12 +56,21 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Plays it on this thread, and tells `sink` all that happens.
+    /// Plays it on this thread, and tells `sink` all that happens, without its secrets.
     ///
     /// Once `interrupt` is set it ends early, with its peers stopped and its events whole.
     pub fn play(&self, interrupt: &AtomicBool, sink: &mut dyn FnMut(&Event)) -> Verdict {
         let began = Instant::now();
-        sink(&Event { at_us: 0, what: What::RunStarted(self.info()) });
+        let secrets = self.scenario.secrets_of_a_run();
+        panics::redact(&secrets);
+        // The one way out. The checks have judged the true values by now.
+        let sink = &mut |mut event: Event| {
+            if !secrets.is_empty() {
+                event.what.redact(&secrets);
+            }
+            sink(&event);
+        };
+        sink(Event { at_us: 0, what: What::RunStarted(self.info()) });
         let (conclusion, digest) = match (self.scenario.clock, self.clock) {
             (Some(only), clock) if only != clock => {
                 (skipped(format!("it runs only on the {only} clock")), None)
@@ -80,7 +89,7 @@ impl<'a> Run<'a> {
         };
         let Conclusion { at_us, verdict, note } = conclusion;
         let wall_us = micros(began.elapsed());
-        sink(&Event { at_us, what: What::RunEnded { verdict, note, wall_us, digest } });
+        sink(Event { at_us, what: What::RunEnded { verdict, note, wall_us, digest } });
         verdict
     }
 
@@ -96,24 +105,24 @@ impl<'a> Run<'a> {
 
     /// For [`RunInfo::scenario_hash`]. A hash of a password would let it be guessed.
     pub fn scenario_hash(&self) -> String {
-        let journal = Journal::new(self.scenario);
-        let lines = self.scenario.source.expose().lines().map(|line| journal.fit(line.into()));
+        let Scenario { source, secrets, .. } = self.scenario;
+        let lines = source.expose().lines().map(|line| secrets.redacted(line));
         let text = lines.collect::<Vec<_>>().join("\n");
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
     }
 
     fn info(&self) -> RunInfo {
-        let (scenario, journal) = (self.scenario, Journal::new(self.scenario));
+        let scenario = self.scenario;
         let mut info = RunInfo::default();
         info.scenario = scenario.name.clone();
-        info.description = journal.fit(scenario.description.clone());
+        info.description = scenario.description.clone();
         info.scenario_hash = self.scenario_hash();
         info.scenario_file = Some(scenario.argument.clone()).filter(|it| *it != scenario.name);
         (info.machine, info.profile) = (MACHINE.clone(), PROFILE.into());
         (info.seed, info.clock) = (self.seed, self.clock);
         (info.defect, info.rerun) = (self.defect.clone(), self.rerun.clone());
         info.peers = scenario.peers.iter().map(|it| PeerInfo::new(&it.name, it.role)).collect();
-        info.relaxed = scenario.checks.relaxed().into_iter().map(|it| journal.fit(it)).collect();
+        info.relaxed = scenario.checks.relaxed();
         info
     }
 
@@ -135,9 +144,9 @@ fn skipped(why: String) -> Conclusion {
 }
 
 /// The end of a run for which the machine would not provide.
-fn unstaged(why: String, sink: &mut dyn FnMut(&Event)) -> Conclusion {
+fn unstaged(why: String, sink: &mut dyn FnMut(Event)) -> Conclusion {
     let mut finding = Finding::new("health", 0, why);
     finding.verdict = Verdict::Unknown;
-    sink(&Event { at_us: 0, what: What::Finding(finding) });
+    sink(Event { at_us: 0, what: What::Finding(finding) });
     Conclusion { at_us: 0, verdict: Verdict::Unknown, note: None }
 }

@@ -1,23 +1,29 @@
 //! A scenario as plain TOML values, which means the same wherever it is saved.
 
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
-use botnight_scenarios::{LoadError, Peer, Scenario, Vocabulary};
+use botnight_scenarios::{LoadError, Peer, Scenario, Secrets, Vocabulary};
 use serde::Deserialize;
 use toml::de::{DeTable, Deserializer};
 use toml::{Table, Value};
 
-use crate::{ShrinkError, game, layout, passwords};
+use crate::{ShrinkError, game, layout};
 
 /// The keys under which a step holds other steps.
 pub(crate) const NESTS: [&str; 2] = ["together", "steps"];
 
-/// A scenario that can be edited. It holds none of the original's passwords.
+const SECRETS_FROM: &str = "secrets_from";
+
+/// A scenario that can be edited. Its text has stand-ins for the original's secrets.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Draft {
     /// Apart, as it may be too large for a TOML value.
     pub(crate) seed: u64,
     pub(crate) top: Table,
+    /// They are put back whenever it is played, as a game may know one from elsewhere.
+    secrets: Secrets,
+    /// Where a saved copy finds them.
+    secrets_file: Option<PathBuf>,
 }
 
 impl Draft {
@@ -27,11 +33,15 @@ impl Draft {
         let mut parsed = DeTable::parse(scenario.source.expose()).map_err(unreadable)?;
         parsed.get_mut().remove("seed");
         let mut top = Table::deserialize(Deserializer::from(parsed)).map_err(unreadable)?;
-        top.retain(|key, _| !matches!(key, "description" | "tags"));
-        if let Some(program) = &scenario.game {
-            top.insert("game".into(), game::anchored(program)?.into());
+        top.retain(|key, _| !matches!(key, "description" | "tags" | SECRETS_FROM));
+        top.extend(scenario.game.iter().map(|it| ("game".into(), it.table.clone().into())));
+        let secrets = scenario.secrets.clone();
+        let hidden = secrets.with_stand_ins(&layout::file(0, &top), &|_| true);
+        top = hidden.parse().map_err(unreadable)?;
+        top.remove("seed");
+        if let Some((program, table)) = scenario.game.as_ref().zip(top.get_mut("game")) {
+            game::anchor(program, table)?;
         }
-        passwords::replace(&mut top);
 
         let folder = Path::new(&scenario.argument).parent().unwrap_or(Path::new(""));
         for peer in peers_mut(&mut top) {
@@ -47,7 +57,8 @@ impl Draft {
         each_step(&mut top, &mut |step| {
             step.get_mut("set").into_iter().for_each(|spec| anchor_traces(spec, folder));
         });
-        Ok(Self { seed, top })
+        let secrets_file = scenario.secrets_file.as_ref().and_then(|it| it.canonicalize().ok());
+        Ok(Self { seed, top, secrets, secrets_file })
     }
 
     /// Keeps the peers and the steps, and drops what the scenario asserts of the run as a whole.
@@ -96,7 +107,23 @@ impl Draft {
 
     /// Validates it, as reading its file would.
     pub fn scenario(&self, game: &dyn Vocabulary) -> Result<Scenario, LoadError> {
-        Scenario::parse("repro", &self.text(), game)
+        Scenario::parse_with_secrets("repro", &self.text(), &self.secrets, game)
+    }
+
+    /// The same for a file in the folder `home`, from which it finds its game and its secrets.
+    pub(crate) fn saved_in(mut self, home: &Path) -> Self {
+        game::settle(&mut self.top, home);
+        let is_needed = self.secrets.have_stand_ins_in(&self.text());
+        if let Some(file) = self.secrets_file.as_ref().filter(|_| is_needed) {
+            self.top.insert(SECRETS_FROM.into(), game::seen_from(home, file).into());
+        }
+        self
+    }
+
+    /// The same with other keys.
+    pub(crate) fn with(&self, top: Table) -> Self {
+        let (secrets, secrets_file) = (self.secrets.clone(), self.secrets_file.clone());
+        Self { seed: self.seed, top, secrets, secrets_file }
     }
 
     /// The same story with nothing wrong on any link.

@@ -3,28 +3,34 @@
 use std::path::{Component, Path, PathBuf};
 
 use botnight_scenarios::Program;
-use toml::Table;
+use toml::{Table, Value};
 
 use crate::ShrinkError;
 
 const FOLDER: &str = "folder";
 
-/// The game's table, with its folder in full.
-pub(crate) fn anchored(program: &Program) -> Result<Table, ShrinkError> {
+/// Writes the game's folder into its `table` in full.
+pub(crate) fn anchor(program: &Program, table: &mut Value) -> Result<(), ShrinkError> {
     let folder = program.folder.canonicalize();
     let folder =
         folder.map_err(|error| ShrinkError::Unusable(format!("its game's folder: {error}")))?;
-    let mut table = program.table.clone();
-    table.insert(FOLDER.into(), folder.to_string_lossy().as_ref().into());
-    Ok(table)
+    if let Value::Table(table) = table {
+        table.insert(FOLDER.into(), folder.to_string_lossy().as_ref().into());
+    }
+    Ok(())
 }
 
 /// Makes the game's folder relative to `home`, so that a repro moves with its checkout.
-pub(crate) fn settle(top: &mut Table, home: &Path) -> Option<()> {
-    let folder = top.get_mut("game")?.get_mut(FOLDER)?;
-    let way = way(&home.canonicalize().ok()?, folder.as_str()?.as_ref())?;
-    *folder = way.to_string_lossy().as_ref().into();
-    Some(())
+pub(crate) fn settle(top: &mut Table, home: &Path) {
+    if let Some(Value::String(folder)) = top.get_mut("game").and_then(|it| it.get_mut(FOLDER)) {
+        *folder = seen_from(home, folder.as_ref());
+    }
+}
+
+/// An absolute `path`, relative to `home` if they are in one tree.
+pub(crate) fn seen_from(home: &Path, path: &Path) -> String {
+    let relative = home.canonicalize().ok().and_then(|home| way(&home, path));
+    relative.as_deref().unwrap_or(path).to_string_lossy().into()
 }
 
 /// None if they have only the root in common.

@@ -7,7 +7,6 @@ mod draft;
 mod edits;
 mod game;
 mod layout;
-mod passwords;
 mod search;
 mod symptom;
 

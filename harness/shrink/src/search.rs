@@ -11,7 +11,7 @@ use botnight_scenarios::Scenario;
 
 use crate::edits::PASSES;
 use crate::symptom::Symptom;
-use crate::{Draft, game, layout};
+use crate::{Draft, layout};
 
 /// A candidate that outlasts the original twice over, and by this much again, is stuck.
 const STUCK_US: u64 = 20_000_000;
@@ -210,7 +210,7 @@ impl Search<'_> {
     }
 
     fn adopts(&mut self, top: toml::Table) -> bool {
-        let (draft, game) = (Draft { top, seed: self.best.draft.seed }, self.shrinker.game);
+        let (draft, game) = (self.best.draft.with(top), self.shrinker.game);
         if !self.tried.insert(draft.text()) {
             return false;
         }
@@ -250,9 +250,7 @@ impl Repro {
     /// The same for a file in the folder `home`, from which it finds its game.
     #[must_use]
     pub fn saved_in(&self, home: &Path) -> Self {
-        let mut repro = self.clone();
-        game::settle(&mut repro.draft.top, home);
-        repro
+        Self { draft: self.draft.clone().saved_in(home), ..self.clone() }
     }
 
     /// Its file, which opens with the finding and with `command`, the way to run it.

@@ -10,7 +10,7 @@ use super::node::{Node, Table};
 use super::{Source, godot, syntax};
 use crate::problem::{Problem, Problems};
 use crate::select::{read_up_to, unreadable};
-use crate::{Launcher, LoadError, Program, TraceSource, Vocabulary, limits};
+use crate::{Launcher, LoadError, Program, Secrets, TraceSource, Vocabulary, limits};
 
 /// The keys of any game, and those of `command` alone.
 pub(super) const KEYS: &[&str] = &["folder", "error_log", "ready_within"];
@@ -22,7 +22,7 @@ pub(super) fn game(
     source: &Source,
     given: &dyn Vocabulary,
 ) -> Result<Program, LoadError> {
-    let within = |problems| LoadError::within(source.argument, &source.text, problems, true);
+    let within = |problems| source.error(problems);
     // A recording does not hold the program, and must not get to name one.
     let TraceSource::Folder(folder) = source.traces else {
         let refusal = || within(vec![node.problem("a recording cannot start a program")]);
@@ -47,7 +47,7 @@ pub(crate) fn is_only_a_game(path: &Path) -> bool {
     })
 }
 
-fn text_of(path: &Path) -> Result<String, LoadError> {
+pub(super) fn text_of(path: &Path) -> Result<String, LoadError> {
     let bytes = read_up_to(path, limits::FILE_BYTES as u64).map_err(|it| unreadable(path, &it))?;
     botnight_text::decode(&bytes).map_err(|it| LoadError::new(format!("{}: {it}", path.display())))
 }
@@ -63,6 +63,7 @@ fn table_file(path: &Path, may_refer: bool) -> Result<Program, LoadError> {
         return table_file(&folder.join(other), false);
     }
     program(game.map_or(Ok(top), Node::table), path, folder)
+        .map(|program| Program { secrets: Secrets::in_text(&text), ..program })
         .map_err(|problems| LoadError::within(&file, &text, problems, true))
 }
 
@@ -106,6 +107,7 @@ fn program(
         error_log: table.read("error_log", &mut problems, pattern),
         ready_within: table.read("ready_within", &mut problems, Node::period),
         file: file.into(),
+        secrets: Secrets::default(),
         table: table.entries.iter().filter_map(|node| problems.keep(written(*node))).collect(),
     };
     if problems.0.is_empty() { Ok(program) } else { Err(problems.0) }

@@ -13,6 +13,7 @@ mod node;
 mod peers;
 mod roster;
 mod schema;
+mod secrets;
 mod steps;
 mod wording;
 
@@ -31,7 +32,8 @@ use self::node::{Node, Table};
 use self::roster::Roster;
 pub use self::schema::schema;
 use crate::problem::{Problem, Problems};
-use crate::{LoadError, Scenario, Secret, TraceSource, Traces, Vocabulary};
+use crate::secrets::Document;
+use crate::{LoadError, Scenario, Secret, Secrets, TraceSource, Traces, Vocabulary};
 
 /// The newest `format` that this version reads.
 const FORMAT: u64 = 1;
@@ -52,6 +54,7 @@ const KEYS: &[&str] = &[
     "invariants",
     "checks",
     "expect_fail",
+    secrets::KEY,
 ];
 
 /// A scenario's text, and where it came from.
@@ -61,6 +64,15 @@ pub(crate) struct Source<'a> {
     pub argument: &'a str,
     pub traces: TraceSource<'a>,
     pub text: String,
+    /// Secrets from elsewhere that the text may mention.
+    pub secrets: Secrets,
+}
+
+impl Source<'_> {
+    fn error(&self, problems: Vec<Problem>) -> LoadError {
+        let secrets = self.secrets.and_those_of(&Secrets::default(), &Document::parse(&self.text));
+        LoadError::hiding(&secrets, self.argument, &self.text, problems, true)
+    }
 }
 
 /// The state of one file's reading.
@@ -70,6 +82,7 @@ struct Reader<'a> {
     lines: Vec<usize>,
     game: &'a dyn Vocabulary,
     actions: Vec<Action>,
+    secrets: Secrets,
     roster: Roster,
     lets: Lets,
     nodes: BTreeSet<String>,
@@ -84,18 +97,38 @@ struct Reader<'a> {
 }
 
 pub(crate) fn scenario(source: &Source, game: &dyn Vocabulary) -> Result<Scenario, LoadError> {
+    let document = parsed(source)?;
+    // A recording must not get to read a file.
+    let file = match source.traces {
+        TraceSource::Folder(folder) => secrets::file(&document, secrets::KEY, folder),
+        TraceSource::Kept(_) => None,
+    };
+    let Some(file) = file else { return read(source, &document, game) };
+    let secrets = Secrets::in_file(&file);
+    let source = Source { text: secrets.restored(&source.text), secrets, ..*source };
+    let scenario = read(&source, &parsed(&source)?, game)?;
+    let has_no_others = scenario.secrets.count() == source.secrets.count();
+    Ok(Scenario { secrets_file: has_no_others.then_some(file), ..scenario })
+}
+
+fn parsed<'a>(Source { argument, text, .. }: &'a Source) -> Result<DeTable<'a>, LoadError> {
+    let refused = |error| LoadError::within(argument, text, vec![syntax(text, &error)], false);
+    Ok(DeTable::parse(text).map_err(refused)?.into_inner())
+}
+
+fn read(source: &Source, document: &DeTable, game: &dyn Vocabulary) -> Result<Scenario, LoadError> {
     let Source { argument, text, .. } = source;
-    let document = DeTable::parse(text)
-        .map_err(|error| LoadError::within(argument, text, vec![syntax(text, &error)], false))?;
-    let top = Table::new(document.get_ref(), 0..0);
-    supported(&top).map_err(|problem| LoadError::within(argument, text, vec![problem], true))?;
+    let top = Table::new(document, 0..0);
+    supported(&top).map_err(|problem| source.error(vec![problem]))?;
     let program = top.get("game").map(|node| game::game(node, source, game)).transpose()?;
     let game = program.as_ref().map_or(game, |program| program);
+    let of_the_game = program.as_ref().map(|it| it.secrets.clone()).unwrap_or_default();
     let mut reader = Reader {
         source,
         lines: [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect(),
         game,
         actions: game.actions(),
+        secrets: source.secrets.and_those_of(&of_the_game, &Document::of(document)),
         roster: Roster::default(),
         lets: Lets::default(),
         nodes: BTreeSet::new(),
@@ -108,7 +141,7 @@ pub(crate) fn scenario(source: &Source, game: &dyn Vocabulary) -> Result<Scenari
     };
     let scenario = reader.scenario(&top);
     if !reader.problems.0.is_empty() {
-        return Err(LoadError::within(argument, text, reader.problems.0, true));
+        return Err(LoadError::hiding(&reader.secrets, argument, text, reader.problems.0, true));
     }
     Ok(Scenario { game: program, ..scenario })
 }
@@ -162,11 +195,14 @@ impl Reader<'_> {
             checks::checks(top, self.game.program().is_some_and(|it| it.has_probe), problems);
         let clocks = [("real", Clock::Real), ("virtual", Clock::Virtual)];
         let description = top.read("description", problems, Node::text).unwrap_or_default();
+        top.read(secrets::KEY, problems, Node::line);
         let tags = top.read("tags", problems, |tags| tags.each(|it| it.line().map(Into::into)));
         Scenario {
             name: self.source.name.into(),
             argument: self.source.argument.into(),
             source: Secret(self.source.text.clone()),
+            secrets: self.secrets.clone(),
+            secrets_file: None,
             traces: std::mem::take(&mut self.traces),
             description: description.split_whitespace().collect::<Vec<_>>().join(" "),
             tags: tags.unwrap_or_default(),

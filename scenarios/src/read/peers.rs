@@ -98,7 +98,6 @@ impl Reader<'_> {
         });
         let options = table.read("options", &mut self.problems, Node::table);
         let password = self.problems.keep(password(table, options.as_ref())).flatten();
-        self.roster.passwords.extend(password.clone().filter(|it| !it.is_empty()));
         let options = self.options(*role, options.unwrap_or(Table::empty(node.key_span())));
         let objection = |name: &String| self.game.check_player_name(name).err();
         let plays_as_itself = |name: &&String| self.game.player_name(name, &options) == **name;

@@ -29,7 +29,6 @@ pub(super) struct Roster {
     made_by: BTreeMap<String, String>,
     /// What other players know each player by.
     pub players: Vec<String>,
-    pub passwords: BTreeSet<String>,
 }
 
 impl Roster {

@@ -14,7 +14,7 @@ use crate::{Refusal, Step, StepKind, StopBy, limits};
 const DEFAULT_WITHIN: Duration = Duration::from_secs(5);
 
 /// The keys of an action's step, beside its arguments.
-const DO: &[&str] = &["do", "peer", "refused", "timeout", "background", "leaves"];
+const DO: &[&str] = &["do", "peer", "refused", "timeout", "background", "leaves", "any_outcome"];
 
 /// The keys of each other kind of step. The first tells the kind.
 pub(super) const KINDS: &[&[&str]] = &[
@@ -79,7 +79,7 @@ impl Reader<'_> {
         let kind = self.kind(&table, Nesting { depth: nesting.depth + 1, ..nesting });
         self.count(node);
         let kind = self.problems.keep(kind)??;
-        let text = wording::step(&kind, &table, &self.roster.passwords);
+        let text = wording::step(&kind, &table, &self.secrets);
         Some(Step { line: self.line(node.span().start), text, kind })
     }
 
@@ -187,6 +187,11 @@ impl Reader<'_> {
         let timeout = table.get("timeout").map(Node::period).transpose()?;
         let background = table.get("background").map_or(Ok(false), Node::flag)?;
         let leaves = table.get("leaves").map_or(Ok(false), Node::flag)?;
+        let any_outcome = table.get("any_outcome").map_or(Ok(false), Node::flag)?;
+        if let Some(node) = table.get("refused").filter(|_| any_outcome && refused.is_some()) {
+            let message = "a step that takes any outcome cannot expect a refusal";
+            return Err(Problem::new(node.key_span(), message).help("keep one of the two"));
+        }
         let action = name.into();
         Ok(peers.map(|peers| StepKind::Do {
             peers,
@@ -197,6 +202,7 @@ impl Reader<'_> {
             timeout,
             background,
             leaves,
+            any_outcome,
         }))
     }
 

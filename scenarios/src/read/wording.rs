@@ -1,29 +1,26 @@
 //! A step in a few words, for the progress line and the report.
 
-use std::collections::BTreeSet;
-
 use humantime::format_duration;
 use serde_json::Value;
 
 use super::args;
 use super::node::{Node, Table};
 use crate::problem::shorten;
-use crate::secrets::{self, MASK};
-use crate::{Refusal, StepKind, StopBy};
+use crate::secrets::announces;
+use crate::{MASK, Refusal, Secrets, StepKind, StopBy};
 
 /// The most characters in a description.
 const LENGTH: usize = 200;
 
 /// Describes a step. Its peers and arguments are given as they were `written`.
-pub(super) fn step(kind: &StepKind, written: &Table, passwords: &BTreeSet<String>) -> String {
+pub(super) fn step(kind: &StepKind, written: &Table, secrets: &Secrets) -> String {
     let who = who(written);
-    let hide = |text: &str| hide(text, passwords);
     let text = match kind {
         StepKind::Do { action, args, refused, .. } => {
             let given = written.entries.iter().filter(|node| args.contains_key(node.key));
             let given = given.map(|node| {
                 let value = args::any(*node).unwrap_or_default();
-                format!(" {}={}", node.key, shown(node.key, &value, &hide))
+                format!(" {}={}", node.key, shown(node.key, &value))
             });
             format!("{who}: {action}{}{}", given.collect::<String>(), expecting(refused.as_ref()))
         }
@@ -41,7 +38,7 @@ pub(super) fn step(kind: &StepKind, written: &Table, passwords: &BTreeSet<String
         StepKind::Stop { by, .. } => match by {
             StopBy::Probe => format!("stop {who}"),
             StopBy::Sigterm => format!("stop {who} by SIGTERM"),
-            StopBy::Console(line) => format!("stop {who} by typing `{}`", hide(line)),
+            StopBy::Console(line) => format!("stop {who} by typing `{line}`"),
             StopBy::File(path) => format!("stop {who} by making {path}"),
         },
         StepKind::Kill { .. } => format!("kill {who}"),
@@ -49,9 +46,9 @@ pub(super) fn step(kind: &StepKind, written: &Table, passwords: &BTreeSet<String
             format!("pause {who} for {}", format_duration(*duration))
         }
         StepKind::Link { spec, .. } => format!("{who}: link {spec}"),
-        StepKind::Console { line, .. } => format!("{who}: type `{}`", hide(line)),
+        StepKind::Console { line, .. } => format!("{who}: type `{line}`"),
     };
-    shorten(&text.split_whitespace().collect::<Vec<_>>().join(" "), LENGTH)
+    shorten(&secrets.redacted(&text).split_whitespace().collect::<Vec<_>>().join(" "), LENGTH)
 }
 
 fn who(step: &Table) -> String {
@@ -69,21 +66,12 @@ fn expecting(refusal: Option<&Refusal>) -> String {
     }
 }
 
-/// `text` without the scenario's passwords, or what it announces as one.
-fn hide(text: &str, passwords: &BTreeSet<String>) -> String {
-    let known = passwords.iter().filter(|password| text.contains(*password));
-    let mut known: Vec<_> = known.collect();
-    known.sort_by_key(|password| std::cmp::Reverse(password.len()));
-    let text = known.into_iter().fold(text.to_owned(), |text, it| text.replace(it, MASK));
-    secrets::mask(&text, 0..text.len(), &secrets::find(&text, false))
-}
-
-fn shown(key: &str, value: &Value, hide: &dyn Fn(&str) -> String) -> Value {
+/// A secret that is an everyday word is only known for one by its key.
+fn shown(key: &str, value: &Value) -> Value {
     match value {
-        _ if secrets::announces(key) => MASK.into(),
-        Value::String(text) => hide(text).into(),
-        Value::Array(items) => items.iter().map(|item| shown(key, item, hide)).collect(),
-        Value::Object(keys) => keys.iter().map(|(key, it)| (key, shown(key, it, hide))).collect(),
+        Value::String(_) | Value::Number(_) if announces(key) => MASK.into(),
+        Value::Array(items) => items.iter().map(|item| shown(key, item)).collect(),
+        Value::Object(keys) => keys.iter().map(|(key, it)| (key, shown(key, it))).collect(),
         _ => value.clone(),
     }
 }

@@ -73,6 +73,9 @@ fn no_way_of_writing_a_password_shows_it() {
         "password = '''\nsesame",
         "password =\n'sesame', x = 1",
         "password =\n'sesame",
+        r#"args = ["+password", "sesame"], x = "#,
+        r#"x = 1, args = ["ws://ana:sesame@localhost"]"#,
+        r#"link = "sesame", password = "sesame""#,
     ];
     for line in lines {
         let error = parse(&format!("{WAIT}\npeers.a = {{ role = 'host', {line} }}")).unwrap_err();

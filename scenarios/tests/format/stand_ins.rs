@@ -23,7 +23,7 @@ steps = [{ wait = "1s" }]
 "#;
     let scenario = parse(&hidden(text)).unwrap();
     let passwords = scenario.peers.iter().map(|peer| peer.password.as_ref().unwrap().expose());
-    assert_eq!(passwords.collect::<Vec<_>>(), ["hidden-2", "hidden-2", "hidden-3", "hidden-4", ""]);
+    assert_eq!(passwords.collect::<Vec<_>>(), ["hidden-2", "hidden-2", "hidden-3", "hidden-1", ""]);
 }
 
 #[test]
@@ -46,15 +46,23 @@ env = { DB_PASSWORD = "leak7", OTHER = "x:leak2" }
 "##;
     let hidden = hidden(text);
     assert!(!hidden.contains("leak"), "{hidden}");
-    assert!(hidden.contains("Gets in with hidden-1, #1 of all.") && hidden.contains("--fast"));
+    let password = parse(&hidden).unwrap().peers.remove(0).password.unwrap();
+    assert!(
+        hidden.contains(&format!("Gets in with {}, #1 of all.", password.expose())),
+        "{hidden}"
+    );
+    assert!(hidden.contains("--fast"));
 }
 
 #[test]
 fn a_password_that_is_also_a_word_of_the_format_leaves_that_word_alone() {
     let peers = "peers.host = { role = 'host', password = 'host' }\n";
     assert_eq!(
-        hidden(&format!("{peers}steps = [{{ console = 'host', line = 'say host ghost' }}]")),
+        hidden(&format!("{peers}steps = [{{ console = 'host', line = 'say host' }}]")),
         "peers.host = { role = 'host', password = \"hidden-1\" }\n\
-         steps = [{ console = 'host', line = \"say hidden-1 ghost\" }]"
+         steps = [{ console = 'host', line = 'say host' }]"
     );
+    let peers = "peers.ana = { role = 'solo', password = 'sword', options.items = ['sword'] }\n";
+    let hidden = hidden(&format!("{peers}steps = [{{ console = 'ana', line = 'a sword' }}]"));
+    assert!(hidden.contains("['sword']") && hidden.contains("a hidden-1"), "{hidden}");
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use botnight_events::Clock;
-use botnight_recording::{Header, Recording};
+use botnight_recording::Recording;
 use botnight_reports::{Reports, Terminal};
 use botnight_runner::{Game, Run};
-use botnight_scenarios::{Program, Scenario, TraceSource};
+use botnight_scenarios::{Program, Scenario, Secrets, TraceSource};
 
 use super::{Args, NO_DEFECT, plain};
 use crate::exit::{self, Failure};
@@ -29,13 +29,18 @@ pub(super) fn execute(args: &Args, files: &[PathBuf]) -> Result<ExitCode, Failur
     if defect.is_some() && (args.game.is_some() || header.game.is_some()) {
         return Err(unplayable(&"only the sim has defects to plant: add --defect none"));
     }
-    let game: Box<dyn Game> = match args.game.clone().or_else(|| game_file(header, path)) {
-        Some(file) => Box::new(Program::load(&file).map_err(|error| {
+    let game_file = args.game.clone().or_else(|| Some(located(header.game.as_ref()?, path)));
+    let game: Box<dyn Game> = match &game_file {
+        Some(file) => Box::new(Program::load(file).map_err(|error| {
             unplayable(&format!("{error}\nName its scenario or its game's table with --game"))
         })?),
         None => crate::game(defect.map(String::as_str))?,
     };
-    let scenario = Scenario::parse_with_traces(&header.run.scenario, text, &header.traces, &*game)
+    // A user's game may know a password from elsewhere, so it gets the true ones where they are found.
+    let own_file = header.run.scenario_file.as_ref().map(|file| located(file, path));
+    let secrets_file = game_file.map(|game| own_file.filter(|it| it.is_file()).unwrap_or(game));
+    let text = secrets_file.map(|file| Secrets::in_file(&file)).unwrap_or_default().restored(text);
+    let scenario = Scenario::parse_with_traces(&header.run.scenario, &text, &header.traces, &*game)
         .map_err(|error| unplayable(&error))?;
     let link = |typed| LinkFlag::parse(typed, TraceSource::Kept(&header.link_traces));
     let link = header.link.as_deref().map(link).transpose().map_err(|error| unplayable(&error))?;
@@ -59,10 +64,10 @@ pub(super) fn execute(args: &Args, files: &[PathBuf]) -> Result<ExitCode, Failur
 
 /// A recording never names a program to start, only the file on this machine that does. Its path is
 /// relative to where the run was started, which is most likely here or above the recording.
-fn game_file(header: &Header, recording: &Path) -> Option<PathBuf> {
-    let (file, recording) = (Path::new(header.game.as_ref()?), recording.canonicalize().ok()?);
+fn located(file: &str, recording: &Path) -> PathBuf {
+    let recording = recording.canonicalize().unwrap_or_default();
     let folders = [Path::new("")].into_iter().chain(recording.ancestors());
-    folders.map(|folder| folder.join(file)).find(|it| it.is_file()).or(Some(file.into()))
+    folders.map(|folder| folder.join(file)).find(|it| it.is_file()).unwrap_or(file.into())
 }
 
 /// The folder for the new report. A report replaces the one before, so it must not be the recording's own.

@@ -1,6 +1,7 @@
 //! `game.command`. The sim, started by hand, plays the part of a program with no probe.
 
 mod probe;
+mod secrets;
 
 use std::fs;
 

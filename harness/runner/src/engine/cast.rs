@@ -197,10 +197,17 @@ impl<'a> Cast<'a> {
     }
 
     pub(super) fn cancel_actions(&mut self) {
-        while let Some((action, (id, outcome))) = self.actions.pop_first() {
-            if outcome.is_none() && self.members[id].life.is_some() {
-                self.commands.push_back((id, Command::Probe(Down::Cancel { id: action })));
-            }
+        while let Some(&action) = self.actions.keys().next() {
+            self.cancel_action(action);
+        }
+    }
+
+    /// Gives an action up, unless it has ended.
+    pub(crate) fn cancel_action(&mut self, action: u64) {
+        if let Some((id, None)) = self.actions.remove(&action)
+            && self.members[id].life.is_some()
+        {
+            self.commands.push_back((id, Command::Probe(Down::Cancel { id: action })));
         }
     }
 

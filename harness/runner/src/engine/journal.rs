@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use botnight_events::{Event, Finding, Verdict, What};
-use botnight_scenarios::{Scenario, Step};
-
-use super::secrets::Secrets;
+use botnight_events::{Event, Finding, Redact, Verdict, What};
+use botnight_scenarios::{Scenario, Secrets, Step};
 
 /// How often one peer's finding is told for one cause.
 const FINDINGS_ALIKE: usize = 3;
@@ -31,11 +29,10 @@ pub(crate) struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     pub(crate) fn new(scenario: &'a Scenario) -> Self {
-        let passwords = scenario.peers.iter().filter_map(|peer| peer.password.as_ref());
         Self {
             now: 0,
             events: Vec::new(),
-            secrets: Secrets::new(passwords.map(|password| password.expose())),
+            secrets: scenario.secrets_of_a_run(),
             expect_fail: scenario.expect_fail.as_deref(),
             failed_as_expected: false,
             verdict: Verdict::Pass,
@@ -46,7 +43,7 @@ impl<'a> Journal<'a> {
         }
     }
 
-    /// Tells of something that holds no text from the game, or only [`Self::fit`] text.
+    /// Tells of something. [`crate::Run::play`] redacts it on its way out.
     pub(crate) fn tell(&mut self, what: What) -> &Event {
         self.events.push_mut(Event { at_us: self.now, what })
     }
@@ -55,9 +52,9 @@ impl<'a> Journal<'a> {
         self.events.drain(..)
     }
 
-    /// Makes text fit to tell: without passwords, and of a bounded length.
+    /// Bounds the length of a text. Secrets go first, so that none is cut in two.
     pub(crate) fn fit(&self, mut text: String) -> String {
-        self.secrets.scrub(&mut text);
+        self.secrets.redact(&mut text);
         if text.len() > TEXT_BYTES {
             text.truncate(text.floor_char_boundary(TEXT_BYTES));
             text.push('…');

@@ -16,7 +16,6 @@ mod news;
 mod reading;
 mod referees;
 mod repertoire;
-mod secrets;
 #[cfg(test)]
 mod tests;
 mod wire;

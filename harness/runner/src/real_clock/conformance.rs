@@ -148,7 +148,8 @@ impl Examinee {
         let mut names = BTreeSet::new();
         for action in &actions {
             let is_taken = |name: &&String| {
-                ["do", "peer", "refused", "timeout", "background", "leaves"].contains(&&***name)
+                ["do", "peer", "refused", "timeout", "background", "leaves", "any_outcome"]
+                    .contains(&&***name)
             };
             if let Some(arg) = action.args.iter().map(|arg| &arg.name).find(is_taken) {
                 return Err(format!(

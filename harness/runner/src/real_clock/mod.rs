@@ -57,7 +57,7 @@ struct Stage<'a> {
 pub(crate) fn play<'a>(
     run: &'a Run<'a>,
     interrupt: &AtomicBool,
-    sink: &mut dyn FnMut(&Event),
+    sink: &mut dyn FnMut(Event),
 ) -> Result<Conclusion, String> {
     // An interrupted run ends the same way, whenever the interruption came.
     if let Err(why) = run.game.prepare(interrupt)
@@ -96,7 +96,7 @@ impl Stage<'_> {
         mut self,
         mut inbox: mpsc::Receiver<(PeerId, Input)>,
         interrupt: &AtomicBool,
-        sink: &mut dyn FnMut(&Event),
+        sink: &mut dyn FnMut(Event),
     ) -> Conclusion {
         let (mut received, mut surveyed) = (Vec::new(), 0);
         while !self.engine.is_over() {
@@ -116,11 +116,11 @@ impl Stage<'_> {
             while let Some((id, command)) = self.engine.next_command() {
                 self.obey(id, command);
             }
-            self.engine.events().for_each(|event| sink(&event));
+            self.engine.events().for_each(&mut *sink);
         }
         self.survey(true);
         let conclusion = self.engine.conclude();
-        self.engine.events().for_each(|event| sink(&event));
+        self.engine.events().for_each(&mut *sink);
         conclusion
     }
 

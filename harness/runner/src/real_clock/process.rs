@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
-use botnight_probe::{ADDRESS_VAR, EPOCH_VAR, PEER_VAR, Peer, TOKEN_VAR};
+use botnight_probe::{ADDRESS_VAR, EPOCH_VAR, PASSWORD_VAR, PEER_VAR, Peer, TOKEN_VAR};
 use botnight_process::{Group, Lines, write_lines};
 use serde::Serialize;
 use tokio::io::AsyncRead;
@@ -22,6 +22,10 @@ const LINE_BYTES: usize = 64 << 10;
 /// How long the streams of a process that has exited get to close. One that left its group may
 /// keep them open.
 const DRAIN: Duration = Duration::from_secs(2);
+
+/// What botnight tells a game or another botnight. No peer inherits the runner's own.
+const OWN_VARIABLES: [&str; 7] =
+    [ADDRESS_VAR, TOKEN_VAR, EPOCH_VAR, PEER_VAR, PASSWORD_VAR, "BOTNIGHT_GODOT", "BOTNIGHT_TURN"];
 
 /// The moment from which a run's times are counted.
 #[derive(Clone, Copy)]
@@ -89,6 +93,11 @@ impl Process {
                 (EPOCH_VAR, epoch.unix_us.to_string()),
                 (PEER_VAR, serde_json::to_string(&peer)?),
             ]);
+        }
+        for name in OWN_VARIABLES {
+            if command.get_envs().all(|(given, _)| given != name) {
+                command.env_remove(name);
+            }
         }
         let (group, mut child) = Group::spawn(command)?;
         let (downs, to_send) = mpsc::unbounded_channel();

@@ -3,7 +3,9 @@
 use std::{fmt, io};
 
 use botnight_recording::{Entity, Table};
+use botnight_scenarios::MASK;
 use serde_json::Value;
+use wildmatch::WildMatch;
 
 /// How a replay came out.
 #[derive(Debug)]
@@ -92,7 +94,7 @@ impl Difference {
             let sides = [recorded, replayed].map(|table| table.entities.get(id));
             let values = |field: &str| sides.map(|side| side.and_then(|it| it.get(field)));
             let mut fields = sides.into_iter().flatten().flat_map(Entity::fields);
-            let (field, _) = fields.find(|(field, _)| values(field)[0] != values(field)[1])?;
+            let (field, _) = fields.find(|(field, _)| !is_as_recorded(values(field)))?;
             Some((*id, sides, field, values(field)))
         });
         let (entity, sides, field, [recorded, replayed]) = found.min_by_key(|(id, ..)| *id)?;
@@ -106,6 +108,15 @@ impl Difference {
             replayed: replayed.cloned(),
         })
     }
+}
+
+/// Where the recording has a mask for a secret, the replay has the text itself.
+fn is_as_recorded([recorded, replayed]: [Option<&Value>; 2]) -> bool {
+    let is_masked = |(recorded, replayed): (&Value, &Value)| {
+        let recorded = recorded.to_string();
+        recorded.contains(MASK) && WildMatch::new(&recorded).matches(&replayed.to_string())
+    };
+    recorded == replayed || recorded.zip(replayed).is_some_and(is_masked)
 }
 
 impl fmt::Display for Divergence {

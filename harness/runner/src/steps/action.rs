@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use botnight_events::What;
 use botnight_probe::{Args, Outcome};
 use botnight_scenarios::Refusal;
 
@@ -15,6 +16,7 @@ pub(super) struct Terms<'a> {
     pub(super) refused: &'a Option<Refusal>,
     pub(super) timeout: Option<Duration>,
     pub(super) background: bool,
+    pub(super) any_outcome: bool,
 }
 
 /// An action that some peers have yet to end.
@@ -59,6 +61,9 @@ impl<'a> Acting<'a> {
     }
 
     fn poll_part(&self, cast: &mut Cast, part: Part) -> Result<Status, String> {
+        if self.terms.any_outcome {
+            return Ok(self.await_any_outcome(cast, part));
+        }
         let outcome = cast.outcome(part.action);
         let member = &cast.members[part.peer];
         let (name, life) = (member.name(), member.living(part.life));
@@ -81,6 +86,18 @@ impl<'a> Acting<'a> {
             }
             _ => Ok(Status::Waiting),
         }
+    }
+
+    fn await_any_outcome(&self, cast: &mut Cast, part: Part) -> Status {
+        let is_late = self.terms.timeout.is_some_and(|it| cast.reached(self.since_us + micros(it)));
+        let (outcome, member) = (cast.outcome(part.action), &cast.members[part.peer]);
+        let gone = || member.living(part.life).is_none().then(|| Outcome::Failed(member.absence()));
+        let Some(outcome) = outcome.or_else(gone).or(is_late.then_some(Outcome::Cancelled)) else {
+            return Status::Waiting;
+        };
+        cast.journal.tell(What::ActionEnded { peer: member.name().into(), outcome });
+        cast.cancel_action(part.action);
+        Status::Done
     }
 }
 

@@ -29,10 +29,24 @@ impl<'a> Work<'a> {
         let now = cast.now();
         Ok(match kind {
             StepKind::Do {
-                peers, action, args, is_checked, refused, timeout, background, ..
+                peers,
+                action,
+                args,
+                is_checked,
+                refused,
+                timeout,
+                background,
+                any_outcome,
+                ..
             } => {
-                let terms = action::Terms { refused, timeout: *timeout, background: *background };
-                let orders = running(cast, peers)?.into_iter().map(|id| {
+                let terms = action::Terms {
+                    refused,
+                    timeout: *timeout,
+                    background: *background,
+                    any_outcome: *any_outcome,
+                };
+                let actors = if *any_outcome { ready(cast, peers) } else { running(cast, peers)? };
+                let orders = actors.into_iter().map(|id| {
                     let args = cast.arguments(id, action, args, *is_checked);
                     args.map(|args| (id, args)).map_err(|why| failure(cast, id, why))
                 });
@@ -111,4 +125,9 @@ fn running(cast: &Cast, names: &[String]) -> Result<Vec<PeerId>, Box<Finding>> {
         Some(&id) => Err(failure(cast, id, cast.members[id].absence())),
         None => Ok(ids),
     }
+}
+
+/// Those of some peers that can play.
+fn ready(cast: &Cast, peers: &[String]) -> Vec<PeerId> {
+    cast.ids(peers).into_iter().filter(|&id| cast.members[id].is_responsive()).collect()
 }

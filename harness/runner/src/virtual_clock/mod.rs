@@ -40,7 +40,7 @@ pub(crate) fn play<'a>(
     run: &'a Run<'a>,
     machines: Box<dyn VirtualGame + 'a>,
     interrupt: &AtomicBool,
-    sink: &mut dyn FnMut(&Event),
+    sink: &mut dyn FnMut(Event),
 ) -> (Conclusion, String) {
     let mut stage = Stage {
         now: 0,
@@ -177,10 +177,10 @@ impl Stage<'_> {
         self.engine.handle(self.now, id, Input::Exited(exit));
     }
 
-    fn tell(&mut self, sink: &mut dyn FnMut(&Event)) {
+    fn tell(&mut self, sink: &mut dyn FnMut(Event)) {
         for event in self.engine.events() {
             self.digest.event(&event);
-            sink(&event);
+            sink(event);
         }
     }
 }

@@ -51,6 +51,7 @@ fn top() -> Value {
         ("invariants", about("Conditions on state that must stay true.", list(text()))),
         ("checks", about("Turns checks off, or loosens them.", checks())),
         ("expect_fail", about("A check that a known bug fails.", choice(Checks::NAMES.to_vec()))),
+        ("secrets_from", about("The file whose secrets its stand-ins stand for.", text())),
     ];
     object(keys, &["peers", "steps"])
 }

@@ -15,6 +15,7 @@ pub(super) fn steps(name: &str, actions: &[Action], is_open: bool) -> Value {
             ("timeout", about("The longest that it may take.", refer("duration"))),
             background(),
             ("leaves", about("Whether it takes the peer out of the game.", of_type("boolean"))),
+            ("any_outcome", about("Whether it passes however it ends.", of_type("boolean"))),
         ]
     };
     let actions = actions.iter().map(|it| action(it, terms()));
