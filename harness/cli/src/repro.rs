@@ -63,38 +63,59 @@ impl<'a> Workshop<'a> {
         Some(exit::signalled(signal).into())
     }
 
-    pub(crate) fn shrink(&self, draft: Draft, time: Duration) -> Result<Repro, ShrinkError> {
-        let (mut shrinker, mut status) = (self.shrinker(), Status::new());
-        shrinker.time = time;
-        let before = draft.step_count();
-        shrinker.shrink(draft, &mut |now| {
-            status
-                .show(|| format!("shrinking: {before} steps to {}, {} runs", now.steps, now.runs));
-        })
+    pub(crate) fn first_failure(&self, draft: Draft) -> Result<Repro, ShrinkError> {
+        self.shrinker().first_failure(draft)
     }
 
-    /// Writes the repro, shows it, and plays the file as `botnight run` would.
-    pub(crate) fn deliver(&self, repro: &Repro) -> Result<ExitCode, Failure> {
-        let (path, command) = (self.file.path(), self.command());
-        let text = repro.saved_in(path.parent().unwrap_or(&path)).text(&command);
-        self.file.write(&text)?;
+    /// Writes the `first` failing run at once, and replaces it if `time` is enough to find a smaller
+    /// one. That one must also fail when it is played from its file, as `botnight run` would.
+    pub(crate) fn deliver(
+        &self,
+        first: &Repro,
+        guesses: &[Draft],
+        time: Duration,
+    ) -> Result<ExitCode, Failure> {
+        let path = self.file.path();
+        self.write(first)?;
+        let repro = self.reduce(first, guesses, time);
+        let text = self.write(&repro)?;
+        let saved = crate::shrink::load_one(&path, self.game)?;
+        let fails_again = self.is_interrupted() || self.shrinker().confirms(&repro, &saved);
+        if !fails_again && !self.is_interrupted() {
+            say(&self.write(first)?);
+            let path = path.display();
+            return Err(Failure::unable(format!(
+                "the failure did not come again, so it may depend on timing: {path} is the first run that failed"
+            )));
+        }
         let (steps, runs) = (repro.draft.step_count() as u64, repro.runs as u64);
         let (steps, runs) = (counted(steps, "step"), counted(runs, "run"));
         let cut_short =
             if repro.is_minimal { "" } else { ", and stopped before the search was over" };
         say(&format!("{text}\nShrank to {steps} in {runs}{cut_short}: {}", path.display()));
-
-        let saved = crate::shrink::load_one(&path, self.game)?;
-        let is_confirmed = self.shrinker().confirms(repro, &saved);
         if let Some(code) = self.interruption() {
             return Ok(code);
         }
-        if !is_confirmed {
-            let path = path.display();
-            return Err(Failure::unable(format!("{path} failed once, and not when played again")));
-        }
-        say(&format!("Run it again: {command}"));
+        say(&format!("Run it again: {}", self.command()));
         Ok(exit::FAILED.into())
+    }
+
+    fn reduce(&self, first: &Repro, guesses: &[Draft], time: Duration) -> Repro {
+        let (mut shrinker, mut status) = (self.shrinker(), Status::new());
+        shrinker.time = time;
+        let before = first.draft.step_count();
+        shrinker.reduce(first.clone(), guesses, &mut |now| {
+            status
+                .show(|| format!("shrinking: {before} steps to {}, {} runs", now.steps, now.runs));
+        })
+    }
+
+    /// Gives the file's text.
+    fn write(&self, repro: &Repro) -> Result<String, Failure> {
+        let path = self.file.path();
+        let text = repro.saved_in(path.parent().unwrap_or(&path)).text(&self.command());
+        self.file.write(&text)?;
+        Ok(text)
     }
 
     fn shrinker(&self) -> Shrinker<'_> {

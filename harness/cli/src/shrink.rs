@@ -64,8 +64,8 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     let link = args.link.as_ref().map(|link| link.typed.as_str());
     let draft = Draft::new(&scenario, seed, link).map_err(refused)?;
     let workshop = Workshop::open(&*game, args.defect.as_deref(), clock, &args.out)?;
-    match workshop.shrink(draft, args.time) {
-        Ok(repro) => workshop.deliver(&repro),
+    match workshop.first_failure(draft) {
+        Ok(first) => workshop.deliver(&first, &[], args.time),
         Err(error) => workshop.interruption().ok_or_else(|| refused(error)),
     }
 }

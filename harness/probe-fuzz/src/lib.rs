@@ -8,14 +8,15 @@ mod round;
 mod survey;
 mod values;
 
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use botnight_events::{Finding, Verdict};
-use botnight_probe::{Offer, Role};
+use botnight_probe::{Offer, Outcome, Role};
 use botnight_runner::Game;
 use botnight_scenarios::Scenario;
-use botnight_shrink::Draft;
+use botnight_shrink::{Draft, Repro};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -24,11 +25,14 @@ pub use survey::Survey;
 use toml::{Table, Value};
 
 /// How many calls one run holds at most.
-pub const ROUND: u64 = 60;
+const ROUND: usize = 60;
 
-/// How long a call gets to be sent, and the last one to do its harm.
-const PACE: &str = "50ms";
-const AFTERMATH: &str = "1s";
+/// How long a call may take, the time between two, and how long the last one gets to do its harm.
+const CALL_TIMEOUT: &str = "2s";
+const PACE: Duration = Duration::from_millis(50);
+const AFTERMATH: Duration = Duration::from_secs(1);
+/// After this many rounds in a row that judged no call, the fuzzer gives up.
+const FRUITLESS_ROUNDS: u32 = 3;
 /// The shortest frame that is a stall, unless another is given.
 const STALL_MS: f64 = 100.0;
 
@@ -55,7 +59,9 @@ pub struct Target {
     pub offer: Offer,
     /// How often it has been sent.
     pub sent: u64,
-    /// How often it could not be.
+    /// How many of those the game refused.
+    pub refused: u64,
+    /// How often it could not be sent.
     pub failed: u64,
     /// Why not, the last time.
     pub obstacle: Option<String>,
@@ -65,10 +71,16 @@ pub struct Target {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Catch {
-    /// What they broke.
-    pub finding: Finding,
-    /// A scenario that makes them.
-    pub draft: Draft,
+    /// The run in which they did.
+    pub repro: Repro,
+    /// Scenarios with only the last few calls, which are often enough. The smallest is first.
+    pub guesses: Vec<Draft>,
+}
+
+/// One call, as a step.
+struct Call {
+    target: usize,
+    step: Table,
 }
 
 /// A game under attack.
@@ -76,6 +88,8 @@ pub struct Fuzzer<'a> {
     game: &'a dyn Game,
     interrupt: &'a AtomicBool,
     opening: Draft,
+    /// How long its steps took.
+    opening_time: Duration,
     cheat: String,
     /// A stall of any other peer misses one of these.
     budgets: Vec<String>,
@@ -83,6 +97,12 @@ pub struct Fuzzer<'a> {
     /// The targets that are yet to have their turn, so that each has one before any has two.
     turns: Vec<usize>,
     runner: TestRunner,
+    /// Calls that were drawn, and that no round has judged yet.
+    pending: VecDeque<Call>,
+    /// How many calls have been drawn, and how many the next round holds.
+    drawn: u64,
+    stride: usize,
+    fruitless_rounds: u32,
 }
 
 impl<'a> Fuzzer<'a> {
@@ -99,27 +119,27 @@ impl<'a> Fuzzer<'a> {
         let game = scenario.game.as_ref().filter(|game| game.has_probe);
         let game =
             game.ok_or_else(|| unusable("only a game that speaks the probe can be fuzzed"))?;
-        let Survey { mut offers, findings, worst_frames, .. } =
-            Survey::take(scenario, game, interrupt);
-        match findings.into_iter().rev().max_by_key(|finding| finding.verdict) {
+        let survey = Survey::take(scenario, game, interrupt);
+        match survey.findings.iter().rev().max_by_key(|finding| finding.verdict).cloned() {
             Some(it) if it.verdict == Verdict::Fail => return Err(FuzzError::Fails(it.into())),
             Some(it) => return Err(FuzzError::Unjudged(it.message)),
             None => {}
         }
         let mut clients = scenario.peers.iter().filter(|peer| peer.role == Role::Client);
         let armed = clients.find_map(|peer| {
-            let offers = offers.remove(&peer.name)?.into_iter();
+            let offers = survey.offers.get(&peer.name)?.iter();
             let usable = offers.filter(|offer| offer.action.is_some() && offer.takes.is_some());
-            let targets = usable.map(|offer| Target { offer, sent: 0, failed: 0, obstacle: None });
-            Some((peer, Vec::from_iter(targets))).filter(|(_, targets)| !targets.is_empty())
+            let targets = Vec::from_iter(usable.cloned().map(Target::new));
+            (!targets.is_empty()).then_some((peer, targets))
         });
         let (cheat, targets) = armed.ok_or_else(|| {
             unusable("after its steps no client offers anything to fuzz, such as an `any_peer` RPC")
         })?;
-        let honest = worst_frames.iter().filter(|(peer, _)| **peer != cheat.name);
-        let budgets = honest.map(|(peer, worst_ms)| {
-            let most_ms = stall.map_or(STALL_MS.max(2.0 * worst_ms), |it| it.as_secs_f64() * 1e3);
-            format!("{peer}.frame_own_ms.max < {}", most_ms.ceil())
+        let honest = survey.offers.keys().filter(|peer| **peer != cheat.name);
+        let budgets = honest.filter_map(|peer| {
+            let usual_ms = STALL_MS.max(2.0 * survey.worst_frame(peer)?);
+            let most_ms = stall.map_or(usual_ms, |it| it.as_secs_f64() * 1e3);
+            Some(format!("{peer}.frame_own_ms.max < {}", most_ms.ceil()))
         });
         let opening =
             Draft::new(scenario, scenario.seed, None).map_err(|it| unusable(&it.to_string()))?;
@@ -128,11 +148,16 @@ impl<'a> Fuzzer<'a> {
             game,
             interrupt,
             opening: opening.with_a_cheat(cheat),
+            opening_time: Duration::from_micros(survey.length_us),
             cheat: cheat.name.clone(),
             budgets: budgets.collect(),
             targets,
             turns: Vec::new(),
             runner: TestRunner::new_with_rng(Config::default(), rng),
+            pending: VecDeque::new(),
+            drawn: 0,
+            stride: ROUND,
+            fruitless_rounds: 0,
         })
     }
 
@@ -146,48 +171,73 @@ impl<'a> Fuzzer<'a> {
         &self.targets
     }
 
-    /// Plays one round of up to `calls` calls. It ends early at one that cannot be made.
-    pub fn round(&mut self, calls: u64) -> Result<Option<Catch>, FuzzError> {
-        let (aims, calls): (Vec<_>, Vec<_>) = (0..calls.min(ROUND)).map(|_| self.call()).unzip();
-        let round = self.play(&calls)?;
-        let mut made = &aims[..round.calls_us.len().min(aims.len())];
-        if let Some(obstacle) = round.obstacle.clone()
-            && let Some(last) = made.split_off_last()
-        {
-            self.targets[*last].failed += 1;
-            self.targets[*last].obstacle = Some(obstacle);
-        }
-        made.iter().for_each(|aim| self.targets[*aim].sent += 1);
-        match (&round.failure, round.unjudged.clone()) {
-            (Some(failure), _) => {
-                self.narrow(&calls, round.calls_before(failure), failure).map(Some)
-            }
-            (None, Some(why)) if round.calls_us.is_empty() => Err(FuzzError::Unjudged(why)),
-            (None, _) => Ok(None),
-        }
+    /// How many calls have been drawn. The same seed draws the same ones.
+    pub fn drawn(&self) -> u64 {
+        self.drawn
     }
 
-    /// Each run of the shrinker is slow, so it is first seen whether the last few calls are enough.
-    fn narrow(&self, calls: &[Table], begun: usize, failure: &Finding) -> Result<Catch, FuzzError> {
-        let is_alike = |it: &Finding| (&it.check, &it.cause) == (&failure.check, &failure.cause);
-        for last in [2, 8, calls.len()] {
-            let few = &calls[begun.saturating_sub(last)..begun.min(calls.len())];
-            if let Some(finding) = self.play(few)?.failure.filter(is_alike) {
-                return Ok(Catch { finding, draft: self.draft(few) });
-            }
-        }
-        Ok(Catch { finding: failure.clone(), draft: self.draft(calls) })
+    /// How many of them have been made and judged.
+    pub fn judged(&self) -> u64 {
+        self.drawn - self.pending.len() as u64
     }
 
-    fn play(&self, calls: &[Table]) -> Result<Round, FuzzError> {
-        let scenario = self.draft(calls).scenario(self.game);
-        let scenario =
+    /// Plays one round of up to `calls` calls, which get about `time` between them.
+    ///
+    /// Calls that it does not judge, as when the game throws the cheat out, wait for the next round.
+    pub fn round(&mut self, calls: u64, time: Duration) -> Result<Option<Catch>, FuzzError> {
+        let in_time = (time.as_millis() / PACE.as_millis()).max(1);
+        let count = in_time.min(calls.into()).min(self.stride as u128) as usize;
+        while self.pending.len() < count {
+            let call = self.call();
+            self.pending.push_back(call);
+        }
+        let steps = Vec::from_iter(self.pending.iter().take(count).map(|call| call.step.clone()));
+        let scenario = self.draft(&steps).scenario(self.game);
+        let mut scenario =
             scenario.map_err(|it| FuzzError::Unusable(format!("an offer is unusable: {it}")))?;
-        Ok(Round::play(&scenario, self.game, &self.cheat, self.interrupt))
+        let allowed = (self.opening_time * 2 + AFTERMATH * 2).saturating_add(time);
+        scenario.timeout = scenario.timeout.min(allowed);
+
+        let round = Round::play(&scenario, self.game, self.interrupt);
+        let is_judged = round.failure.is_some() || round.unjudged.is_none();
+        let made = if is_judged { self.count(&round) } else { 0 };
+        if let Some(failure) = &round.failure {
+            return Ok(Some(self.catch(&steps, &round, failure)));
+        }
+        // A game that throws a cheat out at once would leave most of a full round idle.
+        self.stride =
+            if made == count { ROUND.min(self.stride * 2) } else { (made * 2).clamp(4, ROUND) };
+        self.fruitless_rounds = if made == 0 { self.fruitless_rounds + 1 } else { 0 };
+        if self.fruitless_rounds == FRUITLESS_ROUNDS {
+            let absent = || format!("{} is not in the game after its steps", self.cheat);
+            return Err(FuzzError::Unjudged(round.unjudged.unwrap_or_else(absent)));
+        }
+        Ok(None)
+    }
+
+    /// Counts the calls that had an outcome, and gives their number.
+    fn count(&mut self, round: &Round) -> usize {
+        let mut outcomes = round.calls.iter().map(|call| call.outcome.as_ref());
+        let before = self.pending.len();
+        self.pending.retain(|call| {
+            let outcome = outcomes.next().flatten();
+            outcome.inspect(|outcome| self.targets[call.target].count(outcome)).is_none()
+        });
+        before - self.pending.len()
+    }
+
+    fn catch(&self, steps: &[Table], round: &Round, failure: &Finding) -> Catch {
+        let begun = &steps[..round.calls.len().min(steps.len())];
+        let before = &begun[..round.calls_before(failure).min(begun.len())];
+        let last = |few: usize| self.draft(&before[before.len().saturating_sub(few)..]);
+        Catch {
+            repro: Repro::caught(self.draft(begun), failure.clone(), round.length_us),
+            guesses: [2, 8, ROUND].map(last).into(),
+        }
     }
 
     fn draft(&self, calls: &[Table]) -> Draft {
-        let wait = |time: &str| Table::from_iter([("wait".into(), time.into())]);
+        let wait = |time: Duration| Table::from_iter([("wait".into(), format!("{time:?}").into())]);
         let mut steps = Vec::from_iter(calls.iter().flat_map(|call| [call.clone(), wait(PACE)]));
         steps.pop();
         steps.push(wait(AFTERMATH));
@@ -198,8 +248,7 @@ impl<'a> Fuzzer<'a> {
         ])])
     }
 
-    /// The next call as a step, and which target it is aimed at.
-    fn call(&mut self) -> (usize, Table) {
+    fn call(&mut self) -> Call {
         if self.turns.is_empty() {
             let all = Just(Vec::from_iter(0..self.targets.len()));
             self.turns = draw(&mut self.runner, &all.prop_shuffle());
@@ -214,7 +263,26 @@ impl<'a> Fuzzer<'a> {
         for (key, shape) in takes.iter().flatten() {
             step.insert(key.clone(), draw(&mut self.runner, &values::of(shape)));
         }
-        (aim, step)
+        step.extend([("any_outcome".into(), true.into()), ("timeout".into(), CALL_TIMEOUT.into())]);
+        self.drawn += 1;
+        Call { target: aim, step }
+    }
+}
+
+impl Target {
+    fn new(offer: Offer) -> Self {
+        Self { offer, sent: 0, refused: 0, failed: 0, obstacle: None }
+    }
+
+    /// A call that was never answered was still sent.
+    fn count(&mut self, outcome: &Outcome) {
+        match outcome {
+            Outcome::Failed(why) => {
+                (self.failed, self.obstacle) = (self.failed + 1, Some(why.clone()))
+            }
+            Outcome::Refused(_) => (self.sent, self.refused) = (self.sent + 1, self.refused + 1),
+            _ => self.sent += 1,
+        }
     }
 }
 

@@ -18,8 +18,10 @@ pub struct Survey {
     pub offers: BTreeMap<String, Vec<Offer>>,
     /// All that failed or could not be judged.
     pub findings: Vec<Finding>,
-    /// The longest `frame_own_ms` of each peer that times its frames.
-    pub(crate) worst_frames: BTreeMap<String, f64>,
+    /// The longest frame of each peer that times them: its own time, and its wall time.
+    worst_frames: BTreeMap<(String, Metric), f64>,
+    /// When the last step ended.
+    pub(crate) length_us: u64,
 }
 
 impl Survey {
@@ -35,12 +37,23 @@ impl Survey {
                 survey.offers.insert(peer.clone(), offers.clone());
             }
             What::Finding(it) if it.verdict > Verdict::Pass => survey.findings.push(it.clone()),
-            What::Samples { peer, metric: Metric::FrameOwnMs, samples } => {
-                let worst = survey.worst_frames.entry(peer.clone()).or_default();
+            What::Samples {
+                peer,
+                metric: metric @ (Metric::FrameOwnMs | Metric::FrameMs),
+                samples,
+            } => {
+                let worst = survey.worst_frames.entry((peer.clone(), *metric)).or_default();
                 *worst = samples.iter().map(|sample| sample.value).fold(*worst, f64::max);
             }
+            What::StepEnded { .. } => survey.length_us = event.at_us,
             _ => {}
         });
         survey
+    }
+
+    /// A peer's longest frame in milliseconds, without waits for a CPU if it can tell them.
+    pub(crate) fn worst_frame(&self, peer: &str) -> Option<f64> {
+        let of = |metric| self.worst_frames.get(&(peer.into(), metric)).copied();
+        of(Metric::FrameOwnMs).or_else(|| of(Metric::FrameMs))
     }
 }

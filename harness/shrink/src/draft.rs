@@ -69,10 +69,17 @@ impl Draft {
     }
 
     /// The same with `peer` as a cheat, and so its whole group. Invariants stay, budgets go, and
-    /// views may now disagree.
+    /// views may now disagree: a `converge` step only lets news arrive.
     #[must_use]
     pub fn with_a_cheat(mut self, peer: &Peer) -> Self {
         self.top.retain(|key, _| !matches!(key, "budgets" | "expect_fail"));
+        each_step(&mut self.top, &mut |step| {
+            if step.contains_key("measure") {
+                step.remove("budgets");
+            } else if step.contains_key("converge") && !step.contains_key("do") {
+                *step = Table::from_iter([("wait".into(), "1s".into())]);
+            }
+        });
         let checks = self.top.entry("checks").or_insert(Table::new().into()).as_table_mut();
         checks.into_iter().for_each(|checks| _ = checks.insert("converges".into(), false.into()));
         let name = peer.group.as_ref().unwrap_or(&peer.name);

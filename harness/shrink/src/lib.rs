@@ -7,8 +7,11 @@ mod draft;
 mod edits;
 mod game;
 mod layout;
+mod repro;
 mod search;
+mod shrinker;
 mod symptom;
 
 pub use draft::Draft;
-pub use search::{Progress, Repro, ShrinkError, Shrinker};
+pub use repro::Repro;
+pub use shrinker::{Progress, ShrinkError, Shrinker};

@@ -10,15 +10,33 @@ const ASSERTIONS: [&str; 2] = ["step", "invariant"];
 #[derive(Debug, Clone)]
 pub(crate) struct Symptom {
     first: Finding,
-    /// Every check that it failed.
-    checks: Vec<String>,
+    /// Every check that it failed. None if it was stopped at its first failure.
+    checks: Option<Vec<String>>,
 }
 
 impl Symptom {
     /// Of a run with these failures, if it had any. A check is preferred to the steps that it upset.
     pub(crate) fn of(failures: &[Finding]) -> Option<Self> {
         let first = failures.iter().min_by_key(|it| is_assertion(it))?.clone();
-        Some(Self { first, checks: failures.iter().map(|it| it.check.clone()).collect() })
+        Some(Self { first, checks: Some(failures.iter().map(|it| it.check.clone()).collect()) })
+    }
+
+    /// Of a run that was stopped at this failure, so that any other might have followed.
+    pub(crate) fn first(failure: Finding) -> Self {
+        Self { first: failure, checks: None }
+    }
+
+    pub(crate) fn is_first_only(&self) -> bool {
+        self.checks.is_none()
+    }
+
+    /// Whether the rest of a run with this failure can tell nothing more.
+    pub(crate) fn is_decided_by(&self, failure: &Finding) -> bool {
+        self.is_foreign(failure) || (self.is_first_only() && self.has_the_cause_of(failure))
+    }
+
+    fn has_the_cause_of(&self, failure: &Finding) -> bool {
+        (&failure.check, &failure.cause) == (&self.first.check, &self.first.cause)
     }
 
     pub(crate) fn finding(&self) -> &Finding {
@@ -30,16 +48,15 @@ impl Symptom {
     }
 
     /// Whether a run with this failure has gone wrong in a way of its own.
-    pub(crate) fn is_foreign(&self, failure: &Finding) -> bool {
-        !self.checks.contains(&failure.check)
+    fn is_foreign(&self, failure: &Finding) -> bool {
+        self.checks.as_ref().is_some_and(|checks| !checks.contains(&failure.check))
     }
 
     /// The failure that is this one again. With `same_values`, an assertion must have read the same.
     pub(crate) fn among<'a>(&self, all: &'a [Finding], same_values: bool) -> Option<&'a Finding> {
         let first = &self.first;
         let is_alike = |it: &&Finding| {
-            (&it.check, &it.cause) == (&first.check, &first.cause)
-                && !(same_values && values(it).ne(values(first)))
+            self.has_the_cause_of(it) && !(same_values && values(it).ne(values(first)))
         };
         all.iter().find(is_alike).filter(|_| !all.iter().any(|it| self.is_foreign(it)))
     }

@@ -76,8 +76,8 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
 }
 
 fn shrink(workshop: &Workshop, draft: Draft) -> Result<ExitCode, Failure> {
-    match workshop.shrink(draft, SHRINK_TIME) {
-        Ok(repro) => workshop.deliver(&repro),
+    match workshop.first_failure(draft) {
+        Ok(first) => workshop.deliver(&first, &[], SHRINK_TIME),
         Err(error) => workshop.interruption().ok_or_else(|| Failure::unable(error)),
     }
 }

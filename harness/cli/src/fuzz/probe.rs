@@ -4,10 +4,10 @@ use std::num::NonZeroU64;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use botnight_probe_fuzz::{Catch, FuzzError, Fuzzer, ROUND, Target};
+use botnight_probe_fuzz::{Catch, FuzzError, Fuzzer, Target};
 use botnight_scenarios::Scenario;
 
-use super::{Args, shrink};
+use super::{Args, SHRINK_TIME};
 use crate::exit::{self, Failure};
 use crate::repro::{Status, Workshop, counted, say};
 use crate::rows;
@@ -41,53 +41,50 @@ pub(super) fn fuzz(
         counted(fuzzer.targets().len() as u64, "thing")
     ));
     let began = Instant::now();
-    let (cases, caught) = match hunt(args, &mut fuzzer, workshop) {
-        Ok(hunted) => hunted,
+    let caught = match hunt(args, &mut fuzzer, workshop) {
+        Ok(caught) => caught,
         Err(error) => return refused(error),
     };
     rows::print(fuzzer.targets().iter().map(row).collect())?;
     let sent = fuzzer.targets().iter().map(|target| target.sent).sum();
     say(&format!("\n{} in {:.1} s", counted(sent, "call"), began.elapsed().as_secs_f64()));
-    if let Some(code) = workshop.interruption() {
-        return Ok(code);
-    }
-    let Some(Catch { finding, draft, .. }) = caught else {
-        if sent == 0 {
-            return Err(Failure::unable("no call could be made, so nothing was judged"));
+    let Some(Catch { repro, guesses, .. }) = caught else {
+        if let Some(code) = workshop.interruption() {
+            return Ok(code);
+        } else if sent == 0 {
+            return Err(Failure::unable("no call could be made and judged"));
         }
         say(&format!("PASS seed {seed}"));
         return Ok(ExitCode::SUCCESS);
     };
-    say(&format!("FAIL seed {seed}: {}: {}", finding.check, finding.message));
-    say(&format!("Find it again: {}\n", args.again(seed, cases)));
+    say(&format!("FAIL seed {seed}: {}: {}", repro.finding.check, repro.finding.message));
+    say(&format!("Find it again: {}\n", args.again(seed, fuzzer.drawn())));
+    let time = args.time.map_or(SHRINK_TIME, |time| time.min(SHRINK_TIME));
     // The game has failed, whether or not it will again.
-    shrink(workshop, draft).or_else(|failure| {
+    workshop.deliver(&repro, &guesses, time).or_else(|failure| {
         failure.report();
         Ok(exit::FAILED.into())
     })
 }
 
-/// Plays rounds until one fails or a limit is reached. Gives how many cases were drawn.
-fn hunt(
-    args: &Args,
-    fuzzer: &mut Fuzzer,
-    workshop: &Workshop,
-) -> Result<(u64, Option<Catch>), FuzzError> {
-    let (began, mut status, mut cases) = (Instant::now(), Status::new(), 0);
+/// Plays rounds until one fails or a limit is reached.
+fn hunt(args: &Args, fuzzer: &mut Fuzzer, workshop: &Workshop) -> Result<Option<Catch>, FuzzError> {
+    let (began, mut status) = (Instant::now(), Status::new());
     let most = args.cases.map_or(u64::MAX, NonZeroU64::get);
     loop {
-        let calls = ROUND.min(most - cases);
-        cases += calls;
-        let caught = fuzzer.round(calls)?;
-        let is_over = cases == most || began.elapsed() >= args.time();
+        let left = args.time().saturating_sub(began.elapsed());
+        let caught = fuzzer.round(most - fuzzer.judged(), left)?;
+        let is_over = fuzzer.judged() == most || began.elapsed() >= args.time();
         if caught.is_some() || is_over || workshop.is_interrupted() {
-            return Ok((cases, caught));
+            return Ok(caught);
         }
-        status.show(|| format!("fuzzing: {cases} cases"));
+        status.show(|| format!("fuzzing: {} cases", fuzzer.judged()));
     }
 }
 
-fn row(Target { offer, sent, failed, obstacle, .. }: &Target) -> [String; 4] {
+fn row(Target { offer, sent, refused, failed, obstacle, .. }: &Target) -> [String; 4] {
+    let refusals = if *refused > 0 { format!(", {refused} refused") } else { String::new() };
     let failures = obstacle.as_ref().map(|why| format!("{failed} failed: {why}"));
-    [offer.kind.clone(), offer.name.clone(), format!("{sent} sent"), failures.unwrap_or_default()]
+    let sent = format!("{sent} sent{refusals}");
+    [offer.kind.clone(), offer.name.clone(), sent, failures.unwrap_or_default()]
 }

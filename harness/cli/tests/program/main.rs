@@ -1,5 +1,6 @@
 //! `game.command`. The sim, started by hand, plays the part of a program with no probe.
 
+mod fuzz;
 mod probe;
 mod secrets;
 
