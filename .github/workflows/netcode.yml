@@ -117,7 +117,7 @@ jobs:
           - name: fuzz
             command: botnight fuzz --time 30s
           - name: selfcheck
-            command: botnight selfcheck
+            command: for link in none wifi 3g awful; do botnight selfcheck --link "$link" || exit; done
           - name: compare-bytes
             command: botnight run --bundled --clock virtual --seeds 1..5 --against "$BASE"
           - name: compare-frames

@@ -51,6 +51,14 @@ impl Game for Sim {
             || (line.starts_with("thread '") && line.contains("panicked at"))
     }
 
+    fn server_answers(&self) -> bool {
+        true
+    }
+
+    fn checks(&self) -> &[&'static str] {
+        &crate::checks::NAMES
+    }
+
     fn referee(&self) -> Option<Box<dyn Referee>> {
         Some(Box::new(SimReferee::new(self.atlas.clone())))
     }

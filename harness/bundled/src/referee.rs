@@ -101,9 +101,14 @@ impl Referee for SimReferee {
             _ => Audience::Everyone,
         }
     }
+
+    fn follows_tick(&self, entity: &dyn Fields) -> bool {
+        entity.get("kind").is_none_or(|kind| kind != "mechanisms")
+    }
 }
 
 fn pass_on_findings(checked: &mut Checked, at_us: u64, rulings: &mut Vec<Ruling>) {
+    rulings.extend(checked.counts().map(|(check, count)| Ruling::Judged { check, count }));
     for mut finding in checked.findings() {
         finding.when_us = at_us;
         rulings.push(Ruling::Finding(finding));

@@ -23,6 +23,22 @@ fn each_of_the_sims_checks_catches_a_defect() {
 }
 
 #[test]
+fn a_stale_view_is_caught_in_every_seed_on_every_bad_link() {
+    for link in ["wifi", "3g", "awful"] {
+        let defects = ["late-join-stale", "client-writes-state"];
+        let (code, text) =
+            selfcheck(&[&defects[..], &["--link", link, "--seeds", "1..3"]].concat());
+        assert!(code == Some(0) && text.contains("6 of 6 plantings caught"), "{text}");
+    }
+}
+
+#[test]
+fn a_link_that_lets_nobody_in_catches_nothing() {
+    let (code, text) = selfcheck(&["late-join-stale", "--link", "cut"]);
+    assert!(code == Some(1) && text.contains("MISSED by converges"), "{text}");
+}
+
+#[test]
 fn an_unknown_defect_is_bad_usage() {
     let (code, text) = selfcheck(&["torn-sav"]);
     assert_eq!(code, Some(2), "{text}");

@@ -21,6 +21,8 @@ pub struct Group {
     leader: Pid,
     /// The leader's group, and those that its descendants were seen to make for themselves.
     groups: Vec<Pid>,
+    /// As they were when last tracked.
+    descendants: Vec<Pid>,
     keeper: Option<Keeper>,
 }
 
@@ -42,12 +44,18 @@ impl Group {
         let mut keeper = Keeper::spawn().ok();
         let (leader, child) = spawn(command)?;
         keeper.iter_mut().for_each(|keeper| keeper.keep(&[leader]));
-        Ok((Self { leader, groups: vec![leader], keeper }, child))
+        Ok((Self { leader, groups: vec![leader], descendants: Vec::new(), keeper }, child))
     }
 
     /// The leader's process id.
     pub fn pid(&self) -> u32 {
         self.leader.as_raw_pid().cast_unsigned()
+    }
+
+    /// The resident memory of the leader and its descendants, so that a wrapper script hides none.
+    pub fn resident_bytes(&self) -> Option<u64> {
+        let of = |pid: &Pid| botnight_system::resident_bytes(pid.as_raw_pid().cast_unsigned());
+        Some(of(&self.leader)? + self.descendants.iter().filter_map(of).sum::<u64>())
     }
 
     /// Signals every member. They may all be gone already, which is no error.
@@ -71,10 +79,12 @@ impl Group {
         // The id of a group that has emptied may be given to a stranger.
         let is_alive = |it: &Pid| *it == self.leader || test_kill_process_group(*it).is_ok();
         let mut groups = Vec::from_iter(self.groups.iter().copied().filter(is_alive));
+        self.descendants.clear();
         let mut unvisited = children(self.leader);
         while let Some(process) = unvisited.pop() {
             let group = getpgid(Some(process)).ok();
             groups.extend(group.filter(|it| *it != getpgrp() && !groups.contains(it)));
+            self.descendants.push(process);
             unvisited.extend(children(process));
         }
         if groups != self.groups {

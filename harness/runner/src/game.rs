@@ -40,6 +40,17 @@ pub trait Game: Vocabulary + Sync {
         true
     }
 
+    /// Whether its server always answers a client. If so, one that never gets a datagram fails
+    /// `progress`. If not, that is taken for a game in which clients only report.
+    fn server_answers(&self) -> bool {
+        false
+    }
+
+    /// The names of the checks that its [`Referee`] makes, beside those that every game has.
+    fn checks(&self) -> &[&'static str] {
+        &[]
+    }
+
     /// A fresh set of machines for one run on the virtual clock, if the game can run there.
     fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {
         None
@@ -83,6 +94,12 @@ pub trait Referee {
     /// Who the rules send a field to, of those who see its entity.
     fn audience(&self, _field: &str) -> Audience {
         Audience::Everyone
+    }
+
+    /// Whether a view that has reached a tick has had all news of this entity up to then. That is
+    /// not so for one whose news travels apart from the tick's, as on a reliable channel.
+    fn follows_tick(&self, _entity: &dyn Fields) -> bool {
+        true
     }
 }
 
@@ -129,6 +146,13 @@ pub enum Ruling {
     Diverged {
         /// The tick after which they were compared.
         tick: u64,
+    },
+    /// One of the game's own checks judged this many more things.
+    Judged {
+        /// One of [`Game::checks`], or `valid-state`.
+        check: &'static str,
+        /// What it counts is up to the check.
+        count: u64,
     },
     /// One of the game's own checks failed. Unless it names a peer, it concerns the server.
     Finding(Finding),

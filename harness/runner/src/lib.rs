@@ -8,6 +8,7 @@ mod game;
 mod link_ledger;
 mod machine;
 mod metrics;
+mod output_line;
 mod panics;
 mod real_clock;
 pub mod replay;

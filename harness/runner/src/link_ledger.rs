@@ -42,6 +42,12 @@ impl<'a> LinkLedger<'a> {
         self.told
     }
 
+    /// Tells whether a link has datagrams on their way.
+    pub(crate) fn in_flight(usage: &[Usage]) -> Input {
+        let any = |way| usage.last().is_some_and(|it| it.counts(way).in_flight() > 0);
+        Input::InFlight([Direction::Up, Direction::Down].map(any))
+    }
+
     /// Tells of each setting that is over and has nothing left in flight, or of them `all`.
     /// `usage` begins at [`Self::first_open`].
     pub(crate) fn close(&mut self, usage: &[Usage], all: bool) -> Vec<Input> {

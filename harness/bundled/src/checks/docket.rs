@@ -1,6 +1,6 @@
 //! Where the checks write their findings: who, when, which field, and both values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Display};
 use std::time::Duration;
 
@@ -63,6 +63,8 @@ pub(super) struct Docket {
     pub(super) now: Duration,
     check: &'static str,
     found: Vec<Finding>,
+    /// How many things each check has judged.
+    judged: BTreeMap<&'static str, u64>,
     /// A state that is wrong stays wrong, and is told once.
     told: BTreeSet<(&'static str, &'static str, String)>,
 }
@@ -80,6 +82,16 @@ impl Docket {
 
     pub(super) fn take(&mut self) -> impl Iterator<Item = Finding> {
         self.found.drain(..)
+    }
+
+    pub(super) fn count(&mut self, judged: usize) {
+        if judged > 0 {
+            *self.judged.entry(self.check).or_default() += judged as u64;
+        }
+    }
+
+    pub(super) fn take_counts(&mut self) -> BTreeMap<&'static str, u64> {
+        std::mem::take(&mut self.judged)
     }
 
     /// A finding about the server as a whole.

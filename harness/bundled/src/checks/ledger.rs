@@ -117,6 +117,7 @@ impl Ledger {
             self.drops(scene, docket);
         }
         if has_moved {
+            docket.count(1);
             self.census(scene, docket);
         }
         for effect in scene.effects {

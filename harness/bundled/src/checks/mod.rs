@@ -32,6 +32,10 @@ use sim_shared::map::Atlas;
 use systems::Rules;
 use wire::Wire;
 
+/// The checks that only the sim has.
+pub(crate) const NAMES: [&str; 4] =
+    [ledger::CHECK, legal_action::CHECK, durable::CHECK, wire::CHECK];
+
 /// A server over all its lives, with each input and effect judged by the rules of the game.
 /// The fuzzer clones one to start each case from the same world.
 #[derive(Clone)]
@@ -129,6 +133,11 @@ impl Checked {
     /// Takes what has been found since the last call, timed by the server's clock.
     pub fn findings(&mut self) -> impl Iterator<Item = Finding> {
         self.docket.take()
+    }
+
+    /// Takes how many things each check has judged since the last call.
+    pub(crate) fn counts(&mut self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.docket.take_counts().into_iter()
     }
 
     /// What the server holds, against the caps that `bounded` judges. True only after a frame.

@@ -15,6 +15,7 @@ use super::scene::{Cause, Change, Scene};
 pub(super) const CHECK: &str = "valid-state";
 
 pub(super) fn judge(scene: &Scene, docket: &mut Docket) {
+    docket.count(scene.changes.len());
     let mut ties_changed = matches!(scene.input, Input::Parted(..))
         || scene.effects.iter().any(|effect| matches!(effect, Effect::Dismiss(..)));
     for change in scene.changes {

@@ -57,7 +57,10 @@ impl Wire {
         }
         for effect in scene.effects {
             match effect {
-                Effect::Send(to, message) => self.send(scene, *to, message, &mut owed, docket),
+                Effect::Send(to, message) => {
+                    docket.count(1);
+                    self.send(scene, *to, message, &mut owed, docket);
+                }
                 Effect::Dismiss(connection, _) => _ = self.0.remove(connection),
                 _ => {}
             }

@@ -96,7 +96,7 @@ pub(crate) fn clock() -> impl TypedValueParser<Value = Clock> {
         .map(|name| if name.eq_ignore_ascii_case("real") { Clock::Real } else { Clock::Virtual })
 }
 
-fn seeds(text: &str) -> Result<RangeInclusive<u64>, String> {
+pub(crate) fn seeds(text: &str) -> Result<RangeInclusive<u64>, String> {
     let ends = text.split_once("..=").or(text.split_once("..")).unwrap_or((text, ""));
     match (ends.0.trim().parse(), ends.1.trim().parse()) {
         (Ok(first), Ok(last)) if first <= last => Ok(first..=last),

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-pub(crate) use args::{Args, clock};
+pub(crate) use args::{Args, clock, seeds};
 use botnight_events::{Clock, Verdict};
 use botnight_reports::{Reports, Shard, Terminal};
 use botnight_runner::Game;

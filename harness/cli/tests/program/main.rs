@@ -58,6 +58,33 @@ fn an_error_line_fails_the_run_and_dying_of_sigterm_does_not() {
 }
 
 #[test]
+fn colours_hide_neither_an_error_nor_readiness() {
+    let script = r"printf '\033[32mis\033[0m up\n\033[31mERROR\033[0m: boom\n'; exec sleep 60";
+    let game =
+        format!("command = ['sh', '-c', {script:?}]\nready_log = '^is up'\nerror_log = 'ERROR:'");
+    let (said, _) = run(&game, "peers.me = { role = 'solo' }\nsteps = [{ wait = '300ms' }]", 1);
+    assert!(said.contains("me reported an error: ERROR: boom"), "{said}");
+}
+
+#[test]
+fn a_client_that_gets_nothing_back_fails_and_is_no_longer_ready() {
+    let game = SIM.replace("ready_log", "# ready_log");
+    let peers = PEERS.replace("'{port}'", "'0'");
+    let steps = "steps = [{ expect = '!ana.ready', within = '1m' }]";
+    let (said, run) = run(&game, &format!("{peers}{steps}"), 1);
+    assert!(said.contains("ana has never had a datagram back"), "{said}");
+    assert!(run["checks"]["progress"]["status"] == "failed" && run["steps"][0]["passed"] == true);
+}
+
+#[test]
+fn memory_is_that_of_the_game_behind_a_wrapper_too() {
+    let wrapper = "command = ['sh', '-c', '\"$@\" & wait', 'sh', ";
+    let game = SIM.replace("command = [", wrapper);
+    let scenario = "peers.me = { role = 'solo' }\nsteps = [{ wait = '500ms' }]";
+    run(&game, &format!("{scenario}\nbudgets = ['me.rss_mb.max < 5']"), 1);
+}
+
+#[test]
 fn a_missing_program_or_a_client_that_avoids_its_link_cannot_be_judged() {
     let scenario = format!("{PEERS}steps = [{{ wait = '200ms' }}]");
     let cases = [

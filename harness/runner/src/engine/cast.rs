@@ -13,7 +13,11 @@ use super::journal::Journal;
 use super::member::{Leaving, Life, Member};
 use super::wire::{Command, PeerId};
 use crate::metrics::Metrics;
+use crate::time::SECOND;
 use crate::{Launch, Referee, Run};
+
+/// For how long a line at a console accounts for a peer's leaving.
+const CONSOLE_EFFECT_US: u64 = 60 * SECOND;
 
 /// All that steps and checks share.
 pub(crate) struct Cast<'a> {
@@ -31,6 +35,8 @@ pub(crate) struct Cast<'a> {
     pub(super) halted: Option<Verdict>,
     /// Whether the peers are being sent home. A game may end its match when the first leaves.
     pub(super) is_closing: bool,
+    /// Whether any peer has sent a view, which shows that the game reports them.
+    pub(super) has_views: bool,
     /// Actions that were begun, until their steps have collected their outcomes.
     pub(super) actions: BTreeMap<u64, (PeerId, Option<Outcome>)>,
     /// By peer, for those that hold a world.
@@ -53,6 +59,7 @@ impl<'a> Cast<'a> {
             wake_us: 0,
             halted: None,
             is_closing: false,
+            has_views: false,
             actions: BTreeMap::new(),
             referees: run.scenario.peers.iter().map(referee).collect(),
             last_id: 0,
@@ -82,6 +89,40 @@ impl<'a> Cast<'a> {
         finding.peer = Some(self.members[id].name().into());
         finding.log_tail = self.members[id].log.last_lines();
         finding
+    }
+
+    /// A failure of `check` that concerns a peer. `cause` is the same whoever that is.
+    pub(super) fn fault(&self, check: &str, id: PeerId, cause: &str, detail: &str) -> Finding {
+        let name = self.members[id].name();
+        let mut finding = Finding::new(check, self.now(), format!("{cause}: {name} {detail}"));
+        (finding.peer, finding.cause) = (Some(name.into()), cause.into());
+        finding
+    }
+
+    /// Makes a finding, unless the scenario has turned its check off.
+    pub(super) fn report(&mut self, finding: Finding) {
+        if self.run.scenario.checks.is_on(&finding.check) {
+            self.journal.find(finding);
+        }
+    }
+
+    /// Makes the run `unknown`, unless it is a run that ended early, and so left things open.
+    pub(super) fn report_unjudged(&mut self, mut finding: Finding) {
+        if self.halted.is_some() {
+            return self.journal.skip(&finding.check, &finding.cause, "the run ended early");
+        }
+        finding.verdict = Verdict::Unknown;
+        self.report(finding);
+    }
+
+    /// The peer that holds the world in which a peer plays.
+    pub(super) fn authority(&self, id: PeerId) -> PeerId {
+        self.server.filter(|_| self.members[id].peer.role == Role::Client).unwrap_or(id)
+    }
+
+    /// Whether the truth of a peer's world is a referee's.
+    pub(super) fn has_referee(&self, id: PeerId) -> bool {
+        self.referees[self.authority(id)].is_some()
     }
 
     /// Makes a finding after which the steps cannot go on.
@@ -159,14 +200,20 @@ impl<'a> Cast<'a> {
         }
     }
 
-    pub(crate) fn type_line(&mut self, id: PeerId, line: &'a str) {
-        let to_server = self.server == Some(id);
-        for (other, member) in self.members.iter_mut().enumerate() {
-            if let Some(life) = &mut member.life {
-                life.typed_to |= other == id || (to_server && member.peer.role == Role::Client);
+    /// Notes that a step may send a peer away within a time, and with it any clients that it has.
+    pub(crate) fn let_leave(&mut self, id: PeerId, within_us: u64) {
+        let until_us = self.now() + within_us;
+        for other in 0..self.members.len() {
+            if (other == id || self.authority(other) == id)
+                && let Some(life) = &mut self.members[other].life
+            {
+                life.may_leave_until_us = life.may_leave_until_us.max(until_us);
             }
         }
-        self.note_typing(id);
+    }
+
+    pub(crate) fn type_line(&mut self, id: PeerId, line: &'a str) {
+        self.let_leave(id, CONSOLE_EFFECT_US);
         self.commands.push_back((id, Command::Console(line)));
     }
 
@@ -176,13 +223,16 @@ impl<'a> Cast<'a> {
     }
 
     pub(super) fn tell_link(&mut self, id: PeerId, spec: &LinkSpec) {
+        self.metrics.link_set(id, spec, self.journal.now);
         let peer = self.members[id].name().into();
         self.journal.tell(What::LinkSet { peer, spec: spec.to_string() });
     }
 
     /// Begins an action, and gives its id.
     pub(crate) fn act(&mut self, id: PeerId, action: &str, args: &Args) -> u64 {
-        self.note_action(id, action);
+        if let Some(life) = &mut self.members[id].life {
+            life.is_dishonest |= !self.run.game.is_honest(action);
+        }
         self.last_id += 1;
         self.actions.insert(self.last_id, (id, None));
         let run = Down::Run { id: self.last_id, action: action.into(), args: args.clone() };

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use botnight_events::{Event, Finding, Redact, Verdict, What};
+use botnight_events::{Event, Finding, Redact, Skipped, Verdict, What};
 use botnight_scenarios::{Scenario, Secrets, Step};
+
+use super::evidence::EvidenceLog;
 
 /// How often one peer's finding is told for one cause.
 const FINDINGS_ALIKE: usize = 3;
@@ -16,6 +18,7 @@ const TEXT_BYTES: usize = 4000;
 pub(crate) struct Journal<'a> {
     /// The engine's present.
     pub(crate) now: u64,
+    pub(crate) evidence: EvidenceLog,
     events: Vec<Event>,
     secrets: Secrets,
     expect_fail: Option<&'a str>,
@@ -27,10 +30,20 @@ pub(crate) struct Journal<'a> {
     open_steps: BTreeMap<u64, &'a Step>,
 }
 
+/// How a step ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StepEnd {
+    Passed,
+    Failed,
+    /// Its peer was sent away, or something else ended the steps.
+    CutOff,
+}
+
 impl<'a> Journal<'a> {
     pub(crate) fn new(scenario: &'a Scenario) -> Self {
         Self {
             now: 0,
+            evidence: EvidenceLog::default(),
             events: Vec::new(),
             secrets: scenario.secrets_of_a_run(),
             expect_fail: scenario.expect_fail.as_deref(),
@@ -63,8 +76,14 @@ impl<'a> Journal<'a> {
         text
     }
 
+    /// Notes that a check left something out, or let it pass.
+    pub(crate) fn skip(&mut self, check: &str, what: &str, why: &str) {
+        self.evidence.skipped(check, Skipped::new(self.fit(what.into()), why));
+    }
+
     /// Counts a finding toward the verdict, and tells it unless enough like it have been told.
     pub(crate) fn find(&mut self, mut finding: Finding) {
+        self.evidence.found(&finding.check, finding.verdict);
         if finding.verdict == Verdict::Fail && self.expect_fail == Some(&finding.check) {
             finding.verdict = Verdict::Pass;
             self.failed_as_expected = true;
@@ -94,9 +113,10 @@ impl<'a> Journal<'a> {
         id
     }
 
-    pub(crate) fn pass_step(&mut self, id: u64) {
+    pub(crate) fn end_step(&mut self, id: u64, end: StepEnd) {
         self.open_steps.remove(&id);
-        self.tell(What::StepEnded { id, passed: true, cut_off: false });
+        let (passed, cut_off) = (end == StepEnd::Passed, end == StepEnd::CutOff);
+        self.tell(What::StepEnded { id, passed, cut_off });
     }
 
     /// The step that began last, of those that have not ended.
@@ -104,9 +124,9 @@ impl<'a> Journal<'a> {
         self.open_steps.values().next_back().copied()
     }
 
-    pub(crate) fn fail_open_steps(&mut self) {
+    pub(crate) fn cut_off_open_steps(&mut self) {
         while let Some((id, _)) = self.open_steps.pop_first() {
-            self.tell(What::StepEnded { id, passed: false, cut_off: false });
+            self.end_step(id, StepEnd::CutOff);
         }
     }
 

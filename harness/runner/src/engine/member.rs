@@ -6,8 +6,8 @@ use botnight_probe::Action;
 use botnight_scenarios::Peer;
 use serde_json::Value;
 
-use super::checks::Dossier;
 use super::log::Log;
+use super::views::Views;
 use super::wire::Exit;
 
 /// One of the scenario's peers, over all its lives.
@@ -31,14 +31,23 @@ pub(crate) struct Member<'a> {
 pub(crate) struct Life {
     pub(crate) began_us: u64,
     pub(crate) standing: Standing,
-    pub(crate) been_ready: bool,
+    /// When it was first ready.
+    pub(crate) ready_us: Option<u64>,
     /// Set once its exit is awaited.
     pub(crate) leaving: Option<Leaving>,
     pub(crate) paused_until: Option<u64>,
     /// For how long it has been silent or, once it is leaving, how long it has had to go.
     pub(crate) idle_us: u64,
-    /// Whether the scenario typed into its console or its server's, which may end it.
-    pub(crate) typed_to: bool,
+    /// Until when it may drop out or exit, because a step did something that may send it away.
+    pub(crate) may_leave_until_us: u64,
+    /// Set while it is out of the game on purpose.
+    pub(crate) departure: Option<Departure>,
+    /// Whether it has done what no player could with the game's own controls.
+    pub(crate) is_dishonest: bool,
+    /// What the checks have found of it, which steps and other checks need not wait to find again.
+    pub(crate) has_silent_views: bool,
+    pub(crate) is_out_of_contact: bool,
+    pub(crate) is_locked_out: bool,
     /// Whether a step is waiting for it to be refused.
     pub(crate) refusal_expected: bool,
     /// Errors from before it was ready. They are findings unless a refusal or a failure to start
@@ -52,7 +61,7 @@ pub(crate) struct Life {
     pub(crate) absent: BTreeMap<String, String>,
     /// Whether it has been asked for its offers, and has yet to answer.
     pub(crate) owes_offers: bool,
-    pub(crate) dossier: Dossier,
+    pub(crate) views: Views,
     /// How its referee panicked over its inputs, as it does where a server crashes.
     pub(crate) referee_panic: Option<Exit>,
 }
@@ -75,6 +84,15 @@ pub(crate) enum Leaving {
     Asked,
     /// The runner killed it.
     Killed,
+}
+
+/// Why a peer that is still running is out of the game, through no fault of the game's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Departure {
+    /// A step sent it away.
+    Scripted,
+    /// It closed its own connection.
+    OwnChoice,
 }
 
 /// How a life ended.
@@ -112,6 +130,15 @@ impl<'a> Member<'a> {
         self.life.as_ref().is_some_and(|life| life.is_ready() && life.paused_until.is_none())
     }
 
+    pub(crate) fn has_silent_views(&self) -> bool {
+        self.life.as_ref().is_some_and(|life| life.has_silent_views)
+    }
+
+    /// Whether it is running, and out of the game on purpose.
+    pub(crate) fn has_left(&self) -> bool {
+        self.life.as_ref().is_some_and(|life| life.departure.is_some())
+    }
+
     /// Whether its own troubles are of no account: it cheats, and has shown that it can play.
     pub(crate) fn is_excused(&self) -> bool {
         self.peer.cheats && self.proven
@@ -127,6 +154,15 @@ impl<'a> Member<'a> {
 }
 
 impl Life {
+    pub(crate) fn been_ready(&self) -> bool {
+        self.ready_us.is_some()
+    }
+
+    /// Whether a step accounts for its exit, should that come now.
+    pub(crate) fn may_be_sent_away(&self, now: u64) -> bool {
+        self.may_leave_until_us > now || self.departure == Some(Departure::Scripted)
+    }
+
     pub(crate) fn is_ready(&self) -> bool {
         self.standing == Standing::Ready && self.leaving.is_none()
     }

@@ -5,28 +5,31 @@
 //! commands, and passes on its events.
 
 mod budgets;
+mod capabilities;
 mod cast;
 mod checks;
-mod health;
+mod evidence;
+mod inbound;
 mod invariants;
 mod journal;
 mod log;
 mod member;
-mod news;
 mod reading;
 mod referees;
-mod repertoire;
 #[cfg(test)]
 mod tests;
+pub(crate) mod views;
 mod wire;
 
 use botnight_events::{Event, Finding, Verdict};
 use botnight_probe::{Role, Up};
 use botnight_scenarios::StopBy;
+pub(crate) use capabilities::arguments;
 pub(crate) use cast::Cast;
-pub(crate) use checks::Agreement;
+pub(crate) use checks::note_comparison;
+use checks::{End, PeerChecks, health};
 use invariants::Invariant;
-pub(crate) use journal::{Journal, without_numbers};
+pub(crate) use journal::{Journal, StepEnd, without_numbers};
 pub(crate) use member::Standing;
 pub(crate) use reading::Reading;
 pub(crate) use wire::{Arrival, Command, Crossing, Exit, Input, PeerId};
@@ -36,11 +39,15 @@ use crate::steps::{Status, Story};
 use crate::time::{MILLISECOND, SECOND, micros, spoken};
 
 /// How often invariants are judged, peers are watched and metrics are settled.
-const TICK_US: u64 = 100 * MILLISECOND;
+pub(crate) const TICK_US: u64 = 100 * MILLISECOND;
 /// How long the invariants' last answers are waited for.
 const LAST_LOOK_US: u64 = SECOND;
-/// How long a view that differs when the steps end is watched, to see whether it comes right.
-const SETTLE_US: u64 = 4 * SECOND;
+/// The longest that a run waits for what its steps left open. It outlasts the checks' timeouts.
+const SETTLE_US: u64 = 180 * SECOND;
+/// The same for a run that has already failed, in which the checks may yet find the cause.
+const SETTLE_FAILED_US: u64 = 10 * SECOND;
+/// How long peers get to say what they offer.
+const OFFERS_US: u64 = 4 * SECOND;
 /// How long peers get to stop once the run is interrupted.
 const HURRY_US: u64 = 2 * SECOND;
 
@@ -48,6 +55,8 @@ const HURRY_US: u64 = 2 * SECOND;
 pub(crate) struct Engine<'a> {
     cast: Cast<'a>,
     story: Story<'a>,
+    /// By peer.
+    checks: Vec<PeerChecks>,
     invariants: Vec<Invariant<'a>>,
     phase: Phase,
     ticked_us: u64,
@@ -62,10 +71,8 @@ enum Phase {
     LastLook {
         until_us: u64,
     },
-    /// The steps have ended, and the views are being compared with what they left.
-    Settling {
-        since_us: u64,
-    },
+    /// The steps have ended, and the checks are judging what they left open.
+    Settling(End),
     /// The peers are being stopped.
     Closing,
     Over,
@@ -84,7 +91,16 @@ impl<'a> Engine<'a> {
         run.links().for_each(|(id, spec)| cast.tell_link(id, spec));
         let invariants = run.scenario.invariants.iter().map(|it| Invariant::new(&cast, it));
         let (invariants, story) = (invariants.collect(), Story::new(&cast));
-        Self { cast, story, invariants, phase: Phase::Playing, ticked_us: 0, interrupted_us: None }
+        let checks = (0..cast.members.len()).map(PeerChecks::new).collect();
+        Self {
+            cast,
+            story,
+            checks,
+            invariants,
+            phase: Phase::Playing,
+            ticked_us: 0,
+            interrupted_us: None,
+        }
     }
 
     /// When to call [`Self::advance`] next.
@@ -112,6 +128,7 @@ impl<'a> Engine<'a> {
             input,
             Input::Sent { .. }
                 | Input::Crossing(_)
+                | Input::InFlight(_)
                 | Input::Busy(_)
                 | Input::Memory(_)
                 | Input::Probe(Up::Samples(_) | Up::View(_) | Up::Inputs { .. })
@@ -120,7 +137,12 @@ impl<'a> Engine<'a> {
         if !only_measures {
             self.cast.wake_us = now;
         }
-        self.cast.handle(id, input);
+        inbound::handle(&mut self.cast, &mut self.checks[id], id, input);
+    }
+
+    /// False while `progress` has found that a client and its server no longer hear each other.
+    pub(crate) fn is_in_contact(&self, id: PeerId) -> bool {
+        self.cast.members[id].life.as_ref().is_none_or(|life| !life.is_out_of_contact)
     }
 
     /// Ends the steps, and hurries the peers out.
@@ -139,7 +161,8 @@ impl<'a> Engine<'a> {
         self.cast.journal.now = now;
         self.cast.wake_us = (now / TICK_US + 1) * TICK_US;
         self.cast.resume(false);
-        if now / TICK_US > self.ticked_us / TICK_US {
+        let is_a_tick = now / TICK_US > self.ticked_us / TICK_US;
+        if is_a_tick {
             self.tick(now);
         }
         if self.phase == Phase::Playing {
@@ -152,13 +175,10 @@ impl<'a> Engine<'a> {
                 self.end_steps();
             }
         }
-        if let Phase::Settling { since_us } = self.phase
-            && (self.interrupted_us.is_some()
-                || (self.cast.views_are_judged(since_us) && !self.cast.awaits_offers())
-                || now >= since_us + SETTLE_US)
+        if let Phase::Settling(end) = self.phase
+            && (is_a_tick || end.at_us == now || self.interrupted_us.is_some())
         {
-            (0..self.cast.members.len()).for_each(|id| self.cast.take_offers(id, Vec::new()));
-            self.phase = Phase::Closing;
+            self.settle(end);
         }
         if self.phase == Phase::Closing {
             self.close();
@@ -167,11 +187,16 @@ impl<'a> Engine<'a> {
 
     fn tick(&mut self, now: u64) {
         // Time in which the runner itself was held up is not counted against the peers.
-        self.cast.watch((now - self.ticked_us).min(2 * TICK_US));
+        let elapsed_us = (now - self.ticked_us).min(2 * TICK_US);
+        for (id, checks) in self.checks.iter_mut().enumerate() {
+            if health::watch(&mut self.cast, id, elapsed_us) {
+                inbound::handle(&mut self.cast, checks, id, Input::Exited(Exit::Lost));
+            }
+        }
         self.ticked_us = now;
         self.cast.metrics.settle(&mut self.cast.journal);
         if self.phase == Phase::Playing {
-            self.cast.run_checks();
+            self.checks.iter_mut().for_each(|checks| checks.watch(&mut self.cast));
             self.look();
         }
     }
@@ -215,14 +240,38 @@ impl<'a> Engine<'a> {
     }
 
     fn end_steps(&mut self) {
-        self.cast.journal.fail_open_steps();
+        self.cast.journal.cut_off_open_steps();
         self.cast.cancel_actions();
         self.cast.metrics.cut_off(&mut self.cast.journal);
         self.cast.resume(true);
         if self.cast.run.asks_for_offers {
-            self.cast.ask_for_offers();
+            capabilities::ask_for_offers(&mut self.cast);
         }
-        self.phase = Phase::Settling { since_us: self.cast.now() };
+        let landed_us = views::landed_us(&self.cast);
+        self.phase = Phase::Settling(End { at_us: self.cast.now(), landed_us });
+    }
+
+    /// Begins to close once nothing is left open, or nothing more can be waited for.
+    fn settle(&mut self, end: End) {
+        let cast = &mut self.cast;
+        let waited_us = cast.now() - end.at_us;
+        let limit_us = match cast.halted {
+            _ if self.interrupted_us.is_some() => 0,
+            None => SETTLE_US,
+            Some(Verdict::Fail) => SETTLE_FAILED_US,
+            Some(_) => 0,
+        };
+        let open =
+            self.checks.iter_mut().map(|it| usize::from(!it.settle(cast, end))).sum::<usize>();
+        let awaits_offers = capabilities::awaits_offers(cast) && self.interrupted_us.is_none();
+        if (open > 0 && waited_us < limit_us) || (awaits_offers && waited_us < OFFERS_US) {
+            return;
+        }
+        for (id, checks) in self.checks.iter_mut().enumerate() {
+            checks.give_up(cast, end);
+            capabilities::take_offers(cast, id, Vec::new());
+        }
+        self.phase = Phase::Closing;
     }
 
     /// Stops the clients, and then the server, so that it sees them leave.
@@ -234,7 +283,7 @@ impl<'a> Engine<'a> {
             cast.members.iter().all(|it| it.peer.role != Role::Client || it.life.is_none());
         for id in 0..cast.members.len() {
             match &cast.members[id].life {
-                Some(life) if hurried || !life.been_ready => cast.kill(id),
+                Some(life) if hurried || !life.been_ready() => cast.kill(id),
                 Some(_) if clients_gone || cast.server != Some(id) => cast.stop(id, &StopBy::Probe),
                 _ => {}
             }
@@ -253,6 +302,7 @@ impl<'a> Engine<'a> {
         cast.metrics.finish(&mut cast.journal);
         self.invariants.iter().for_each(|invariant| invariant.conclude(cast));
         let skipped = budgets::judge_all(cast, self.story.budgets());
+        checks::conclude(cast);
         let (verdict, mut remarks) = cast.journal.conclude(skipped);
         if self.interrupted_us.is_some() {
             remarks.insert(0, "interrupted: this run is partial".into());

@@ -47,6 +47,8 @@ pub(crate) enum Input {
         bytes: usize,
     },
     Crossing(Crossing),
+    /// Whether datagrams are on their way in this client's link, by [`Direction`].
+    InFlight([bool; 2]),
     LinkUsed(Box<LinkUse>),
     /// The stage could not do what it was asked, so the run cannot be judged.
     Trouble(String),

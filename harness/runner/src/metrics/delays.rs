@@ -4,13 +4,8 @@ use botnight_events::{Cause, Sample};
 use botnight_link::Direction;
 
 use super::Gauges;
-use super::hindrance::Hindrance;
-use super::stalls::{Stall, Why};
+use super::stalls::{self, Stall, Why};
 use crate::engine::PeerId;
-use crate::time::MILLISECOND;
-
-/// A shorter hold-up is one that smoothing can hide.
-const NOTICEABLE_US: u64 = 80 * MILLISECOND;
 
 /// The way that news takes to an observer.
 pub(super) struct Route<'g, 'a> {
@@ -108,18 +103,6 @@ impl<'a> Delays<'a> {
         covered_us(self.found.iter().filter(|delay| chosen(delay.cause)))
     }
 
-    /// All of them, but for the time that `observer` took to get in.
-    pub(super) fn hindrance(mut self, observer: &str) -> Hindrance {
-        let is_joining = |it: &Delay| matches!(it.stall.why, Why::Down | Why::Stranded);
-        self.found.retain(|delay| delay.peer != observer || !is_joining(delay));
-        let lengths = || self.found.iter().map(|delay| delay.stall.length_us());
-        Hindrance {
-            total_us: self.covered_us(|_| true),
-            longest_us: lengths().max().unwrap_or(0),
-            noticeable: lengths().filter(|&length_us| length_us >= NOTICEABLE_US).count() as u64,
-        }
-    }
-
     /// The sample without the time in which starvation alone held it up.
     pub(super) fn unstarved(&self) -> Sample {
         let others_us = self.covered_us(|cause| cause != Cause::Starved);
@@ -130,12 +113,5 @@ impl<'a> Delays<'a> {
 
 /// How much time some delays cover between them.
 pub(super) fn covered_us<'d>(delays: impl Iterator<Item = &'d Delay<'d>>) -> u64 {
-    let mut spans: Vec<_> = delays.map(|delay| (delay.from_us, delay.to_us)).collect();
-    spans.sort_unstable();
-    let (mut covered_us, mut reach_us) = (0, 0);
-    for (from_us, to_us) in spans {
-        covered_us += to_us.saturating_sub(from_us.max(reach_us));
-        reach_us = reach_us.max(to_us);
-    }
-    covered_us
+    stalls::covered_us(delays.map(|delay| (delay.from_us, delay.to_us)))
 }

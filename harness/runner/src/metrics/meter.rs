@@ -167,9 +167,9 @@ impl Meter {
 
     fn frame(&mut self, frame: &Frame, batch: &mut Batch) {
         let before = self.last_frame.replace(*frame);
-        if self.cutoff_us.is_some_and(|cutoff_us| frame.at_us >= cutoff_us) {
-            return;
-        }
+        // A frame after the cutoff is not measured, but the checks still allow for its stalls.
+        let is_measured = self.cutoff_us.is_none_or(|cutoff_us| frame.at_us < cutoff_us);
+        let batch = if is_measured { batch } else { &mut Batch::default() };
         let since_us = before.map_or(frame.at_us, |before| before.at_us.min(frame.at_us));
         if !self.was_paused(since_us, frame.at_us) {
             self.between_frames(before, frame, batch);

@@ -50,6 +50,18 @@ impl Stall {
     }
 }
 
+/// How much time some spans cover between them. Each is a start and an end.
+pub(super) fn covered_us(spans: impl Iterator<Item = (u64, u64)>) -> u64 {
+    let mut spans = Vec::from_iter(spans);
+    spans.sort_unstable();
+    let (mut covered_us, mut reach_us) = (0, 0);
+    for (from_us, to_us) in spans {
+        covered_us += to_us.saturating_sub(from_us.max(reach_us));
+        reach_us = reach_us.max(to_us);
+    }
+    covered_us
+}
+
 /// The latest stalls, in order of their ends.
 #[derive(Default)]
 pub(super) struct Stalls {

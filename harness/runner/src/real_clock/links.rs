@@ -105,6 +105,7 @@ impl Line<'_> {
             self.ledger.add(setting, &crossing);
             tell(Input::Crossing(crossing));
         }
+        tell(LinkLedger::in_flight(&usage));
         self.ledger.close(&usage, last).into_iter().for_each(tell);
     }
 

@@ -164,8 +164,7 @@ impl Stage<'_> {
             process.group.track_descendants();
         }
         for (id, process) in self.processes.iter().enumerate() {
-            let pid = process.as_ref().map(|process| process.group.pid());
-            if let Some(bytes) = pid.and_then(botnight_system::resident_bytes) {
+            if let Some(bytes) = process.as_ref().and_then(|it| it.group.resident_bytes()) {
                 self.engine.handle(now, id, Input::Memory(bytes));
             }
         }
@@ -223,7 +222,7 @@ impl Stage<'_> {
                 Some(Command::Terminate)
             }
             (Command::Probe(question), Some(stand_in)) => {
-                let answer = stand_in.answer(&question)?;
+                let answer = stand_in.answer(&question, self.engine.is_in_contact(id))?;
                 self.hear(id, Input::Probe(answer));
                 None
             }

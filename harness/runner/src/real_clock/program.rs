@@ -32,6 +32,10 @@ impl Game for Program {
         Ok(command)
     }
 
+    fn server_answers(&self) -> bool {
+        true
+    }
+
     fn is_error(&self, line: &str) -> bool {
         self.error_log.as_ref().is_some_and(|pattern| pattern.is_match(line))
             || (self.godot().is_some() && botnight_godot::is_error(line))

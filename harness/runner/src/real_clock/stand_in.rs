@@ -6,9 +6,11 @@ use botnight_link::Direction;
 use botnight_probe::{Down, Samples, Up, Updates};
 use botnight_process::Signal;
 use botnight_scenarios::Program;
+use regex::Regex;
 use serde_json::json;
 
 use crate::engine::{Crossing, Exit, Input};
+use crate::output_line::OutputLine;
 
 /// Speaks for one peer.
 #[derive(Default)]
@@ -26,7 +28,9 @@ impl StandIn {
         match input {
             Input::Started { .. } => self.ready = program.ready_log.is_none(),
             Input::Line(line) => {
-                self.ready |= program.ready_log.as_ref().is_some_and(|it| it.is_match(line))
+                let says_ready =
+                    |it: &Regex| OutputLine::new(line).matches(|text| it.is_match(text));
+                self.ready = self.ready || program.ready_log.as_ref().is_some_and(says_ready);
             }
             Input::Crossing(Crossing {
                 direction: Direction::Down,
@@ -53,9 +57,9 @@ impl StandIn {
         self.stopping = true;
     }
 
-    pub(super) fn answer(&self, question: &Down) -> Option<Up> {
+    pub(super) fn answer(&self, question: &Down, is_in_contact: bool) -> Option<Up> {
         let Down::State { id } = *question else { return None };
-        Some(Up::state(id, json!({ "ready": self.ready })))
+        Some(Up::state(id, json!({ "ready": self.ready && is_in_contact })))
     }
 
     /// Each datagram from the server counts as an update of it, and shows that it is there again

@@ -9,7 +9,10 @@ use botnight_scenarios::Refusal;
 
 use super::{Progress, Status, failure};
 use crate::engine::{Cast, PeerId};
-use crate::time::{micros, spoken};
+use crate::time::{SECOND, micros, spoken};
+
+/// For how long after its end an action with `leaves` accounts for a peer's leaving.
+const LEAVE_US: u64 = 10 * SECOND;
 
 /// What a step asks of its action.
 pub(super) struct Terms<'a> {
@@ -17,6 +20,7 @@ pub(super) struct Terms<'a> {
     pub(super) timeout: Option<Duration>,
     pub(super) background: bool,
     pub(super) any_outcome: bool,
+    pub(super) leaves: bool,
 }
 
 /// An action that some peers have yet to end.
@@ -24,6 +28,8 @@ pub(super) struct Acting<'a> {
     terms: Terms<'a>,
     since_us: u64,
     parts: Vec<Part>,
+    /// Whether one was sent away before it had finished.
+    pub(super) is_cut_off: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +52,7 @@ impl<'a> Acting<'a> {
             life: cast.members[*peer].lives,
             action: cast.act(*peer, action, args),
         };
-        Self { terms, since_us, parts: orders.iter().map(part).collect() }
+        Self { terms, since_us, parts: orders.iter().map(part).collect(), is_cut_off: false }
     }
 
     pub(super) fn poll(&mut self, cast: &mut Cast) -> Progress {
@@ -60,7 +66,10 @@ impl<'a> Acting<'a> {
         Ok(Status::done_if(self.parts.is_empty()))
     }
 
-    fn poll_part(&self, cast: &mut Cast, part: Part) -> Result<Status, String> {
+    fn poll_part(&mut self, cast: &mut Cast, part: Part) -> Result<Status, String> {
+        if self.terms.leaves && !cast.members[part.peer].has_left() {
+            cast.let_leave(part.peer, LEAVE_US);
+        }
         if self.terms.any_outcome {
             return Ok(self.await_any_outcome(cast, part));
         }
@@ -71,7 +80,12 @@ impl<'a> Acting<'a> {
             Some(life) => life.leaving.is_some(),
             None => member.ending.as_ref().is_some_and(|ending| ending.scripted),
         };
+        if self.terms.leaves && sent_away && life.is_none() && outcome.is_none() {
+            return Ok(Status::Done);
+        }
         if self.terms.background && sent_away {
+            let judged = outcome.map(|it| judge(name, it, self.terms.refused.as_ref()));
+            self.is_cut_off |= judged != Some(Ok(()));
             return Ok(Status::Done);
         }
         if let Some(outcome) = outcome {

@@ -1,9 +1,11 @@
-//! The `converge` step: each view is seen to agree with the truth of some moment since it began.
+//! The `converge` step: each view is seen to agree with the truth, once what the earlier steps did
+//! has reached the server.
 
 use botnight_events::{Finding, Verdict};
 
 use super::{CHECK, Progress, Status, failure};
-use crate::engine::{Agreement, Cast, PeerId};
+use crate::engine::views::{self, Comparison, NotCompared};
+use crate::engine::{Cast, PeerId, note_comparison};
 use crate::time::{MILLISECOND, spoken};
 
 /// How often views are compared.
@@ -23,7 +25,7 @@ impl Converging {
     pub(super) fn new(cast: &Cast, within_us: u64, tolerance: Option<f64>) -> Self {
         let usual = cast.run.scenario.checks.converges.as_ref().map(|it| it.tolerance);
         let honest = (0..cast.members.len()).filter(|&id| !cast.members[id].peer.cheats);
-        let (since_us, tolerance) = (cast.now(), tolerance.or(usual).unwrap_or(0.0));
+        let (since_us, tolerance) = (views::landed_us(cast), tolerance.or(usual).unwrap_or(0.0));
         let (waiting, until_us) = (honest.collect(), since_us + within_us);
         Self { waiting, any_agreed: false, tolerance, since_us, until_us, due_us: since_us }
     }
@@ -32,53 +34,65 @@ impl Converging {
         if !cast.reached(self.due_us) {
             return Ok(Status::Waiting);
         }
-        let mut unsettled = None;
-        self.waiting.retain(|&id| {
-            if cast.members[id].life.is_none() || cast.is_sent_away(id) || cast.is_the_truth(id) {
-                return false;
+        for id in std::mem::take(&mut self.waiting) {
+            let member = &cast.members[id];
+            if member.life.is_none() || member.has_left() || views::is_the_truth(cast, id) {
+                continue;
             }
-            let agreement = cast.agreement(id, self.since_us, self.tolerance);
-            let agrees = matches!(agreement, Agreement::Agrees);
-            self.any_agreed |= agrees;
-            unsettled = unsettled.take().or((!agrees).then_some((id, agreement)));
-            !agrees
-        });
-        match unsettled {
-            None if self.any_agreed => Ok(Status::Done),
-            None => {
-                let mut finding = Finding::new(CHECK, cast.now(), "no peer has a view to compare");
-                finding.verdict = Verdict::Unknown;
-                Err(Box::new(finding))
-            }
-            Some((id, agreement)) if cast.now() >= self.until_us => {
-                Err(self.fail(cast, id, agreement))
-            }
-            Some(_) => {
-                self.due_us = (cast.now() + POLL_US).min(self.until_us);
-                cast.reached(self.due_us);
-                Ok(Status::Waiting)
+            match views::compare(cast, id, self.since_us, self.tolerance) {
+                Ok(found) if found.differences.is_empty() && left_out_player(&found).is_none() => {
+                    note_comparison(cast, &found);
+                    self.any_agreed = true;
+                }
+                found if cast.now() >= self.until_us => return Err(self.fail(cast, id, found)),
+                _ => self.waiting.push(id),
             }
         }
+        if !self.waiting.is_empty() {
+            self.due_us = (cast.now() + POLL_US).min(self.until_us);
+            cast.reached(self.due_us);
+            return Ok(Status::Waiting);
+        }
+        if !self.any_agreed {
+            let finding = Finding::new(CHECK, cast.now(), "no peer has a view to compare");
+            return Err(unknown(Box::new(finding)));
+        }
+        Ok(Status::Done)
     }
 
-    fn fail(&self, cast: &Cast, id: PeerId, agreement: Agreement) -> Box<Finding> {
+    fn fail(
+        &self,
+        cast: &Cast,
+        id: PeerId,
+        found: Result<Comparison, NotCompared>,
+    ) -> Box<Finding> {
         let (name, after) = (cast.members[id].name(), spoken(self.until_us - self.since_us));
         let fail = |how: &str| failure(cast, id, format!("after {after}, {name} {how}"));
-        match agreement {
-            Agreement::Differs(mut differences) => {
-                let (first, more) = (differences.swap_remove(0), differences.len());
-                let more = if more > 0 { format!(", and {more} more") } else { String::new() };
-                let mut finding = fail(&format!("{}{more}", first.detail));
-                (finding.cause, finding.entity) = (first.cause, Some(first.entity));
-                finding.field = first.field;
-                finding
-            }
-            Agreement::NoView => {
-                let mut finding = fail("has sent no view");
-                finding.verdict = Verdict::Unknown;
-                finding
-            }
-            Agreement::Behind | Agreement::Agrees => fail("has no view of the world as it is now"),
-        }
+        let found = match found {
+            Ok(found) => found,
+            Err(NotCompared::NoView) => return unknown(fail("has sent no view")),
+            Err(NotCompared::Empty) => return unknown(fail("has a view with nothing in it")),
+            Err(NotCompared::Behind) => return fail("has no view of the world as it is now"),
+        };
+        let [first, more @ ..] = &found.differences[..] else {
+            let (player, why) = left_out_player(&found).expect("it would have agreed");
+            return unknown(fail(&format!("has not had {player} compared: {why}")));
+        };
+        let more =
+            if more.is_empty() { String::new() } else { format!(", and {} more", more.len()) };
+        let mut finding = fail(&format!("{}{more}", first.detail));
+        (finding.cause, finding.field) = (first.cause.clone(), first.field.clone());
+        finding.entity = Some(first.entity);
+        finding
     }
+}
+
+/// A player that a comparison left out, and why. Views that agree without one prove too little.
+fn left_out_player(found: &Comparison) -> Option<(&str, &str)> {
+    found.left_out.iter().find_map(|it| Some((it.player.as_deref()?, it.why)))
+}
+
+fn unknown(mut finding: Box<Finding>) -> Box<Finding> {
+    finding.verdict = Verdict::Unknown;
+    finding
 }

@@ -13,7 +13,7 @@ use botnight_scenarios::{Budget, Step, StepKind};
 use start::Starting;
 use work::Work;
 
-use crate::engine::{Cast, PeerId, without_numbers};
+use crate::engine::{Cast, PeerId, StepEnd, without_numbers};
 use crate::time::MILLISECOND;
 
 const CHECK: &str = "step";
@@ -151,7 +151,8 @@ impl<'a> Task<'a> {
             }
             kind => {
                 let id = cast.journal.begin_step(step);
-                let work = Work::begin(kind, cast).map_err(|finding| blame(step, finding))?;
+                let work =
+                    Work::begin(kind, cast).map_err(|finding| fail(cast, id, step, finding))?;
                 Self::Leaf { id, step, work }
             }
         };
@@ -167,9 +168,11 @@ impl<'a> Task<'a> {
     fn poll(&mut self, cast: &mut Cast<'a>, aside: &mut Aside<'a>) -> Progress {
         match self {
             Self::Leaf { id, step, work } => {
-                let status = work.poll(cast).map_err(|finding| blame(step, finding))?;
+                let status = work.poll(cast).map_err(|finding| fail(cast, *id, step, finding))?;
                 if status == Status::Done {
-                    cast.journal.pass_step(*id);
+                    let is_cut_off = work.is_cut_off(cast.now());
+                    cast.journal
+                        .end_step(*id, if is_cut_off { StepEnd::CutOff } else { StepEnd::Passed });
                 }
                 Ok(status)
             }
@@ -203,8 +206,9 @@ fn failure(cast: &Cast, id: PeerId, message: String) -> Box<Finding> {
     Box::new(finding)
 }
 
-/// Says which step it was that failed.
-fn blame(step: &Step, mut finding: Box<Finding>) -> Box<Finding> {
+/// Ends a step as failed, and names it in its finding.
+fn fail(cast: &mut Cast, id: u64, step: &Step, mut finding: Box<Finding>) -> Box<Finding> {
+    cast.journal.end_step(id, StepEnd::Failed);
     finding.message = format!("{}: {}", step.text, finding.message);
     finding.cause = format!("{}: {}", step.text, finding.cause);
     finding.line = Some(step.line);

@@ -68,7 +68,7 @@ impl<'a> Starting<'a> {
     /// Gives the life to wait for, starting one if need be, unless it is too soon for that.
     fn launch(&self, cast: &mut Cast, id: PeerId) -> Option<u64> {
         let server = cast.server.and_then(|server| cast.members[server].life.as_ref());
-        let server_is_starting = server.is_some_and(|life| !life.been_ready);
+        let server_is_starting = server.is_some_and(|life| !life.been_ready());
         let member = &cast.members[id];
         match &member.life {
             Some(life) if life.leaving.is_some() || life.refusal().is_some() => return None,

@@ -8,7 +8,7 @@ use super::condition::{Aim, Watching};
 use super::converge::Converging;
 use super::start::Starting;
 use super::{Progress, Status, failure};
-use crate::engine::{Cast, PeerId};
+use crate::engine::{Cast, PeerId, arguments};
 use crate::time::micros;
 
 /// What a step that holds no others is waiting for.
@@ -37,17 +37,18 @@ impl<'a> Work<'a> {
                 timeout,
                 background,
                 any_outcome,
-                ..
+                leaves,
             } => {
                 let terms = action::Terms {
                     refused,
                     timeout: *timeout,
                     background: *background,
                     any_outcome: *any_outcome,
+                    leaves: *leaves,
                 };
                 let actors = if *any_outcome { ready(cast, peers) } else { running(cast, peers)? };
                 let orders = actors.into_iter().map(|id| {
-                    let args = cast.arguments(id, action, args, *is_checked);
+                    let args = arguments(cast, id, action, args, *is_checked);
                     args.map(|args| (id, args)).map_err(|why| failure(cast, id, why))
                 });
                 let orders = orders.collect::<Result<Vec<_>, _>>()?;
@@ -104,6 +105,15 @@ impl<'a> Work<'a> {
             Self::Exits(lives) => Ok(Status::done_if(ended(cast, lives))),
             Self::Paused(lives, us) => Ok(Status::done_if(ended(cast, lives) || cast.reached(*us))),
             Self::Until(at_us) => Ok(Status::done_if(cast.reached(*at_us))),
+        }
+    }
+
+    /// Whether it was done at `now` only because its peers had been sent away.
+    pub(super) fn is_cut_off(&self, now: u64) -> bool {
+        match self {
+            Self::Acting(acting) => acting.is_cut_off,
+            Self::Paused(_, until_us) => now < *until_us,
+            _ => false,
         }
     }
 }

@@ -18,7 +18,7 @@ use digest::Digest;
 use network::{Datagram, Network, SERVER};
 use process::Process;
 
-use crate::engine::{Command, Conclusion, Engine, Exit, Input, PeerId};
+use crate::engine::{Command, Conclusion, Engine, Exit, Input, PeerId, TICK_US};
 use crate::{Effect, Launch, Run, Stimulus, VirtualGame};
 
 const SIGKILL: i32 = 9;
@@ -56,6 +56,9 @@ pub(crate) fn play<'a>(
         stage.run_until_engine_is_due();
         if interrupt.load(Ordering::Relaxed) {
             stage.engine.interrupt(stage.now);
+        }
+        if stage.now.is_multiple_of(TICK_US) {
+            stage.network.survey(&mut stage.engine, stage.now);
         }
         stage.engine.advance(stage.now);
         while let Some((id, command)) = stage.engine.next_command() {

@@ -120,6 +120,15 @@ impl<'a> Network<'a> {
         self.report(engine, now, id, false);
     }
 
+    /// Tells which links have datagrams on their way.
+    pub(super) fn survey(&self, engine: &mut Engine, now: u64) {
+        for (id, line) in self.lines.iter().enumerate() {
+            if let Some(Line { link, .. }) = line {
+                engine.handle(now, id, LinkLedger::in_flight(link.usage()));
+            }
+        }
+    }
+
     /// Tells what a link did under the settings that are over, or under them `all`.
     pub(super) fn report(&mut self, engine: &mut Engine, now: u64, id: PeerId, all: bool) {
         if let Some(Line { link, ledger }) = &mut self.lines[id] {

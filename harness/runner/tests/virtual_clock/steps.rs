@@ -147,10 +147,22 @@ fn a_client_that_never_gets_ready_is_quoted() {
 #[test]
 fn background_actions_are_joined_unless_the_scenario_ends_their_peer() {
     let nap = "{ peer = 'ana', do = 'nap', for = '9s', background = true }";
-    let seconds = |rest| trio(&format!("steps = [{nap}, {rest}]")).passes().seconds().round();
-    assert_eq!(seconds("{ wait = '1s' }"), 9.0);
-    assert_eq!(seconds("{ kill = 'ana' }, { start = 'ana' }"), 0.0);
-    assert_eq!(seconds("{ stop = 'ana' }, { stop = 'ana' }"), 0.0);
+    let pause = "{ pause = 'ana', for = '9s', background = true }";
+    // The whole seconds that it took, whether it passed, and whether it was cut off.
+    let first_step = |first, rest| {
+        let told = trio(&format!("steps = [{first}, {rest}]"));
+        told.passes().events.iter().find_map(|event| match event.what {
+            What::StepEnded { id: 0, passed, cut_off } => {
+                Some((event.at_us / 1_000_000, passed, cut_off))
+            }
+            _ => None,
+        })
+    };
+    assert_eq!(first_step(nap, "{ wait = '1s' }"), Some((9, true, false)));
+    assert_eq!(first_step(nap, "{ kill = 'ana' }, { start = 'ana' }"), Some((0, false, true)));
+    assert_eq!(first_step(nap, "{ stop = 'ana' }, { stop = 'ana' }"), Some((0, false, true)));
+    assert_eq!(first_step(pause, "{ wait = '1s' }"), Some((9, true, false)));
+    assert_eq!(first_step(pause, "{ wait = '1s' }, { kill = 'ana' }"), Some((1, false, true)));
     trio("steps = [{ together = [{ peer = 'ana', do = 'nap', for = '9s' }, { kill = 'ana' }] }]")
         .only(Fail, "step", "ana has exited (killed by signal 9)");
 }

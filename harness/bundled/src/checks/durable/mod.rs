@@ -63,6 +63,7 @@ impl Durable {
         for effect in scene.effects {
             match effect {
                 Effect::Save(save) => {
+                    docket.count(1);
                     self.note_players(scene);
                     holds(
                         save,

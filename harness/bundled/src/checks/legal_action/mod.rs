@@ -41,6 +41,7 @@ impl LegalAction {
     }
 
     pub(super) fn judge(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
+        docket.count(scene.changes.len().max(matches!(scene.cause, Cause::Request(_)).into()));
         match scene.cause {
             Cause::Frame => frame::judge(scene, systems, docket),
             Cause::Pulse(player, pulse) => {

@@ -7,62 +7,81 @@ use botnight_probe::Gauge;
 use crate::engine::{Cast, PeerId};
 use crate::time::{SECOND, spoken};
 
-const CHECK: &str = "bounded";
+pub(super) const CHECK: &str = "bounded";
 
-/// How long a gauge may stay above its resting level, not counting the time in which a link or a
-/// peer was held up. It outlasts a server's patience with a client that is gone.
-const PATIENCE_US: u64 = 30 * SECOND;
-/// How many of one peer's gauges are kept track of.
+/// How long a gauge may stay above its resting level, not counting stalls. It outlasts a server's
+/// timeout for a client that is gone.
+const TIMEOUT_US: u64 = 30 * SECOND;
+/// How many of one peer's gauges may be up at once, and still be timed.
 const MOST_GAUGES: usize = 1024;
 
-/// One peer's gauges that are up, by name.
-#[derive(Default)]
-pub(super) struct Levels(BTreeMap<String, Level>);
+/// One process's gauges that are up.
+pub(in crate::engine) struct Bounded {
+    id: PeerId,
+    levels: BTreeMap<String, Level>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Level {
     RaisedSince(u64),
     /// It has made its finding, and makes no other until it has been down.
-    Told,
+    Reported,
 }
 
-impl Cast<'_> {
-    pub(in crate::engine) fn take_gauges(&mut self, id: PeerId, gauges: &[Gauge]) {
+impl Bounded {
+    pub(super) fn new(id: PeerId) -> Self {
+        Self { id, levels: BTreeMap::new() }
+    }
+
+    pub(in crate::engine) fn take(&mut self, cast: &mut Cast, gauges: &[Gauge]) {
+        cast.journal.evidence.judged(CHECK, gauges.len() as u64);
         for gauge in gauges {
-            let old = self.dossier_mut(id).and_then(|it| it.gauges.0.remove(&*gauge.name));
+            let old = self.levels.remove(&*gauge.name);
             if gauge.value <= gauge.cap.min(gauge.rest.unwrap_or(u64::MAX)) {
                 continue;
             }
-            let level = match old.unwrap_or(Level::RaisedSince(self.now())) {
-                Level::RaisedSince(since_us) => self.judge_gauge(id, gauge, since_us),
-                Level::Told => Level::Told,
+            let level = match old.unwrap_or(Level::RaisedSince(cast.now())) {
+                Level::RaisedSince(since_us) => self.judge(cast, gauge, since_us),
+                Level::Reported => Level::Reported,
             };
-            if let Some(it) = self.dossier_mut(id).filter(|it| it.gauges.0.len() < MOST_GAUGES) {
-                it.gauges.0.insert(gauge.name.to_string(), level);
+            if self.levels.len() < MOST_GAUGES {
+                self.levels.insert(gauge.name.to_string(), level);
+            } else {
+                let why = format!("over {MOST_GAUGES} gauges were up at once");
+                cast.journal.skip(CHECK, "whether a gauge comes back down", &why);
             }
         }
     }
 
-    fn judge_gauge(&mut self, id: PeerId, gauge: &Gauge, since_us: u64) -> Level {
-        let (Gauge { name, value, cap, rest, .. }, now) = (gauge, self.now());
+    pub(super) fn abandon(&mut self, cast: &mut Cast) {
+        let peer = cast.members[self.id].name();
+        for (name, _) in self.levels.iter().filter(|(_, level)| **level != Level::Reported) {
+            let why = format!("{peer} exited while it still had time to");
+            cast.journal.skip(CHECK, &format!("whether `{name}` comes back down"), &why);
+        }
+    }
+
+    fn judge(&self, cast: &mut Cast, gauge: &Gauge, since_us: u64) -> Level {
+        let (Gauge { name, value, cap, rest, .. }, now) = (gauge, cast.now());
         let raised_us = now - since_us;
-        let held_us = || {
-            let concerned =
-                (0..self.members.len()).filter(|&it| it == id || self.authority(it) == id);
-            concerned.map(|it| self.metrics.hindrance(it, it, since_us, now, now).total_us).max()
+        let excused_us = || {
+            let peers = 0..cast.members.len();
+            let concerned = peers.filter(|&it| it == self.id || cast.authority(it) == self.id);
+            let stalls = concerned.map(|it| cast.metrics.stall_time(&[it], since_us, now, now));
+            stalls.map(|it| it.total_us).max().unwrap_or(0)
         };
         let (cause, detail) = if value > cap {
             (format!("`{name}` is over its cap"), format!("has {value}, and the cap is {cap}"))
-        } else if raised_us > PATIENCE_US && raised_us > PATIENCE_US + held_us().unwrap_or(0) {
+        } else if raised_us > TIMEOUT_US && raised_us > TIMEOUT_US + excused_us() {
             let (rest, raised) = (rest.unwrap_or(*cap), spoken(raised_us));
             let detail = format!("has {value}, and has had over {rest} for {raised}");
             (format!("`{name}` does not come back down"), detail)
         } else {
             return Level::RaisedSince(since_us);
         };
-        let mut finding = self.fault(CHECK, id, &cause, &detail);
+        let mut finding = cast.fault(CHECK, self.id, &cause, &detail);
         finding.field = Some(name.to_string());
-        self.report(finding);
-        Level::Told
+        cast.report(finding);
+        Level::Reported
     }
 }

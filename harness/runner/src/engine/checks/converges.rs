@@ -1,189 +1,280 @@
-//! The `converges` check: no view differs from the truth for long while its link is healthy.
+//! The `converges` check: no view stays wrong once the news that would put it right has arrived.
+//!
+//! A view that names its tick says itself what has arrived, so a link is no excuse for it. For any
+//! other, the link tells: a difference must outlast each stall, and the resends that losses need.
 
 use std::collections::BTreeMap;
 
-use botnight_probe::View;
+use botnight_events::Verdict;
 
-use super::comparison::{Comparison, Table};
-use super::difference::Difference;
-use super::truth::HISTORY_US;
+use super::{End, progress};
+use crate::engine::views::{self, Comparison, Difference, NotCompared};
 use crate::engine::{Cast, PeerId};
 use crate::time::{MILLISECOND, SECOND, spoken};
 
-const CHECK: &str = "converges";
+pub(super) const CHECK: &str = "converges";
 
-/// How long a difference may last, not counting the time in which anything held the peer up.
-const PATIENCE_US: u64 = 2 * SECOND;
-/// How often a view is compared.
-pub(super) const EVERY_US: u64 = 500 * MILLISECOND;
-/// How long before a view's tick a value may have been true last.
-pub(super) const SLACK_US: u64 = 500 * MILLISECOND;
-/// How far a view's tick may be behind, over and above its link's delay. An older one is no excuse.
-const BEHIND_US: u64 = SECOND;
+/// For how long newer news may arrive while a difference stays.
+const TIMEOUT_US: u64 = 2 * SECOND;
+/// How often a view is compared while the steps play.
+const EVERY_US: u64 = 500 * MILLISECOND;
+/// The most that the time between two comparisons counts for, as after a cut or a pause.
+const LONGEST_STEP_US: u64 = SECOND;
+/// How long a ready peer may send no view, not counting stalls.
+const SILENCE_US: u64 = 5 * SECOND;
+/// A game that sends views has sent one by the time that a peer has been ready for this long.
+const FIRST_VIEW_US: u64 = 600 * MILLISECOND;
 
-/// What one peer sees.
-#[derive(Default)]
-pub(super) struct Screen {
-    table: Table,
-    at_us: u64,
-    tick: Option<u64>,
-    viewer: Option<u64>,
-    /// Its player, and since when. It is kept if the view loses it, which is a difference too.
-    own: Option<(u64, u64)>,
-    compared_us: u64,
-    /// When each difference was first seen, or none once it has been told.
-    suspects: BTreeMap<(u64, Option<String>), Option<u64>>,
+/// The differences that are open in one process's view.
+pub(in crate::engine) struct Converges {
+    id: PeerId,
+    /// By entity and field.
+    open: BTreeMap<(u64, Option<String>), Open>,
+    /// The last comparison's `at_us` and `tick_us`.
+    compared: (u64, Option<u64>),
+    /// The time of the newest view, and when that came.
+    heard: Option<(u64, u64)>,
+    is_silent: bool,
+    settling: Settling,
 }
 
-/// How a peer's view stands to the truth since some moment.
-pub(crate) enum Agreement {
-    /// It is not running, or sends no views.
-    NoView,
-    /// Its view is of an earlier moment, or of no world that is there now.
-    Behind,
-    Differs(Vec<Difference>),
-    Agrees,
+struct Open {
+    difference: Difference,
+    since_us: u64,
+    /// For how long it has been seen, and how far the view's tick has advanced meanwhile.
+    lasted_us: u64,
+    ticked_us: u64,
+    /// Whether it would have failed by now, had the link lost nothing.
+    is_overdue: bool,
+    is_reported: bool,
+    /// Whether the run must wait for it, since it was there when the steps ended.
+    holds_the_end: bool,
 }
 
-impl Agreement {
-    pub(super) fn with(differences: Vec<Difference>) -> Self {
-        if differences.is_empty() { Self::Agrees } else { Self::Differs(differences) }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Settling {
+    /// No view of a moment after the steps has been compared yet.
+    Awaited,
+    Compared,
+    Over,
+}
+
+impl Converges {
+    pub(super) fn new(id: PeerId) -> Self {
+        let (open, settling) = (BTreeMap::new(), Settling::Awaited);
+        Self { id, open, compared: (0, None), heard: None, is_silent: false, settling }
     }
-}
 
-impl Cast<'_> {
-    pub(in crate::engine) fn take_truth(&mut self, id: PeerId, view: &View) {
-        if let Some(dossier) = self.dossier_mut(id) {
-            dossier.truth.get_or_insert_default().add(view);
-        }
-    }
-
-    pub(in crate::engine) fn take_view(&mut self, id: PeerId, view: &View) {
-        let is_sampled = self.referees[self.authority(id)].is_none();
-        if is_sampled {
-            self.take_truth(id, view);
-            self.note_claims(id, view);
-        }
-        self.find_non_finite(id, view);
-        let Some(dossier) = self.dossier_mut(id) else { return };
-        dossier.screen.take_if(|_| view.reset);
-        let screen = dossier.screen.get_or_insert_default();
-        if !is_sampled {
-            screen.table.add(view);
-        }
-        (screen.at_us, screen.tick, screen.viewer) = (view.at_us, view.tick, view.viewer);
-        if let Some(own) = view.own.filter(|own| screen.own.is_none_or(|(it, _)| it != *own)) {
-            screen.own = Some((own, view.at_us));
+    pub(super) fn watch(&mut self, cast: &mut Cast) {
+        let Some(tolerance) = self.tolerance(cast) else { return };
+        self.watch_silence(cast);
+        let is_due = views::newest_us(cast, self.id) >= Some(self.compared.0 + EVERY_US);
+        if is_due && let Ok(comparison) = views::compare(cast, self.id, 0, tolerance) {
+            self.judge(cast, comparison);
         }
     }
 
-    /// Compares a peer's newest view, unless the last was compared within `every_us` of it.
-    pub(super) fn watch_view(&mut self, id: PeerId, every_us: u64) {
-        let Some(settings) = &self.run.scenario.checks.converges else { return };
-        let Some(screen) = self.screen(id) else { return };
-        let at_us = screen.at_us;
-        if at_us < screen.compared_us + every_us {
+    /// Whether the view has been compared with what the steps left, and each difference has come
+    /// right or been reported.
+    pub(super) fn settle(&mut self, cast: &mut Cast, end: End) -> bool {
+        if self.settling != Settling::Over && self.try_to_settle(cast, end) {
+            self.settling = Settling::Over;
+        }
+        self.settling == Settling::Over
+    }
+
+    pub(super) fn give_up(&mut self, cast: &mut Cast) {
+        if self.settling != Settling::Over {
+            self.never_settled(cast, "the run could wait no longer");
+        }
+    }
+
+    /// Drops the open differences, since the view that had them is gone.
+    pub(super) fn abandon(&mut self, cast: &mut Cast, why: &str) {
+        let (name, open) = (cast.members[self.id].name(), std::mem::take(&mut self.open));
+        if self.settling == Settling::Over {
             return;
         }
-        let differences = match self.agreement(id, 0, settings.tolerance) {
-            Agreement::Differs(differences) => differences,
-            Agreement::Agrees => Vec::new(),
-            Agreement::Behind | Agreement::NoView => return,
-        };
-        let mut suspects = BTreeMap::new();
-        for difference in differences {
-            let key = (difference.entity, difference.field.clone());
-            let since_us = self.screen(id).and_then(|it| it.suspects.get(&key).copied());
-            let since_us = since_us.unwrap_or(Some(at_us));
-            suspects.insert(key, since_us.filter(|&us| !self.convict(id, &difference, us, at_us)));
-        }
-        if let Some(screen) = self.dossier_mut(id).and_then(|it| it.screen.as_mut()) {
-            (screen.suspects, screen.compared_us) = (suspects, at_us);
-        }
-    }
-
-    /// Whether every view from after `since_us` is right or has been found wrong, so that a run
-    /// can end without a verdict hanging.
-    pub(in crate::engine) fn views_are_judged(&mut self, since_us: u64) -> bool {
-        (0..self.members.len()).for_each(|id| self.watch_view(id, 1));
-        let is_open = |screen: &Screen| {
-            screen.at_us <= since_us || screen.suspects.values().any(Option::is_some)
-        };
-        self.run.scenario.checks.converges.is_none()
-            || !(0..self.members.len()).filter_map(|id| self.screen(id)).any(is_open)
-    }
-
-    /// Compares a peer's view with the truth. Nothing that was last true before `since_us` is right.
-    pub(crate) fn agreement(&self, id: PeerId, since_us: u64, tolerance: f64) -> Agreement {
-        let Some(screen) = self.screen(id) else { return Agreement::NoView };
-        if self.referees[self.authority(id)].is_none() {
-            return self.sampled_agreement(id, screen.viewer, since_us, tolerance);
-        }
-        let comparison = self.comparison(id, screen, since_us, tolerance);
-        comparison.map_or(Agreement::Behind, |it| Agreement::with(it.differences(&screen.table)))
-    }
-
-    /// The scenario's globs for what is not compared.
-    pub(super) fn ignored(&self) -> &[String] {
-        self.run.scenario.checks.converges.as_ref().map_or(&[], |it| &it.ignore)
-    }
-
-    fn comparison(
-        &self,
-        id: PeerId,
-        screen: &Screen,
-        since_us: u64,
-        tolerance: f64,
-    ) -> Option<Comparison<'_>> {
-        let authority = self.authority(id);
-        let truth = self.dossier(authority)?.truth.as_ref()?;
-        let is_in_this_world = match screen.own {
-            Some((own, own_since_us)) => {
-                let is_there = truth.entities.get(&own).is_some_and(|it| it.went_us.is_none());
-                own_since_us >= truth.began_us && is_there
+        self.settling = Settling::Awaited;
+        for Open { difference, is_overdue, .. } in open.values().filter(|it| !it.is_reported) {
+            if *is_overdue {
+                self.unknown(cast, Some(difference), why);
+            } else {
+                let why = format!("{name} had it only briefly before {why}");
+                cast.journal.skip(CHECK, &difference.cause, &why);
             }
-            None => self.members[id].is_responsive(),
-        };
-        let lag_us = self.metrics.lag_us(id);
-        let sent_us = screen.at_us.saturating_sub(lag_us);
-        // On the real clock a view may be read before the truth that it shows.
-        let as_of_us = match screen.tick.and_then(|tick| truth.time_of(tick)) {
-            Some(at_us) => at_us.max(sent_us.saturating_sub(BEHIND_US)).min(truth.newest_us),
-            None if truth.newest_us >= sent_us => sent_us,
-            None => return None,
-        };
-        let from_us = as_of_us.saturating_sub(SLACK_US).max(since_us);
-        let is_known = as_of_us >= since_us && from_us + HISTORY_US > truth.newest_us;
-        let referee = self.referees[authority].as_deref()?;
-        (is_in_this_world && is_known).then(|| Comparison {
-            truth,
-            referee,
-            own: screen.own.map(|(own, _)| own),
-            as_of_us,
-            from_us,
-            tolerance,
-            ignore: self.ignored(),
-        })
-    }
-
-    /// Makes a finding of a difference that has lasted too long, and says whether it had.
-    fn convict(&mut self, id: PeerId, difference: &Difference, since_us: u64, at_us: u64) -> bool {
-        let lasted_us = at_us.saturating_sub(since_us);
-        let held =
-            |sender| self.metrics.hindrance(id, sender, since_us, at_us, self.now()).total_us;
-        let held_us = || held(id).max(difference.authority.map_or(0, held));
-        let is_guilty = lasted_us > PATIENCE_US && lasted_us > PATIENCE_US + held_us();
-        if is_guilty {
-            let detail = format!("{}, for {}", difference.detail, spoken(lasted_us));
-            let mut finding = self.fault(CHECK, id, &difference.cause, &detail);
-            (finding.entity, finding.field) = (Some(difference.entity), difference.field.clone());
-            finding.when_us = since_us;
-            self.report(finding);
         }
-        is_guilty
     }
 
-    fn screen(&self, id: PeerId) -> Option<&Screen> {
-        self.dossier(id)?.screen.as_ref().filter(|_| !self.members[id].peer.cheats)
+    /// None if this peer's view is not judged.
+    fn tolerance(&self, cast: &Cast) -> Option<f64> {
+        let settings = cast.run.scenario.checks.converges.as_ref();
+        settings.filter(|_| !cast.members[self.id].peer.cheats).map(|it| it.tolerance)
+    }
+
+    fn try_to_settle(&mut self, cast: &mut Cast, end: End) -> bool {
+        let (id, member) = (self.id, &cast.members[self.id]);
+        let Some(ready_us) = member.life.as_ref().map(|life| life.ready_us) else { return true };
+        if !cast.has_views && !member.peer.cheats {
+            return ready_us.is_none_or(|us| cast.now() >= us + FIRST_VIEW_US);
+        }
+        let Some(tolerance) = self.tolerance(cast) else {
+            return self.skip_view(cast, "it cheats");
+        };
+        if !member.is_responsive() || !cast.members[cast.authority(id)].is_responsive() {
+            // `progress` waits for one who is on the way in, and this is asked again meanwhile.
+            return !progress::awaits_entry(cast, id)
+                && self.skip_view(cast, "it or its server was not ready");
+        }
+        self.watch_silence(cast);
+        if self.is_silent || !self.owes_views(cast) {
+            return true;
+        }
+        match views::compare(cast, id, end.landed_us, tolerance) {
+            Ok(found) if self.settling == Settling::Awaited => {
+                self.judge(cast, found);
+                self.open.values_mut().for_each(|it| it.holds_the_end = true);
+                self.settling = Settling::Compared;
+            }
+            Ok(found) if found.at_us > self.compared.0 => self.judge(cast, found),
+            Err(NotCompared::Empty) => return true,
+            // Its server's silence has its own finding.
+            Err(_) if cast.members[cast.authority(id)].has_silent_views() => return true,
+            _ => {}
+        }
+        let is_behind_a_cut =
+            |it: &Open| it.difference.authority.is_some_and(|it| cast.metrics.is_cut(it));
+        if self.settling == Settling::Compared && self.holding().next().is_none() {
+            true
+        } else if cast.now() > end.landed_us + TIMEOUT_US
+            && (cast.metrics.is_cut(id) || self.holding().any(is_behind_a_cut))
+        {
+            self.never_settled(cast, "a link is still cut");
+            true
+        } else {
+            false
+        }
+    }
+
+    fn holding(&self) -> impl Iterator<Item = &Open> {
+        self.open.values().filter(|it| it.holds_the_end && !it.is_reported)
+    }
+
+    fn skip_view(&mut self, cast: &mut Cast, why: &str) -> bool {
+        self.abandon(cast, why);
+        let what = format!("{}'s view at the end", cast.members[self.id].name());
+        cast.journal.skip(CHECK, &what, why);
+        true
+    }
+
+    /// With a referee, a dedicated server has no view of its own.
+    fn owes_views(&self, cast: &Cast) -> bool {
+        cast.has_views && (cast.members[self.id].peer.role.plays() || !cast.has_referee(self.id))
+    }
+
+    fn watch_silence(&mut self, cast: &mut Cast) {
+        let (id, now) = (self.id, cast.now());
+        let view_us = views::newest_us(cast, id).unwrap_or(0);
+        let is_owed = cast.members[id].is_responsive() && self.owes_views(cast);
+        let since_us = match self.heard {
+            Some((known_us, since_us)) if is_owed && view_us <= known_us => since_us,
+            _ => self.heard.insert((view_us, now)).1,
+        };
+        let stalled_us = || cast.metrics.frozen_us(id, since_us, now);
+        let is_silent = now > since_us + SILENCE_US && now > since_us + SILENCE_US + stalled_us();
+        if is_silent && !self.is_silent {
+            let detail = format!("is ready, and has sent none for {}", spoken(now - since_us));
+            let mut finding = cast.fault(CHECK, id, "a peer sends no views", &detail);
+            (finding.verdict, finding.when_us) = (Verdict::Unknown, since_us);
+            cast.report(finding);
+        }
+        self.is_silent = is_silent;
+        cast.members[id].life.iter_mut().for_each(|life| life.has_silent_views = is_silent);
+    }
+
+    fn judge(&mut self, cast: &mut Cast, found: Comparison) {
+        note_comparison(cast, &found);
+        let (before_us, tick_before_us) =
+            std::mem::replace(&mut self.compared, (found.at_us, found.tick_us));
+        let step =
+            |(from_us, to_us): (u64, u64)| to_us.saturating_sub(from_us).min(LONGEST_STEP_US);
+        let ticked_us = tick_before_us.zip(found.tick_us).map_or(0, step);
+        let mut before = std::mem::take(&mut self.open);
+        for difference in found.differences {
+            let key = (difference.entity, difference.field.clone());
+            let mut open = match before.remove(&key) {
+                Some(open) => Open {
+                    lasted_us: open.lasted_us + step((before_us, found.at_us)),
+                    ticked_us: open.ticked_us + ticked_us * u64::from(difference.follows_tick),
+                    difference,
+                    ..open
+                },
+                None => Open::new(difference, found.at_us),
+            };
+            if !open.is_reported && self.is_guilty(cast, &mut open, found.at_us) {
+                self.fail(cast, &mut open, found.at_us);
+            }
+            self.open.insert(key, open);
+        }
+        for open in before.values().filter(|it| it.is_overdue && !it.is_reported) {
+            let why =
+                "it came right after over 2 s, in time for a resend of what the link had lost";
+            cast.journal.skip(CHECK, &open.difference.cause, why);
+        }
+    }
+
+    fn is_guilty(&self, cast: &Cast, open: &mut Open, at_us: u64) -> bool {
+        if open.ticked_us > TIMEOUT_US || open.lasted_us <= TIMEOUT_US {
+            return open.ticked_us > TIMEOUT_US;
+        }
+        let route = Vec::from_iter([self.id].into_iter().chain(open.difference.authority));
+        let stalls = cast.metrics.stall_time(&route, open.since_us, at_us, cast.now());
+        let clear_us = (at_us - open.since_us).saturating_sub(stalls.total_us + stalls.lag_us);
+        open.is_overdue |= clear_us > TIMEOUT_US;
+        clear_us > TIMEOUT_US.max(stalls.resend_us)
+    }
+
+    fn fail(&self, cast: &mut Cast, open: &mut Open, at_us: u64) {
+        let Open { difference, since_us, .. } = &*open;
+        let detail = format!("{}, for {}", difference.detail, spoken(at_us - since_us));
+        let mut finding = cast.fault(CHECK, self.id, &difference.cause, &detail);
+        (finding.entity, finding.field) = (Some(difference.entity), difference.field.clone());
+        finding.when_us = *since_us;
+        cast.report(finding);
+        open.is_reported = true;
+    }
+
+    fn never_settled(&mut self, cast: &mut Cast, why: &str) {
+        self.unknown(cast, self.holding().next().map(|it| &it.difference), why);
+        self.settling = Settling::Over;
+    }
+
+    fn unknown(&self, cast: &mut Cast, difference: Option<&Difference>, why: &str) {
+        let detail = difference.map_or("has no view of the world as it is now", |it| &it.detail);
+        let mut finding =
+            cast.fault(CHECK, self.id, "a view never settled", &format!("{detail}, and {why}"));
+        finding.entity = difference.map(|it| it.entity);
+        finding.field = difference.and_then(|it| it.field.clone());
+        cast.report_unjudged(finding);
+    }
+}
+
+/// Counts what a comparison covered and left out, whether this check made it or a step.
+pub(crate) fn note_comparison(cast: &mut Cast, found: &Comparison) {
+    cast.journal.evidence.judged(CHECK, found.entities);
+    found.left_out.iter().for_each(|it| cast.journal.skip(CHECK, &it.what, it.why));
+}
+
+impl Open {
+    fn new(difference: Difference, since_us: u64) -> Self {
+        Self {
+            difference,
+            since_us,
+            lasted_us: 0,
+            ticked_us: 0,
+            is_overdue: false,
+            is_reported: false,
+            holds_the_end: false,
+        }
     }
 }

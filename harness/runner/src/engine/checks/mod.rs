@@ -1,74 +1,95 @@
-//! The checks that hold for any game that reports what they need, `health` apart.
+//! The checks that hold for any game that reports what they need.
+//!
+//! Each watches the run and changes nothing in it, but for `health`, which ends a process that
+//! hangs. Each counts what it judges, and notes every excuse that it makes.
 
 mod bounded;
-mod comparison;
 mod converges;
-mod difference;
 mod finite;
+pub(super) mod health;
 mod progress;
-mod sampled;
 #[cfg(test)]
 mod tests;
-mod truth;
 
-use std::collections::BTreeSet;
+use botnight_events::{CheckStatus, Evidence, What};
+use botnight_probe::View;
+use bounded::Bounded;
+use converges::Converges;
+pub(crate) use converges::note_comparison;
+use progress::Progress;
 
-use botnight_events::Finding;
-pub(crate) use converges::Agreement;
+use super::{Cast, PeerId, views};
 
-use super::cast::Cast;
-use super::wire::PeerId;
+/// The checks that every game has.
+const GENERAL: [&str; 5] =
+    [health::CHECK, converges::CHECK, progress::CHECK, bounded::CHECK, finite::CHECK];
 
-/// What the checks remember of one life of one peer.
-#[derive(Default)]
-pub(crate) struct Dossier {
-    /// The world, if this peer holds one. In a game with no referee, each peer's own table.
-    truth: Option<truth::Truth>,
-    /// The fields of its views that are not compared.
-    pub(super) local_fields: Vec<String>,
-    /// The entities of a server's world that a client has been the authority of.
-    lent: BTreeSet<u64>,
-    /// What it sees, if it says.
-    screen: Option<converges::Screen>,
-    conduct: progress::Conduct,
-    gauges: bounded::Levels,
+/// What the checks remember of one process. Each begins afresh with the next.
+pub(super) struct PeerChecks {
+    pub(super) converges: Converges,
+    pub(super) progress: Progress,
+    pub(super) bounded: Bounded,
 }
 
-impl Cast<'_> {
+/// When the steps ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct End {
+    pub(super) at_us: u64,
+    /// When the last of what they did will have reached the server.
+    pub(super) landed_us: u64,
+}
+
+impl PeerChecks {
+    pub(super) fn new(id: PeerId) -> Self {
+        let (converges, progress) = (Converges::new(id), Progress::new(id));
+        Self { converges, progress, bounded: Bounded::new(id) }
+    }
+
+    pub(super) fn take_view(&mut self, cast: &mut Cast, id: PeerId, view: &View) {
+        if view.reset {
+            self.converges.abandon(cast, "its view began again");
+        }
+        views::add_view(cast, id, view);
+        finite::judge(cast, id, view);
+    }
+
     /// Judges what can go wrong without any message saying so.
-    pub(super) fn run_checks(&mut self) {
-        for id in 0..self.members.len() {
-            self.watch_view(id, converges::EVERY_US);
-            self.watch_progress(id);
-        }
+    pub(super) fn watch(&mut self, cast: &mut Cast) {
+        self.converges.watch(cast);
+        self.progress.watch(cast);
     }
 
-    /// Makes a finding, unless the scenario has turned its check off.
-    pub(super) fn report(&mut self, finding: Finding) {
-        if self.run.scenario.checks.is_on(&finding.check) {
-            self.journal.find(finding);
-        }
+    /// Goes on judging once the steps have ended, and says whether nothing is left open.
+    pub(super) fn settle(&mut self, cast: &mut Cast, end: End) -> bool {
+        self.converges.settle(cast, end) & self.progress.settle(cast, end)
     }
 
-    fn dossier(&self, id: PeerId) -> Option<&Dossier> {
-        self.members[id].life.as_ref().map(|life| &life.dossier)
+    /// Reports what is still open, now that the run cannot wait for it.
+    pub(super) fn give_up(&mut self, cast: &mut Cast, end: End) {
+        self.converges.give_up(cast);
+        self.progress.give_up(cast, end);
     }
 
-    fn dossier_mut(&mut self, id: PeerId) -> Option<&mut Dossier> {
-        self.members[id].life.as_mut().map(|life| &mut life.dossier)
+    /// Accounts for what a process leaves open as it goes.
+    pub(super) fn process_ended(&mut self, cast: &mut Cast) {
+        self.converges.abandon(cast, "it exited");
+        self.progress.abandon(cast);
+        self.bounded.abandon(cast);
     }
+}
 
-    /// The peer that holds the world in which a peer plays.
-    fn authority(&self, id: PeerId) -> PeerId {
-        let is_client = self.members[id].peer.role == botnight_probe::Role::Client;
-        self.server.filter(|_| is_client).unwrap_or(id)
-    }
+/// The name of each check that the run's game has.
+pub(super) fn names<'a>(cast: &Cast<'a>) -> impl Iterator<Item = &'static str> + use<'a> {
+    GENERAL.iter().chain(cast.run.game.checks()).copied()
+}
 
-    /// A failure of `check` that concerns a peer. `cause` is the same whoever that is.
-    fn fault(&self, check: &str, id: PeerId, cause: &str, detail: &str) -> Finding {
-        let name = self.members[id].name();
-        let mut finding = Finding::new(check, self.now(), format!("{cause}: {name} {detail}"));
-        (finding.peer, finding.cause) = (Some(name.into()), cause.into());
-        finding
-    }
+/// Tells how each of the game's checks has ended.
+pub(super) fn conclude(cast: &mut Cast) {
+    let checks = names(cast).map(|name| {
+        let is_on = cast.run.scenario.checks.is_on(name);
+        let off = Evidence::new(CheckStatus::Off, 0);
+        (name.into(), if is_on { cast.journal.evidence.conclude(name) } else { off })
+    });
+    let checks = checks.collect();
+    cast.journal.tell(What::Checks { checks });
 }

@@ -1,188 +1,332 @@
-//! The `progress` check: honest players get in, get answers, move smoothly on others' screens, and
-//! are not thrown back or out.
+//! The `progress` check: honest players get in, stay in contact, get answers, move smoothly on
+//! others' screens, and are not thrown back or out.
 //!
-//! Each part allows for what held the player up: their link, a pause, a long frame, a busy machine.
+//! Each timeout is extended by the stalls on the player's way to the server, and by the time that
+//! resends need on their link.
+
+mod contact;
 
 use std::collections::BTreeMap;
 
-use botnight_probe::{Motion, WaitKind};
+use botnight_events::Finding;
+use botnight_probe::{Motion, Samples, WaitKind};
+use contact::Contact;
 
-use crate::engine::{Cast, PeerId, Standing};
-use crate::time::{SECOND, spoken};
+use super::End;
+use crate::engine::member::{Departure, Life};
+use crate::engine::{Cast, Crossing, PeerId, Standing};
+use crate::time::{MILLISECOND, SECOND, spoken};
 
-const CHECK: &str = "progress";
+pub(super) const CHECK: &str = "progress";
 
-/// How long getting in may take. A client may first have to time out on a server that is gone.
-const JOIN_US: u64 = 30 * SECOND;
-/// How long each kind of wait may take, beside its link's part.
-const WAITS: [(WaitKind, u64, &str); 2] = [
-    (WaitKind::Request, 5 * SECOND, "a request got no answer"),
-    (WaitKind::Travel, 60 * SECOND, "a traveller did not arrive"),
-];
-/// Each loss doubles a reliable message's wait, so a link's part counts many times over.
-const BACKOFF: u64 = 10;
-/// A player may be thrown back this long after a hold-up of `OUTAGE_US`, and out this long after.
+/// A player may be thrown back this long after an outage, and out this long after.
 const THROWN_BACK_US: u64 = 10 * SECOND;
 const THROWN_OUT_US: u64 = 60 * SECOND;
-const OUTAGE_US: u64 = SECOND;
+/// How long after a client's word that it is out its server may say that it has left.
+const SERVERS_WORD_US: u64 = 500 * MILLISECOND;
+/// How many round trips a wait may need.
+const ROUND_TRIPS: u64 = 10;
 /// How many frames of movement are judged together.
 const FRAMES: u64 = 60;
 
-/// How one life of a peer has gone.
-#[derive(Default)]
-pub(super) struct Conduct {
-    is_dishonest: bool,
-    /// When the scenario last typed something that may send it away.
-    typed_us: Option<u64>,
-    /// Whether that did.
-    is_sent_away: bool,
+/// Something that a player is owed in time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Owed {
+    Entry,
+    Contact,
+    Answer,
+    Arrival,
+}
+
+impl Owed {
+    const ALL: [Self; 4] = [Self::Entry, Self::Contact, Self::Answer, Self::Arrival];
+
+    fn timeout_us(self) -> u64 {
+        match self {
+            // A client may first have to time out on a server that is gone.
+            Self::Entry => 30 * SECOND,
+            Self::Contact | Self::Answer => 5 * SECOND,
+            Self::Arrival => 60 * SECOND,
+        }
+    }
+
+    fn cause(self) -> &'static str {
+        match self {
+            Self::Entry => "an honest player does not get in",
+            Self::Contact => "a client is out of contact with its server",
+            Self::Answer => "a request got no answer",
+            Self::Arrival => "a traveller did not arrive",
+        }
+    }
+}
+
+/// How one process's player has fared.
+pub(in crate::engine) struct Progress {
+    id: PeerId,
+    /// Since when it could have played, with nothing in the way but the game.
+    owed_since_us: Option<u64>,
     /// Since when it could have got in, and has not.
     outside_since_us: Option<u64>,
-    /// When the last wait began that was found too long.
-    overdue_us: Option<u64>,
+    contact: Contact,
+    /// Findings that wait for the server's word, since it may come after its client's.
+    thrown_out: Vec<Finding>,
+    /// When each wait began that has been found too long.
+    reported: BTreeMap<Owed, u64>,
     /// How each other player has been drawn, and since when.
     drawn: BTreeMap<PeerId, (u64, Motion)>,
 }
 
-impl Cast<'_> {
-    pub(in crate::engine) fn note_action(&mut self, id: PeerId, action: &str) {
-        let is_honest = self.run.game.is_honest(action);
-        self.conduct_mut(id).into_iter().for_each(|it| it.is_dishonest |= !is_honest);
+impl Progress {
+    pub(super) fn new(id: PeerId) -> Self {
+        Self {
+            id,
+            owed_since_us: None,
+            outside_since_us: None,
+            contact: Contact::default(),
+            thrown_out: Vec::new(),
+            reported: BTreeMap::new(),
+            drawn: BTreeMap::new(),
+        }
     }
 
-    /// A line at a console may send away that peer, or any client of it.
-    pub(in crate::engine) fn note_typing(&mut self, to: PeerId) {
-        let now = self.now();
-        for id in 0..self.members.len() {
-            if id == to || self.authority(id) == to {
-                self.conduct_mut(id).into_iter().for_each(|it| it.typed_us = Some(now));
+    pub(in crate::engine) fn crossed(&mut self, crossing: &Crossing) {
+        self.contact.add(crossing);
+    }
+
+    pub(in crate::engine) fn got_in(&mut self, cast: &mut Cast) {
+        let is_judged = is_owed_play(cast, self.id);
+        cast.journal.evidence.judged(CHECK, is_judged.into());
+    }
+
+    pub(in crate::engine) fn samples(&mut self, cast: &mut Cast, samples: &Samples) {
+        let answered = samples.waits.iter().filter(|wait| wait.until_us.is_some()).count();
+        if answered > 0 && is_owed_play(cast, self.id) {
+            cast.journal.evidence.judged(CHECK, answered as u64);
+        }
+    }
+
+    /// Judges a ready peer's word that it no longer is.
+    pub(in crate::engine) fn dropped_out(&mut self, cast: &mut Cast, reason: &str) {
+        let (cause, member) = ("an honest player was thrown out", &cast.members[self.id]);
+        let why = match member.life.as_ref().and_then(|life| life.departure) {
+            Some(Departure::Scripted) => "a step had just sent it away",
+            Some(Departure::OwnChoice) => "it closed its own connection",
+            None => {
+                let detail = format!("can no longer play: {reason}");
+                let finding = self.setback(cast, cause, &detail, THROWN_OUT_US);
+                return self.thrown_out.extend(finding);
+            }
+        };
+        cast.journal.skip(CHECK, &format!("{}'s leaving", member.name()), why);
+    }
+
+    pub(in crate::engine) fn thrown_back(&mut self, cast: &mut Cast, detail: &str) {
+        let (cause, detail) = ("an honest player was thrown back", format!("was put {detail}"));
+        if let Some(finding) = self.setback(cast, cause, &detail, THROWN_BACK_US) {
+            cast.report(finding);
+        }
+    }
+
+    /// A failure, unless there was an outage within the last `window_us`.
+    fn setback(
+        &self,
+        cast: &mut Cast,
+        cause: &str,
+        detail: &str,
+        window_us: u64,
+    ) -> Option<Finding> {
+        if !is_owed_play(cast, self.id) {
+            return None;
+        }
+        let now = cast.now();
+        if cast.metrics.stall_time(&[self.id], now.saturating_sub(window_us), now, now).had_outage {
+            let (name, window) = (cast.members[self.id].name(), spoken(window_us));
+            cast.journal.skip(
+                CHECK,
+                cause,
+                &format!("{name} had an outage in the {window} before"),
+            );
+            return None;
+        }
+        Some(cast.fault(CHECK, self.id, cause, detail))
+    }
+
+    /// Reports each time that the player was thrown out by `until_us`, unless its host has left.
+    fn report_thrown_out(&mut self, cast: &mut Cast, until_us: u64) {
+        for finding in self.thrown_out.extract_if(.., |it| it.when_us <= until_us) {
+            if cast.members[cast.authority(self.id)].has_left() {
+                cast.journal.skip(CHECK, &finding.cause, "its host had left");
+            } else {
+                cast.report(finding);
             }
         }
     }
 
-    /// Whether a peer is out because of something that the scenario typed.
-    pub(crate) fn is_sent_away(&self, id: PeerId) -> bool {
-        self.dossier(id).is_some_and(|it| it.conduct.is_sent_away)
-    }
-
-    /// Judges a ready peer's word that it no longer is.
-    pub(in crate::engine) fn note_unready(&mut self, id: PeerId, reason: &str) {
-        let now = self.now();
-        let Some(conduct) = self.conduct_mut(id) else { return };
-        conduct.is_sent_away = conduct.typed_us.is_some_and(|us| now < us + THROWN_OUT_US);
-        if self.is_owed_play(id) && !self.had_outage(id, THROWN_OUT_US) {
-            let detail = format!("can no longer play: {reason}");
-            self.report(self.fault(CHECK, id, "an honest player was thrown out", &detail));
+    pub(super) fn abandon(&mut self, cast: &mut Cast) {
+        self.report_thrown_out(cast, u64::MAX);
+        if self.contact.is_one_way() && !cast.run.game.server_answers() {
+            let why = "the game does not say that its server answers";
+            cast.journal.skip(CHECK, "a client that never got a datagram", why);
         }
     }
 
-    pub(in crate::engine) fn note_thrown_back(&mut self, id: PeerId, detail: &str) {
-        if self.is_owed_play(id) && !self.had_outage(id, THROWN_BACK_US) {
-            let detail = format!("was put {detail}");
-            self.report(self.fault(CHECK, id, "an honest player was thrown back", &detail));
-        }
-    }
-
-    pub(in crate::engine) fn note_motion(&mut self, id: PeerId, motion: &Motion) {
-        let now = self.now();
-        let Some(mover) = self.metrics.player(&motion.of).filter(|&it| self.is_owed_play(it))
+    pub(in crate::engine) fn drew(&mut self, cast: &mut Cast, motion: &Motion) {
+        let now = cast.now();
+        let Some(mover) = cast.metrics.player(&motion.of).filter(|&it| is_owed_play(cast, it))
         else {
             return;
         };
-        let Some(conduct) = self.conduct_mut(id) else { return };
         let begun = || (now.saturating_sub(SECOND), Motion::new(&motion.of));
-        let (since_us, sum) = conduct.drawn.entry(mover).or_insert_with(begun);
+        let (since_us, sum) = self.drawn.entry(mover).or_insert_with(begun);
         sum.frames = sum.frames.saturating_add(motion.frames);
         sum.leaps = sum.leaps.saturating_add(motion.leaps);
         let (since_us, frames, leaps) = (*since_us, sum.frames, sum.leaps);
         if frames < FRAMES {
             return;
         }
-        conduct.drawn.remove(&mover);
-        // After a hold-up a puppet is wrong, and may be put right and then catch up.
-        let excused = || 2 * self.metrics.hindrance(id, mover, since_us, now, now).noticeable;
-        if leaps > frames / 2 && leaps - frames / 2 > excused() {
+        self.drawn.remove(&mover);
+        cast.journal.evidence.judged(CHECK, 1);
+        if leaps <= frames / 2 {
+            return;
+        }
+        // After a delay a puppet is wrong, and may be put right and then catch up.
+        let cause = "a player moves in jerks on another's screen";
+        let delays = cast.metrics.visible_delays(&[self.id, mover], since_us, now);
+        if leaps - frames / 2 > 2 * delays {
             let detail = format!("drew {} leaping in {leaps} of {frames} moving frames", motion.of);
-            self.report(self.fault(
-                CHECK,
-                id,
-                "a player moves in jerks on another's screen",
-                &detail,
-            ));
+            cast.report(cast.fault(CHECK, self.id, cause, &detail));
+        } else {
+            cast.journal.skip(CHECK, cause, "its updates were delayed often enough to explain it");
         }
     }
 
-    pub(super) fn watch_progress(&mut self, id: PeerId) {
-        let now = self.now();
-        let Some(life) = &self.members[id].life else { return };
-        let standing = match &life.standing {
-            Standing::Unready(reason) if self.is_owed_play(id) => Some(reason.clone()),
-            _ => None,
-        };
-        let is_ready = life.is_ready();
-        let Some(conduct) = self.conduct_mut(id) else { return };
-        conduct.is_sent_away &= !is_ready;
-        conduct.outside_since_us = standing.as_ref().and(conduct.outside_since_us.or(Some(now)));
-        if let Some((reason, since_us)) = standing.zip(conduct.outside_since_us) {
-            self.watch_joining(id, since_us, &reason);
-        } else if is_ready && self.is_owed_play(id) {
-            self.watch_waits(id);
+    pub(super) fn watch(&mut self, cast: &mut Cast) {
+        let (id, now) = (self.id, cast.now());
+        self.report_thrown_out(cast, now.saturating_sub(SERVERS_WORD_US));
+        let Some(life) = &cast.members[id].life else { return };
+        let is_owed = is_owed_play(cast, id);
+        let is_outside = is_owed && matches!(life.standing, Standing::Unready(_));
+        self.owed_since_us = is_owed.then(|| self.owed_since_us.unwrap_or(now));
+        self.outside_since_us = is_outside.then(|| self.outside_since_us.unwrap_or(now));
+        for owed in Owed::ALL {
+            if let Some(since_us) = self.open_since(cast, owed)
+                && self.is_overdue(cast, owed, since_us)
+            {
+                self.reported.insert(owed, since_us);
+                cast.report(cast.fault(
+                    CHECK,
+                    id,
+                    owed.cause(),
+                    &self.detail(cast, owed, since_us),
+                ));
+            }
+        }
+        let is_out_of_contact = self.waiting_since(cast, Owed::Contact).is_some()
+            && self.open_since(cast, Owed::Contact).is_none();
+        let gave_up_on_entry = is_outside && self.open_since(cast, Owed::Entry).is_none();
+        if let Some(life) = &mut cast.members[id].life {
+            (life.is_out_of_contact, life.is_locked_out) = (is_out_of_contact, gave_up_on_entry);
         }
     }
 
-    fn watch_joining(&mut self, id: PeerId, since_us: u64, reason: &str) {
-        let waited_us = self.now() - since_us;
-        if self.is_overdue(id, since_us, JOIN_US) {
-            let detail = format!("is not ready after {}: {reason}", spoken(waited_us));
-            self.report(self.fault(CHECK, id, "an honest player does not get in", &detail));
-        }
+    /// Whether each wait that was open when the steps ended is over, or has been found too long.
+    pub(super) fn settle(&mut self, cast: &mut Cast, end: End) -> bool {
+        self.watch(cast);
+        !cast.run.scenario.checks.is_on(CHECK)
+            || cast.metrics.is_cut(self.id)
+            || self.open_at(cast, end).next().is_none()
     }
 
-    fn watch_waits(&mut self, id: PeerId) {
-        for (kind, patience_us, cause) in WAITS {
-            let Some(since_us) = self.metrics.oldest_wait(id, kind) else { continue };
-            if self.is_overdue(id, since_us, patience_us) {
-                let detail = format!("has waited {}", spoken(self.now() - since_us));
-                self.report(self.fault(CHECK, id, cause, &detail));
+    pub(super) fn give_up(&mut self, cast: &mut Cast, end: End) {
+        self.report_thrown_out(cast, u64::MAX);
+        for (owed, since_us) in Vec::from_iter(self.open_at(cast, end)) {
+            if cast.metrics.is_cut(self.id) {
+                let name = cast.members[self.id].name();
+                let what = format!("whether {}", owed.cause());
+                cast.journal.skip(CHECK, &what, &format!("{name}'s link was still cut at the end"));
+            } else {
+                let cause = format!("{}, and the run could wait no longer", owed.cause());
+                let detail = self.detail(cast, owed, since_us);
+                cast.report_unjudged(cast.fault(CHECK, self.id, &cause, &detail));
             }
         }
     }
 
-    /// Says so once for each wait.
-    fn is_overdue(&mut self, id: PeerId, since_us: u64, patience_us: u64) -> bool {
-        let (now, told) = (self.now(), self.dossier(id).and_then(|it| it.conduct.overdue_us));
-        let due_us = since_us.saturating_add(patience_us);
-        if now < due_us || told == Some(since_us) {
-            return false;
+    fn open_at(&self, cast: &Cast, end: End) -> impl Iterator<Item = (Owed, u64)> {
+        let open = Owed::ALL.into_iter().filter_map(|it| Some((it, self.open_since(cast, it)?)));
+        open.filter(move |&(owed, since_us)| owed == Owed::Entry || since_us <= end.landed_us)
+    }
+
+    /// When the oldest wait of a kind began, unless that has been reported.
+    fn open_since(&self, cast: &Cast, owed: Owed) -> Option<u64> {
+        self.waiting_since(cast, owed).filter(|us| self.reported.get(&owed) != Some(us))
+    }
+
+    fn waiting_since(&self, cast: &Cast, owed: Owed) -> Option<u64> {
+        let is_ready = cast.members[self.id].life.as_ref()?.is_ready();
+        let since_us = match owed {
+            Owed::Entry => self.outside_since_us,
+            _ if !is_ready => None,
+            Owed::Contact => {
+                let broken_us = self.contact.broken_since_us(cast.run.game.server_answers());
+                broken_us.or_else(|| self.gave_up_us(cast))
+            }
+            Owed::Answer => cast.metrics.oldest_wait(self.id, WaitKind::Request),
+            Owed::Arrival => cast.metrics.oldest_wait(self.id, WaitKind::Travel),
+        };
+        Some(since_us?.max(self.owed_since_us?))
+    }
+
+    /// When a client fell silent, if an outage was why. With a probe, it would say that it is out.
+    fn gave_up_us(&self, cast: &Cast) -> Option<u64> {
+        cast.run.scenario.game.as_ref().filter(|program| !program.has_probe)?;
+        self.contact.last_sent_us().filter(|&us| {
+            let from_us = us.saturating_sub(Owed::Contact.timeout_us());
+            cast.metrics.stall_time(&[self.id], from_us, us + SECOND, cast.now()).had_outage
+        })
+    }
+
+    fn is_overdue(&self, cast: &Cast, owed: Owed, since_us: u64) -> bool {
+        let (now, due_us) = (cast.now(), since_us.saturating_add(owed.timeout_us()));
+        now >= due_us && {
+            let stalls = cast.metrics.stall_time(&[self.id], since_us, now, now);
+            // Both the question and the answer may have to be sent again.
+            now >= due_us + stalls.total_us + 2 * (stalls.resend_us + ROUND_TRIPS * stalls.lag_us)
         }
-        let held_us = self.metrics.hindrance(id, id, since_us, now, now).total_us;
-        let is_overdue = now >= due_us + BACKOFF * (held_us + 2 * self.metrics.lag_us(id));
-        if let Some(conduct) = self.conduct_mut(id).filter(|_| is_overdue) {
-            conduct.overdue_us = Some(since_us);
+    }
+
+    fn detail(&self, cast: &Cast, owed: Owed, since_us: u64) -> String {
+        let waited = spoken(cast.now() - since_us);
+        match (owed, cast.members[self.id].life.as_ref().map(|life| &life.standing)) {
+            (Owed::Entry, Some(Standing::Unready(why))) => {
+                format!("is not ready after {waited}: {why}")
+            }
+            (Owed::Contact, _) => format!("{} for {waited}", self.contact.trouble()),
+            _ => format!("has waited {waited}"),
         }
-        is_overdue
     }
+}
 
-    /// Whether a peer is an honest player who means to stay, with a server that does too.
-    fn is_owed_play(&self, id: PeerId) -> bool {
-        let (member, authority) = (&self.members[id], self.authority(id));
-        let is_honest = member.life.as_ref().is_some_and(|life| {
-            let Conduct { is_dishonest, is_sent_away, .. } = life.dossier.conduct;
-            !(is_dishonest || is_sent_away || life.leaving.is_some() || life.refusal_expected)
-        });
-        let server = self.members[authority].life.as_ref();
-        let serves = server.is_some_and(|life| life.been_ready && life.leaving.is_none());
-        is_honest && serves && member.peer.role.plays() && !member.peer.cheats && !self.is_closing
-    }
+/// Whether a peer is an honest player who means to stay, with a server that does too.
+fn is_owed_play(cast: &Cast, id: PeerId) -> bool {
+    let stays = |life: &&Life| life.leaving.is_none() && life.departure.is_none();
+    let [player, server] =
+        [id, cast.authority(id)].map(|it| cast.members[it].life.as_ref().filter(stays));
+    let is_honest = player.is_some_and(|life| !life.is_dishonest && !life.refusal_expected);
+    let peer = cast.members[id].peer;
+    is_honest
+        && server.is_some_and(Life::been_ready)
+        && peer.role.plays()
+        && !peer.cheats
+        && !cast.is_closing
+}
 
-    /// Whether, of late, something held a peer up for long at once or for much of the time.
-    fn had_outage(&self, id: PeerId, within_us: u64) -> bool {
-        let now = self.now();
-        let held = self.metrics.hindrance(id, id, now.saturating_sub(within_us), now, now);
-        held.longest_us >= OUTAGE_US || held.total_us * 2 > within_us
-    }
-
-    fn conduct_mut(&mut self, id: PeerId) -> Option<&mut Conduct> {
-        self.dossier_mut(id).map(|it| &mut it.conduct)
-    }
+/// Whether a player is on the way in, and this check will say if that takes too long.
+pub(super) fn awaits_entry(cast: &Cast, id: PeerId) -> bool {
+    let is_outside =
+        |life: &Life| matches!(life.standing, Standing::Unready(_)) && !life.is_locked_out;
+    cast.members[id].life.as_ref().is_some_and(is_outside)
+        && is_owed_play(cast, id)
+        && cast.run.scenario.checks.is_on(CHECK)
+        && !cast.metrics.is_cut(id)
 }

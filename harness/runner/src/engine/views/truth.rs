@@ -21,6 +21,8 @@ pub(super) struct Truth {
     pub(super) newest_us: u64,
     /// Each recent tick, with its time.
     ticks: VecDeque<(u64, u64)>,
+    /// When each recent view was taken.
+    views_us: VecDeque<u64>,
 }
 
 pub(super) struct Lifetime {
@@ -53,6 +55,8 @@ impl Truth {
         self.newest_us = now;
         self.ticks.extend(view.tick.map(|tick| (tick, now)));
         while self.ticks.pop_front_if(|(_, at_us)| *at_us < horizon).is_some() {}
+        self.views_us.push_back(now);
+        while self.views_us.pop_front_if(|at_us| *at_us < horizon).is_some() {}
         for id in &view.gone {
             self.entities.entry(*id).and_modify(|it| _ = it.went_us.get_or_insert(now));
         }
@@ -64,6 +68,11 @@ impl Truth {
             }
             changes.iter().for_each(|change| entity.set(change, now, horizon));
         }
+    }
+
+    /// When the first view was taken that is no older than a time.
+    pub(super) fn first_view_since(&self, since_us: u64) -> Option<u64> {
+        self.views_us.get(self.views_us.partition_point(|at_us| *at_us < since_us)).copied()
     }
 
     /// When a tick was, or its oldest if that is too long ago. None if it has not come yet.

@@ -6,9 +6,15 @@ use std::collections::BTreeMap;
 use botnight_probe::{Change, View, is_same_field};
 use serde_json::Value;
 
-use super::difference::{Difference, Wrong};
-use super::truth::{History, Lifetime, Moment, Truth};
+use super::difference::{Comparison, Wrong};
+use super::truth::{HISTORY_US, History, Lifetime, Moment, Truth};
+use super::{ClientView, SLACK_US, Terms, truth_of};
+use crate::engine::{Cast, PeerId};
+use crate::time::SECOND;
 use crate::{Audience, Fields, Referee, Sight};
+
+/// How far a view's tick may be behind, over and above its link's delay. An older one is no excuse.
+const BEHIND_US: u64 = SECOND;
 
 /// The entities that a peer holds.
 #[derive(Default)]
@@ -38,44 +44,75 @@ impl Table {
     }
 }
 
-/// The terms on which a table is compared.
-pub(super) struct Comparison<'a> {
-    pub(super) truth: &'a Truth,
-    pub(super) referee: &'a dyn Referee,
-    pub(super) own: Option<u64>,
-    /// The moment that the table shows.
-    pub(super) as_of_us: u64,
+/// A table and the truth, at the moment that the table shows.
+struct Refereed<'a> {
+    truth: &'a Truth,
+    referee: &'a dyn Referee,
+    own: Option<u64>,
+    as_of_us: u64,
     /// Fields have rates of their own, so a value that was true at any time since this is right.
-    pub(super) from_us: u64,
-    pub(super) tolerance: f64,
-    pub(super) ignore: &'a [String],
+    from_us: u64,
+    terms: Terms<'a>,
 }
 
-impl Comparison<'_> {
-    pub(super) fn differences(&self, Table(table): &Table) -> Vec<Difference> {
-        let mut found = Vec::new();
+/// None if the view is of no world that is there now, or of a moment that cannot be judged.
+pub(super) fn compare(
+    cast: &Cast,
+    id: PeerId,
+    view: &ClientView,
+    terms: Terms,
+) -> Option<Comparison> {
+    let server = cast.authority(id);
+    let (truth, referee) = (truth_of(cast, server)?, cast.referees[server].as_deref()?);
+    let is_in_this_world = match view.own {
+        Some((own, own_since_us)) => {
+            let is_there = truth.entities.get(&own).is_some_and(|it| it.went_us.is_none());
+            own_since_us >= truth.began_us && is_there
+        }
+        None => cast.members[id].is_responsive(),
+    };
+    let sent_us = view.at_us.saturating_sub(cast.metrics.lag_us(id));
+    let tick_us = view.tick.and_then(|tick| truth.time_of(tick));
+    // On the real clock a view may be read before the truth that it shows.
+    let as_of_us = match tick_us {
+        Some(at_us) => at_us.max(sent_us.saturating_sub(BEHIND_US)).min(truth.newest_us),
+        None if truth.newest_us >= sent_us => sent_us,
+        None => return None,
+    };
+    let from_us = as_of_us.saturating_sub(SLACK_US).max(terms.since_us);
+    let is_known = as_of_us >= terms.since_us && from_us + HISTORY_US > truth.newest_us;
+    (is_in_this_world && is_known).then(|| {
+        let (own, tick_us) = (view.own.map(|(own, _)| own), tick_us.filter(|&us| us == as_of_us));
+        let mut found = Comparison { at_us: view.at_us, tick_us, ..Comparison::default() };
+        Refereed { truth, referee, own, as_of_us, from_us, terms }.compare(&mut found, &view.table);
+        found
+    })
+}
+
+impl Refereed<'_> {
+    fn compare(&self, found: &mut Comparison, Table(table): &Table) {
+        found.entities = table.len() as u64;
         let recent = |it: &&Lifetime| it.went_us.is_none_or(|went_us| went_us > self.from_us);
         for (&id, row) in table {
             match self.truth.entities.get(&id).filter(recent) {
                 None if self.sight(row) == Sight::May => {}
-                None => self.note(&mut found, id, row, Wrong::Extra("that does not exist")),
+                None => self.note(found, id, row, Wrong::Extra("that does not exist")),
                 Some(it) if self.sight(&Moment(it, self.as_of_us)) == Sight::Never => {
-                    self.note(&mut found, id, row, Wrong::Extra("that is out of sight"));
+                    self.note(found, id, row, Wrong::Extra("that is out of sight"));
                 }
-                Some(it) => self.fields(&mut found, id, row, it),
+                Some(it) => self.fields(found, id, row, it),
             }
         }
         for (id, entity) in &self.truth.entities {
             let then = Moment(entity, self.as_of_us);
             let lasts = entity.came_us <= self.as_of_us && entity.went_us.is_none();
             if lasts && !table.contains_key(id) && self.sight(&then) == Sight::Must {
-                self.note(&mut found, *id, &then, Wrong::Missing);
+                self.note(found, *id, &then, Wrong::Missing);
             }
         }
-        found
     }
 
-    fn fields(&self, found: &mut Vec<Difference>, id: u64, row: &Row, entity: &Lifetime) {
+    fn fields(&self, found: &mut Comparison, id: u64, row: &Row, entity: &Lifetime) {
         let is_own = self.own == Some(id);
         let mut known = 0;
         for (name, history) in &entity.fields {
@@ -108,7 +145,7 @@ impl Comparison<'_> {
             return history.since(self.from_us).any(|truth| truth == seen);
         };
         let mut truths = history.since(self.from_us).filter_map(Value::as_f64);
-        truths.any(|truth| (number - truth).abs() <= self.tolerance)
+        truths.any(|truth| (number - truth).abs() <= self.terms.tolerance)
     }
 
     fn sight(&self, entity: &dyn Fields) -> Sight {
@@ -116,7 +153,9 @@ impl Comparison<'_> {
         viewer.map_or(Sight::Must, |it| self.referee.sight(&Moment(it, self.as_of_us), entity))
     }
 
-    fn note(&self, found: &mut Vec<Difference>, id: u64, entity: &dyn Fields, wrong: Wrong) {
-        found.extend(Difference::of(id, entity, wrong, self.ignore));
+    fn note(&self, found: &mut Comparison, id: u64, entity: &dyn Fields, wrong: Wrong) {
+        if let Some(difference) = found.differs(id, entity, wrong, self.terms.ignore) {
+            difference.follows_tick = self.referee.follows_tick(entity);
+        }
     }
 }

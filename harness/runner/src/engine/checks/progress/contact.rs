@@ -1,0 +1,91 @@
+//! Whether a client and its server still talk, judged by the datagrams on its link alone.
+//!
+//! Silence proves nothing, since a game may have nothing to say. Contact is broken when one side
+//! has kept trying in vain.
+
+use botnight_link::Direction;
+
+use crate::engine::Crossing;
+use crate::time::SECOND;
+
+/// Fewer datagrams than this, or over less time, may be an acknowledgement or a burst of losses.
+const TRIES: u64 = 3;
+const TRYING_US: u64 = SECOND;
+
+#[derive(Default)]
+pub(super) struct Contact {
+    /// When a datagram last reached the client.
+    heard_us: Option<u64>,
+    /// What either side has sent since then.
+    unanswered: Tries,
+    /// What the client has sent in vain, since a datagram of its last reached the server.
+    lost: Tries,
+    /// All that the client has sent.
+    sent: Tries,
+}
+
+#[derive(Default)]
+struct Tries {
+    count: u64,
+    first_us: u64,
+    last_us: u64,
+}
+
+impl Contact {
+    pub(super) fn add(&mut self, &Crossing { direction, entered_us, arrival, .. }: &Crossing) {
+        match (direction, arrival) {
+            (Direction::Down, Some(arrival)) => {
+                (self.heard_us, self.unanswered) = (Some(arrival.at_us), Tries::default());
+            }
+            _ if Some(entered_us) >= self.heard_us => self.unanswered.add(entered_us),
+            _ => {}
+        }
+        if direction == Direction::Up {
+            self.sent.add(entered_us);
+        }
+        match (direction, arrival) {
+            (Direction::Up, Some(_)) => self.lost = Tries::default(),
+            (Direction::Up, None) => self.lost.add(entered_us),
+            (Direction::Down, _) => {}
+        }
+    }
+
+    /// Whether the client has called, and has never had an answer.
+    pub(super) fn is_one_way(&self) -> bool {
+        self.heard_us.is_none() && self.unanswered.count > 0
+    }
+
+    /// `server_answers` is as in [`crate::Game::server_answers`].
+    pub(super) fn broken_since_us(&self, server_answers: bool) -> Option<u64> {
+        let is_unanswered =
+            if self.is_one_way() { server_answers } else { self.unanswered.are_many() };
+        let lost = self.lost.are_many().then_some(self.lost.first_us);
+        is_unanswered.then_some(self.unanswered.first_us).or(lost)
+    }
+
+    /// When the client last sent anything, if it has sent more than a greeting.
+    pub(super) fn last_sent_us(&self) -> Option<u64> {
+        self.sent.are_many().then_some(self.sent.last_us)
+    }
+
+    /// What is wrong, to follow the client's name.
+    pub(super) fn trouble(&self) -> &'static str {
+        match self.heard_us {
+            None => "has never had a datagram back, and has been calling",
+            Some(_) if self.unanswered.are_many() => "has had no datagram from it",
+            Some(_) if self.lost.are_many() => "has got no datagram through to it",
+            Some(_) => "stopped sending at an outage, and has been silent",
+        }
+    }
+}
+
+impl Tries {
+    fn add(&mut self, at_us: u64) {
+        self.first_us = if self.count == 0 { at_us } else { self.first_us };
+        (self.count, self.last_us) = (self.count + 1, at_us.max(self.last_us));
+    }
+
+    fn are_many(&self) -> bool {
+        self.count >= TRIES && self.last_us >= self.first_us + TRYING_US
+    }
+}

@@ -1,0 +1,182 @@
+use super::*;
+
+#[test]
+fn a_lasting_difference_is_told_once_with_its_entity_field_and_values() {
+    let [finding] = &play(TEN_SECONDS, |now| views(now, json!(9))).findings[..] else { panic!() };
+    assert_eq!((finding.check.as_str(), finding.peer.as_deref()), ("converges", Some("ana")));
+    assert_eq!((finding.entity, finding.field.as_deref()), (Some(7), Some("hp")));
+    assert!(finding.message.contains("as 9, and the truth is 10"), "{}", finding.message);
+}
+
+#[test]
+fn a_difference_is_forgiven_if_it_is_brief_or_the_link_is_down() {
+    let wrong_until = |until_us| move |now| views(now, json!(if now < until_us { 9 } else { 10 }));
+    assert_eq!(causes(TEN_SECONDS, wrong_until(2 * SECOND)), NONE);
+    assert_eq!(causes(TEN_SECONDS, wrong_until(6 * SECOND)).len(), 1);
+    let cut = |now| [datagram(now, now > 5 * SECOND)].into_iter();
+    let script = |now| cut(now).chain(wrong_until(6 * SECOND)(now)).collect();
+    assert_eq!(causes(TEN_SECONDS, script), NONE);
+}
+
+#[test]
+fn a_difference_that_begins_as_the_steps_end_is_still_found() {
+    let script = |now| views(now, json!(if now < 9900 * MILLISECOND { 10 } else { 9 }));
+    assert_eq!(causes(TEN_SECONDS, script), ["converges: a view has the wrong `hp` for a wolf"]);
+}
+
+#[test]
+fn settings_relax_only_what_they_name() {
+    let verdicts = |setting: &str| {
+        let findings =
+            play(&format!("{TEN_SECONDS}{setting}"), |now| views(now, json!(9))).findings;
+        findings.iter().map(|it| it.verdict).collect::<Vec<_>>()
+    };
+    for quiet in [" = false", ".tolerance = 1", ".ignore = ['hp']", ".ignore = ['wolf.*']"] {
+        assert_eq!(verdicts(&format!("checks.converges{quiet}")), [], "{quiet}");
+    }
+    for loud in ["converges.tolerance = 0.5", "converges.ignore = ['boar.hp']", "wire = false"] {
+        assert_eq!(verdicts(&format!("checks.{loud}")), [Verdict::Fail], "{loud}");
+    }
+    assert_eq!(verdicts("expect_fail = 'converges'"), [Verdict::Pass]);
+}
+
+#[test]
+fn converge_waits_for_agreement_and_never_passes_without_views() {
+    let step = |keys| format!("checks.converges = false\nsteps = [{{ converge = true, {keys} }}]");
+    let script = |now| views(now, json!(if now < 3 * SECOND { 9 } else { 10 }));
+    assert_eq!(causes(&step("within = '4s'"), script), NONE);
+    assert_eq!(causes(&step("within = '2s', tolerance = 1"), script), NONE);
+    let failed = causes(&step("within = '2s'"), script);
+    assert_eq!(failed, ["step: converge: a view has the wrong `hp` for a wolf"]);
+    assert_eq!(play(&step("within = '2s'"), |_| Vec::new()).verdict, Verdict::Unknown);
+}
+
+#[test]
+fn the_truth_of_what_a_client_owns_is_that_clients() {
+    let script = |host: Value| {
+        move |now| {
+            vec![
+                holds(HOST, now, host.clone()),
+                holds(ANA, now, json!({ "authority": true, "aim": 1 })),
+            ]
+        }
+    };
+    assert_eq!(causes(TEN_SECONDS, script(json!({ "aim": 1 }))), NONE);
+    let [finding] = &play(TEN_SECONDS, script(json!({ "aim": 2 }))).findings[..] else { panic!() };
+    assert!(finding.message.contains("host has `aim` of entity #7 as 2, and the truth is 1"));
+    assert_eq!(causes(TEN_SECONDS, script(json!({}))), ["converges: a view lacks an entity"]);
+}
+
+#[test]
+fn only_those_whom_an_entity_is_sent_to_must_have_it() {
+    let sent_to = |viewers: Value| {
+        causes(TEN_SECONDS, |now| {
+            vec![holds(HOST, now, json!({ "seen_by": viewers })), holds(ANA, now, json!({}))]
+        })
+    };
+    assert_eq!(sent_to(json!([5])), NONE);
+    assert_eq!(sent_to(json!([2, 5])).len(), 1);
+}
+
+#[test]
+fn a_value_that_jitters_may_be_off_but_not_stuck_or_far_away() {
+    let jitter = |now: u64| xxhash_rust::xxh3::xxh3_64(&now.to_le_bytes()) % 100;
+    let with = |height: &dyn Fn(u64) -> u64| {
+        let at = |y| json!({ "position": { "x": 1, "y": y } });
+        causes(A_MINUTE, |now| {
+            vec![holds(HOST, now, at(50 + jitter(now))), holds(ANA, now, at(height(now)))]
+        })
+        .len()
+    };
+    assert_eq!(with(&|now| 50 + jitter(now + 1)), 0);
+    assert_eq!(with(&|_| 0), 1);
+    assert_eq!(with(&|now| 500 + jitter(now)), 1);
+}
+
+/// Ana's wolf is wrong between two times.
+fn wrong_during(seconds: std::ops::Range<u64>, now: u64) -> Vec<(PeerId, Input)> {
+    views(now, json!(if seconds.contains(&(now / SECOND)) { 9 } else { 10 }))
+}
+
+/// Ten datagrams to ana in each tenth of a second, of which one in `one_in` is lost.
+fn lossy(now: u64, one_in: u64) -> impl Iterator<Item = (PeerId, Input)> {
+    let count = now / (10 * MILLISECOND);
+    (0..10).map(move |at| datagram(now + at, !(count + at).is_multiple_of(one_in)))
+}
+
+#[test]
+fn a_difference_that_stays_fails_however_lossy_the_link_and_however_late_it_begins() {
+    for (one_in, from) in [(100, 3), (10, 3), (3, 3), (100, 10), (10, 10), (3, 10)] {
+        let script = |now| lossy(now, one_in).chain(wrong_during(from..u64::MAX, now)).collect();
+        let found = causes(TEN_SECONDS, script);
+        assert_eq!(found, ["converges: a view has the wrong `hp` for a wolf"], "{one_in}, {from}");
+    }
+}
+
+#[test]
+fn resends_are_waited_for_only_as_long_as_the_links_losses_call_for() {
+    let played = |one_in| {
+        play(A_MINUTE, |now| lossy(now, one_in).chain(wrong_during(20..24, now)).collect())
+    };
+    assert_eq!(played(100).verdict, Verdict::Fail);
+    let excused = played(10);
+    assert_eq!(excused.verdict, Verdict::Pass);
+    assert!(excused.skipped("converges")[0].contains("in time for a resend"));
+}
+
+#[test]
+fn a_difference_behind_a_link_that_stays_cut_is_unknown() {
+    let text = "steps = [{ wait = '2s' }, { link = 'ana', set = 'cut' }, { wait = '5s' }]";
+    assert_eq!(causes(text, |now| wrong_during(0..0, now)), NONE);
+    let played = play(text, |now| wrong_during(3..u64::MAX, now));
+    assert_eq!(played.verdict, Verdict::Unknown);
+    assert!(played.findings[0].message.ends_with("the truth is 10, and a link is still cut"));
+}
+
+#[test]
+fn an_overdue_difference_that_leaves_with_its_peer_is_unknown() {
+    let script = |now| lossy(now, 5).chain(wrong_during(5..u64::MAX, now)).collect();
+    let played =
+        |wait| play(&format!("steps = [{{ wait = '{wait}' }}, {{ kill = 'ana' }}]"), script);
+    assert_eq!(played("9s").verdict, Verdict::Unknown);
+    let brief = played("6s");
+    assert_eq!(brief.verdict, Verdict::Pass);
+    assert!(brief.skipped("converges")[0].ends_with("only briefly before it exited"));
+}
+
+#[test]
+fn a_ready_peer_that_sends_no_views_makes_the_run_unknown() {
+    for (silent, until_s) in [(ANA, 0), (ANA, 2), (ANA, 10), (HOST, 2), (HOST, 10)] {
+        let played = play(TEN_SECONDS, |now| {
+            let is_heard = |it: &(PeerId, Input)| it.0 != silent || now < until_s * SECOND;
+            views(now, json!(10)).into_iter().filter(is_heard).collect()
+        });
+        let [finding] = &played.findings[..] else { panic!("{:?}", played.findings) };
+        assert_eq!((played.verdict, &*finding.cause), (Verdict::Unknown, "a peer sends no views"));
+        assert_eq!(played.checks["converges"].status, CheckStatus::Unexercised);
+    }
+}
+
+#[test]
+fn converge_takes_no_view_from_before_the_step() {
+    let text = "checks.converges = false\nsteps = [{ wait = '1900ms' }, { converge = true }]";
+    let once_a_second = |now| if now % SECOND == 0 { wrong_during(2..99, now) } else { Vec::new() };
+    let failed = causes(text, once_a_second);
+    assert_eq!(failed, ["step: converge: a view has the wrong `hp` for a wolf"]);
+}
+
+#[test]
+fn a_filtered_entity_is_compared_while_it_is_being_sent() {
+    let played = |kind: &str, receiving: bool| {
+        play("steps = [{ converge = true }]", |now| {
+            let truth = json!({ "kind": kind, "seen_by": "filtered", "x": 0 });
+            let copy = json!({ "kind": kind, "receiving": receiving, "x": 500 });
+            vec![holds(HOST, now, truth), holds(ANA, now, copy)]
+        })
+    };
+    assert_eq!(played("crate", true).verdict, Verdict::Fail);
+    assert_eq!(played("player", false).verdict, Verdict::Unknown);
+    let hidden = played("crate", false);
+    assert_eq!(hidden.verdict, Verdict::Pass);
+    assert!(hidden.skipped("converges")[0].starts_with("a crate: a filter decides"));
+}
