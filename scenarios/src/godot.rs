@@ -34,6 +34,7 @@ impl GodotProject {
         use ArgKind::{Any, Count, Duration, Number, Text, Texts};
         let text = |name| Arg::required(name, Text);
         let (held, args) = (|| Arg::optional("for", Duration), || Arg::optional("args", Any));
+        let within = || Arg::optional("within", Duration);
         vec![
             Action::new(
                 "press",
@@ -62,10 +63,21 @@ impl GodotProject {
                 "calls a node's RPC on every peer, or on the one whose id is `to`",
                 [text("node"), text("method"), args(), Arg::optional("to", Count)],
             ),
+            Action::new("wait_for", "waits until a node is there", [text("node"), within()]),
             Action::new(
-                "wait_for",
-                "waits until a node is there",
-                [text("node"), Arg::optional("within", Duration)],
+                "find_players",
+                "waits until every client has a player on this peer",
+                [within()],
+            ),
+            Action::new(
+                "move_player",
+                "presses one input after another until this client's player has moved",
+                [Arg::optional("actions", Texts), within()],
+            ),
+            Action::new(
+                "watch_players",
+                "waits until the other clients' players have moved on this peer",
+                [within()],
             ),
         ]
     }

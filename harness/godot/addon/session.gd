@@ -50,7 +50,7 @@ func _init(tree: SceneTree) -> void:
 	_clock = BnClock.new(_setup.epoch_us, _setup.fps)
 	_network = BnNetwork.new(tree, _setup, _wire)
 	_nodes = BnNodes.new(tree.root, _setup, _network)
-	_actions = BnActions.new(_setup.actions, _nodes, _bot, _errors)
+	_actions = BnActions.new(_setup.actions, _nodes, _network, _bot, _errors)
 	_state = BnState.new(_setup, _nodes, _network)
 	_standing = BnStanding.new(_setup, _network, _state, _actions, _wire)
 	_updates = BnUpdates.new(_setup.updates, _nodes, _network)

@@ -7,8 +7,10 @@ const BnBot := preload("bot.gd")
 const BnControls := preload("controls.gd")
 const BnErrors := preload("../errors.gd")
 const BnJob := preload("job.gd")
+const BnNetwork := preload("../net/network.gd")
 const BnNodeActions := preload("node_actions.gd")
 const BnNodes := preload("../read/nodes.gd")
+const BnPlayers := preload("players.gd")
 
 ## A start action may have a splash screen to wait out.
 const START_PATIENCE_S: float = 10.0
@@ -20,15 +22,19 @@ var _bot: BnBot
 var _errors: BnErrors
 var _controls := BnControls.new()
 var _node_actions: BnNodeActions
+var _players: BnPlayers
 var _jobs: Dictionary[int, BnJob] = {}
 var _built_in: Array
 
 
-func _init(built_in: Array, nodes: BnNodes, bot: BnBot, errors: BnErrors) -> void:
+func _init(
+	built_in: Array, nodes: BnNodes, network: BnNetwork, bot: BnBot, errors: BnErrors
+) -> void:
 	_nodes = nodes
 	_bot = bot
 	_errors = errors
 	_node_actions = BnNodeActions.new(nodes)
+	_players = BnPlayers.new(nodes, network, _controls)
 	_built_in = built_in
 
 
@@ -88,8 +94,9 @@ func _perform(job: BnJob, action: String, args: Dictionary, is_the_bots: bool) -
 	else:
 		trouble = _check(action, filled)
 		if trouble.is_empty():
-			var doer: Object = _controls if _controls.has_method("do_" + action) else _node_actions
-			trouble = await doer.call("do_" + action, job, filled)
+			for doer: Object in [_controls, _node_actions, _players]:
+				if doer.has_method("do_" + action):
+					trouble = await doer.call("do_" + action, job, filled)
 	return trouble if trouble else _errors.blamed
 
 

@@ -29,6 +29,11 @@ static func input_actions() -> Array[String]:
 	return own
 
 
+## Those that do not say that they end the game.
+static func play_actions() -> Array[String]:
+	return input_actions().filter(_is_play)
+
+
 func do_press(job: BnJob, args: Dictionary) -> String:
 	if not InputMap.has_action(args.action):
 		return _unknown(args.action)
@@ -48,7 +53,7 @@ func do_key(job: BnJob, args: Dictionary) -> String:
 
 func do_monkey(job: BnJob, args: Dictionary) -> String:
 	var actions: Array = args.get("actions", [])
-	actions = actions if actions else input_actions().filter(_is_play)
+	actions = actions if actions else play_actions()
 	if actions.is_empty():
 		return "the input map has nothing to play with: give `actions`"
 	for action: String in actions:

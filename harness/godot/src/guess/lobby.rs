@@ -1,9 +1,12 @@
 //! Guessing how a game gets to host, to join, and from there to playing.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::menu::{Button, Screen};
 use super::project::Project;
 use super::scene::{Node, has_word};
-use super::script::names;
 use crate::sections::quoted;
 
 /// One of the two things that a lobby is for.
@@ -30,7 +33,7 @@ pub(super) const JOIN: Deed = Deed {
 const FILLINGS: [(&[&str], &str); 4] = [
     (&["password", "passcode", "pass"], "{password}"),
     (&["port"], "{port}"),
-    (&["ip", "address", "addr", "hostname"], "{address}"),
+    (&["ip", "address", "addr", "host", "hostname"], "{address}"),
     (&["name", "nick", "nickname", "username"], "{name}"),
 ];
 
@@ -67,9 +70,9 @@ impl Deed {
         let by_words =
             |button: &Button| button.node.says(self.words) && !button.does.contains("create_");
         let by_both = |button: &Button| by_code(button) && button.node.says(self.words);
-        (menu(screens, by_both).or_else(|| menu(screens, by_code)))
+        (self.menu(screens, by_both).or_else(|| self.menu(screens, by_code)))
             .or_else(|| flag.filter(|_| is_unasked).map(|flag| Start::Flag(flag)))
-            .or_else(|| menu(screens, by_words))
+            .or_else(|| self.menu(screens, by_words))
             .or_else(|| is_unasked.then_some(Start::Itself))
             .or_else(|| self.call(project))
             .unwrap_or(Start::Unknown)
@@ -84,17 +87,25 @@ impl Deed {
             Some(Start::Call { node, method: method.clone(), args: args.collect::<Option<_>>()? })
         })
     }
-}
 
-fn menu(screens: &[Screen], is_it: impl Fn(&Button) -> bool) -> Option<Start> {
-    screens.iter().find_map(|screen| {
-        let mut way = screen.clicks(screen.buttons.iter().find(|it| is_it(it))?);
-        let is_field = |it: &&Node| it.class == "LineEdit" && !has_word(&it.path, &["chat"]);
+    /// The way to the nearest such button, or to one for the local network if there is one: the
+    /// others are likely to call an online service.
+    fn menu(&self, screens: &[Screen], is_it: impl Fn(&Button) -> bool) -> Option<Start> {
+        let buttons = screens.iter().flat_map(|it| it.buttons.iter().map(move |to| (it, to)));
+        let (screen, button) = buttons
+            .filter(|(_, button)| is_it(button))
+            .min_by_key(|(_, it)| !has_word(&it.node.path, &["lan", "direct", "local"]))?;
+        let mut way = screen.clicks(button, self.words);
+        let is_field = |it: &&Node| {
+            it.class == "LineEdit"
+                && !has_word(&it.path, &["chat"])
+                && screen.is_shown_with(it, button.node)
+        };
         let fields = screen.scene.nodes.iter().filter(is_field);
         let fields =
             fields.filter_map(|it| Some((screen.path(it), filling(|words| it.says(words))?)));
         Some(Start::Menu { button: way.pop()?, way, fields: fields.collect() })
-    })
+    }
 }
 
 fn filling(is_it: impl Fn(&[&str]) -> bool) -> Option<&'static str> {
@@ -119,15 +130,27 @@ pub(super) fn waiting_room(
     })
 }
 
-/// Whether the server is made for a single client.
+/// Whether the game has room for a single client: its server is made so, or a limit says so.
 pub(super) fn is_for_two(project: &Project) -> bool {
-    project.scripts.values().any(|script| {
-        let call = script.text.split_once("create_server(").and_then(|it| it.1.split(')').next());
-        let Some(seats) = call.and_then(|it| it.split(',').nth(1)).map(str::trim) else {
-            return false;
-        };
-        let value =
-            script.declaration(seats).and_then(|it| it.split_once('=')).map_or(seats, |it| it.1);
-        names(value).next().is_some_and(|it| it.1 == "1")
-    })
+    static SEATS: LazyLock<Regex> = LazyLock::new(|| {
+        let seats =
+            r"create_server\((?:[^(),]|\([^()]*\))*,\s*(?:\w+\.)?(\w+)\s*(?:-\s*(\d+))?\s*[,)]";
+        Regex::new(seats).expect("it is valid")
+    });
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        let number = r"(?m)^(?:@\w+ )?(?:const|var) (\w+)[\w: ]*=\s*(\d+)\s*(?:#.*)?$";
+        Regex::new(number).expect("it is valid")
+    });
+    let texts = || project.scripts.values().map(|it| it.text.as_str());
+    let numbers = texts().flat_map(|it| NUMBER.captures_iter(it)).map(|it| it.extract().1);
+    let numbers = Vec::from_iter(numbers);
+    let has_one_seat = texts().flat_map(|it| SEATS.captures_iter(it)).any(|call| {
+        let seats = numbers.iter().find(|[name, _]| *name == &call[1]).map_or(&call[1], |it| it[1]);
+        let less = call.get(2).map_or("0", |it| it.as_str());
+        matches!((seats, less), ("1", "0") | ("2", "1"))
+    });
+    let is_limit_of_two = |[name, value]: &[&str; 2]| {
+        *value == "2" && has_word(name, &["max", "limit"]) && has_word(name, &["player", "players"])
+    };
+    has_one_seat || numbers.iter().any(is_limit_of_two)
 }

@@ -9,6 +9,8 @@ use crate::sections::quoted;
 
 const PRESSES: [&str; 4] = ["pressed", "button_up", "button_down", "toggled"];
 const MOST_SCREENS: usize = 30;
+/// How many hidden panels may be opened, one from another, on the way to a button.
+const MOST_PANELS: usize = 4;
 
 /// A scene that a player can get to.
 pub(super) struct Screen<'a> {
@@ -38,7 +40,7 @@ impl<'a> Screen<'a> {
             let buttons = scene.nodes.iter().filter(|it| it.is_button());
             let buttons = buttons.map(|node| Button { node, does: effects(project, scene, node) });
             let screen = Self { scene, way, buttons: buttons.collect(), prefix };
-            let clicked = screen.buttons.iter().map(|it| (it.does.clone(), screen.clicks(it)));
+            let clicked = screen.buttons.iter().map(|it| (it.does.clone(), screen.clicks(it, &[])));
             // What no button leads to may come by itself, as after a splash screen.
             let scripts =
                 scene.nodes.iter().filter_map(|it| project.scripts.get(it.script.as_ref()?));
@@ -63,31 +65,47 @@ impl<'a> Screen<'a> {
         format!("{}{}", self.prefix, node.path)
     }
 
-    /// The buttons to click from launch, ending with this one.
-    pub(super) fn clicks(&self, button: &Button) -> Vec<String> {
-        let opener = self.opener(button.node).map(|it| self.path(it));
-        self.way.iter().cloned().chain(opener).chain([self.path(button.node)]).collect()
+    /// The buttons to click from launch, ending with this one. Where there is a choice, it takes a
+    /// button that has one of `words`.
+    pub(super) fn clicks(&self, button: &Button, words: &[&str]) -> Vec<String> {
+        let mut chain = vec![button.node];
+        while let Some(opener) = self.opener(&chain, words).filter(|_| chain.len() <= MOST_PANELS) {
+            chain.push(opener);
+        }
+        self.way.iter().cloned().chain(chain.iter().rev().map(|it| self.path(it))).collect()
     }
 
-    /// The button that shows the hidden panel that a node is in.
-    fn opener(&self, node: &Node) -> Option<&Node> {
-        let panel = self.hidden_panel(node)?;
-        let shows = |button: &&Button| {
-            self.hidden_panel(button.node).is_none()
+    /// Whether a node is in no hidden panel but those that `other` is in too.
+    pub(super) fn is_shown_with(&self, node: &Node, other: &Node) -> bool {
+        self.hidden_panel(node).is_none_or(|panel| is_within(other, panel))
+    }
+
+    /// The button that shows the hidden panel that the last of `chain` is in.
+    fn opener(&self, chain: &[&Node], words: &[&str]) -> Option<&Node> {
+        let panel = self.hidden_panel(chain.last()?)?;
+        let passed = Vec::from_iter(chain.iter().filter_map(|it| self.hidden_panel(it)));
+        let opens = |button: &&Button| {
+            !passed.iter().any(|panel| is_within(button.node, panel))
                 && names(&button.does).any(|it| is_same_name(it.1, panel.name()))
-                && ["show", "visible", "popup"].iter().any(|it| button.does.contains(it))
                 && !button.does.contains("create_")
+                && !button.node.says(&["back", "cancel", "close"])
         };
-        let openers = Vec::from_iter(self.buttons.iter().filter(shows).map(|it| it.node));
-        let namesake = openers.iter().find(|it| it.name().get(..4) == panel.name().get(..4));
-        namesake.or(openers.first()).copied()
+        let rank = |it: &&Button| {
+            let is_namesake = it.node.name().get(..4) == panel.name().get(..4);
+            let shows = ["show", "visible", "popup"].iter().any(|sign| it.does.contains(sign));
+            (!it.node.says(words), self.hidden_panel(it.node).is_some(), !is_namesake, !shows)
+        };
+        self.buttons.iter().filter(opens).min_by_key(rank).map(|it| it.node)
     }
 
+    /// The innermost hidden node above this one.
     fn hidden_panel(&self, node: &Node) -> Option<&Node> {
-        let is_above =
-            |it: &Node| node.path.strip_prefix(&it.path).is_some_and(|it| it.starts_with('/'));
-        self.scene.nodes.iter().find(|it| it.property("visible") == "false" && is_above(it))
+        self.scene.nodes.iter().rfind(|it| it.property("visible") == "false" && is_within(node, it))
     }
+}
+
+fn is_within(node: &Node, outer: &Node) -> bool {
+    node.path.strip_prefix(&outer.path).is_some_and(|it| it.starts_with('/'))
 }
 
 /// The code behind a button, whether the scene connects it or a script does.

@@ -36,9 +36,10 @@ impl FirstScenario {
         let mut text = include_str!("first.toml").to_owned();
         let parts = [
             ("START", [start("host", &host), start("client", &join)].join("\n")),
-            ("STATE", state(player.as_ref())),
+            ("STATE", state(player.as_deref())),
             ("PEERS", peers(&host, &join, clients)),
-            ("OPENING", opening(&screens, [&host, &join], player.as_ref(), clients)),
+            ("OPENING", opening(&screens, [&host, &join], clients)),
+            ("PROOF", proof(&project, clients)),
             ("PLAY", playing(&project)),
             ("PATH", quote(path)),
         ];
@@ -81,12 +82,11 @@ fn start(role: &str, start: &Start) -> String {
     format!("game.start.{role} = [\n{}]", String::from_iter(actions))
 }
 
-fn state(player: Option<&play::Player>) -> String {
-    let Some(play::Player { path, .. }) = player else {
-        return r#"# game.state.pos = "World/Players/{id}:position""#.into();
-    };
-    let (exists, position) = (quote(path), quote(&format!("{path}:position")));
-    format!("game.state.has_player = {{ exists = {exists} }}\ngame.state.pos = {position}")
+fn state(player: Option<&str>) -> String {
+    match player {
+        Some(path) => format!("game.state.pos = {}", quote(&format!("{path}:position"))),
+        None => r#"# game.state.pos = "World/Players/{id}:position""#.into(),
+    }
 }
 
 fn peers(host: &Start, join: &Start, clients: usize) -> String {
@@ -101,12 +101,7 @@ fn peers(host: &Start, join: &Start, clients: usize) -> String {
     )
 }
 
-fn opening(
-    screens: &[Screen],
-    starts: [&Start; 2],
-    player: Option<&play::Player>,
-    clients: usize,
-) -> String {
+fn opening(screens: &[Screen], starts: [&Start; 2], clients: usize) -> String {
     let taken = starts.into_iter().flat_map(|start| match start {
         Start::Menu { way, button, .. } => way.iter().chain([button]).collect(),
         _ => Vec::new(),
@@ -121,15 +116,28 @@ fn opening(
             steps.push(format!(r#"peer = {who}, do = "click", node = {}"#, quote(&button)));
         }
     }
-    steps.push(match player.filter(|it| it.is_spawned) {
-        Some(_) => r#"expect = "guest.all(|it| it.has_player)", within = "10s""#.into(),
-        None => r#"wait = "1s""#.into(),
-    });
     Vec::from_iter(steps.iter().map(|step| format!("  {{ {step} }},"))).join("\n")
 }
 
+/// The steps that a guest who is not in the game, or whose input reaches nobody, cannot pass.
+fn proof(project: &Project, clients: usize) -> String {
+    let watchers = if clients == 1 { r#""host""# } else { r#"["host", "guest"]"# };
+    let inputs = inputs(project);
+    format!(
+        r#"  {{ peer = ["host", "guest"], do = "find_players" }},
+  {{ together = [
+    {{ peer = "guest", do = "move_player", actions = [{inputs}] }},
+    {{ peer = {watchers}, do = "watch_players" }},
+  ] }},"#
+    )
+}
+
+fn inputs(project: &Project) -> String {
+    Vec::from_iter(play::inputs(project).into_iter().map(quote)).join(", ")
+}
+
 fn playing(project: &Project) -> String {
-    let inputs = Vec::from_iter(play::inputs(project).into_iter().map(quote)).join(", ");
+    let inputs = inputs(project);
     let play = if inputs.is_empty() {
         r#"wait = "5s""#.into()
     } else {

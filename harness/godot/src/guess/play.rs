@@ -29,14 +29,6 @@ const NOT_PLAY: [&str; 15] = [
 /// What a game that has no inputs of its own may be played with.
 const ARROWS: [&str; 5] = ["ui_left", "ui_right", "ui_up", "ui_down", "ui_accept"];
 
-/// Where a peer's own player is.
-#[derive(Debug, PartialEq)]
-pub(super) struct Player {
-    pub(super) path: String,
-    /// Whether a spawner is known to put it there.
-    pub(super) is_spawned: bool,
-}
-
 pub(super) fn inputs(project: &Project) -> Vec<&str> {
     let own = project.inputs.iter().map(String::as_str).filter(|it| !has_word(it, &NOT_PLAY));
     let is_read = |input: &&str| project.scripts.values().any(|it| it.text.contains(*input));
@@ -47,7 +39,8 @@ pub(super) fn has_synchronizers(project: &Project) -> bool {
     project.scenes.values().flat_map(|it| &it.nodes).any(|it| it.class == "MultiplayerSynchronizer")
 }
 
-pub(super) fn player(project: &Project) -> Option<Player> {
+/// The path of a peer's own player.
+pub(super) fn player(project: &Project) -> Option<String> {
     // As in `name = str(id)`, `name = "Player" + str(peer_id)` or `name = "Player%d" % id`.
     static NAMING: LazyLock<Regex> = LazyLock::new(|| {
         let naming = r#"\.name = (?:"([^"%]*)(?:%[ds])?" *[+%] *)?(?:str\()?[\w.]*(?:id|peer|data|sender|Id|ID)\b"#;
@@ -67,6 +60,5 @@ pub(super) fn player(project: &Project) -> Option<Player> {
         let within = parent.split_once('/').map_or("**".into(), |(_, rest)| format!("**/{rest}"));
         Some(if *path == project.main_scene { parent } else { within })
     });
-    let path = format!("{}/{name}", spawned.as_deref().unwrap_or("**"));
-    Some(Player { path, is_spawned: spawned.is_some() })
+    Some(format!("{}/{name}", spawned.as_deref().unwrap_or("**")))
 }

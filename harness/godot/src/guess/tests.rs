@@ -76,7 +76,7 @@ func _dial():
     ];
     let first = guess(AUTOLOAD, &files);
     let address = "set Lobby/Drawer/IPField text {address}";
-    assert_eq!(actions(&first, "host"), ["click Title/Online", address, "click Lobby/Eins"]);
+    assert_eq!(actions(&first, "host"), ["click Title/Online", "click Lobby/Eins"]);
     assert_eq!(
         actions(&first, "client"),
         ["click Title/Online", "click Lobby/More", address, "click Lobby/Drawer/Zwei"]
@@ -101,4 +101,48 @@ fn what_cannot_be_guessed_is_said_and_the_monkey_does_not_quit() {
     let first = guess("[input]\njump={\n\"events\": []\n}\nquit_game={\n}", &[]);
     assert_eq!(first.gaps.len(), 2);
     assert!(first.text.contains(r#"actions = ["jump"]"#), "{}", first.text);
+}
+
+#[test]
+fn a_menu_behind_another_is_reached_by_the_buttons_that_speak_of_hosting() {
+    let main = r#"
+[ext_resource type="Script" path="res://main.gd" id="1"]
+[node name="Main" type="Node"]
+script = ExtResource("1")
+[node name="Solo" type="Button" parent="."]
+[node name="Together" type="Button" parent="."]
+[node name="Sides" type="Panel" parent="."]
+visible = false
+[node name="Host" type="Button" parent="Sides"]
+[node name="Modes" type="Panel" parent="."]
+visible = false
+[node name="Duel" type="Button" parent="Modes"]
+"#;
+    let script = "
+func _ready():
+\t$Solo.pressed.connect(func(): open($Modes))
+\t$Together.pressed.connect(func(): open($Sides))
+\t$Sides/Host.pressed.connect(func(): open($Modes))
+\t$Modes/Duel.pressed.connect(func(): Net.serve(1))
+\t$Solo.pressed.connect(func(): Net.dial('', 1))
+";
+    let first = guess(AUTOLOAD, &[("main.tscn", main), ("main.gd", script), ("net.gd", NET)]);
+    assert_eq!(
+        actions(&first, "host"),
+        ["click Main/Together", "click Main/Sides/Host", "click Main/Modes/Duel"]
+    );
+}
+
+#[test]
+fn a_game_for_two_gets_one_guest() {
+    for (script, guests) in [
+        ("create_server(int(port.text), 1)", 1),
+        ("const SEATS: int = 2\ncreate_server(PORT, Net.SEATS - 1)", 1),
+        ("const MAX_PLAYERS = 2 # A duel.\ncreate_server(PORT)", 1),
+        ("const SEATS = 2\ncreate_server(PORT, SEATS)", 2),
+        ("const MAX_PLAYERS = 20\ncreate_server(1)", 2),
+    ] {
+        let first = guess("", &[("net.gd", script)]);
+        assert!(first.text.contains(&format!("count = {guests}")), "{script}");
+    }
 }
