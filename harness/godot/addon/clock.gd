@@ -6,8 +6,9 @@ extends RefCounted
 
 const DEFAULT_FPS: float = 60.0
 const SCHEDSTAT: String = "/proc/thread-self/schedstat"
-const FRAME: String = (
-	'{"at_us":%d,"wall_us":%d,"own_us":%d,' + '"cpu_us":%d,"harness_us":%d,"late_us":%d},'
+const FRAME: String = '{"at_us":%d,"wall_us":%d,"harness_us":%d,"late_us":%d},'
+const SCHEDULED_FRAME: String = (
+	'{"at_us":%d,"wall_us":%d,"harness_us":%d,"late_us":%d,' + '"own_us":%d,"cpu_us":%d},'
 )
 ## The kernel counts a running thread's CPU time in ticks of up to this. A shorter frame is taken
 ## to have been all CPU.
@@ -18,13 +19,13 @@ const BRIEF_US: int = 500
 ## Whether frames are kept. Those of loading and joining are not.
 var is_recording: bool = false
 
-## Linux only. Without it, `own_us` is `wall_us`.
-var _schedstat: FileAccess = FileAccess.open(SCHEDSTAT, FileAccess.READ)
+## Null where the kernel does not count. A frame then has no `own_us` and no `cpu_us`.
+var _schedstat: FileAccess
 var _offset_us: int
 var _fixed_fps: float
 var _period_us: int
 var _due_us: int = 0
-## The numbers of each frame, in the order of FRAME.
+## The numbers of each frame, in the order of SCHEDULED_FRAME.
 var _frames: Array = []
 
 ## In all the main thread's life, as last read: its time on a CPU, and ready to run without one.
@@ -39,10 +40,14 @@ var _late_us: int = 0
 
 
 ## With an `fps` of 0 the game's own limit holds, if it sets one.
-func _init(epoch_us: int, fps: float) -> void:
+func _init(epoch_us: int, fps: float, schedstat: String = SCHEDSTAT) -> void:
 	_offset_us = int(Time.get_unix_time_from_system() * 1e6) - epoch_us - Time.get_ticks_usec()
 	_fixed_fps = fps
 	_period_us = int(1e6 / (fps if fps > 0.0 else DEFAULT_FPS))
+	_schedstat = FileAccess.open(schedstat, FileAccess.READ)
+	# A kernel that has the file but keeps no counts writes zeros.
+	if _schedstat and _schedstat.get_line().get_slice(" ", 0).to_int() == 0:
+		_schedstat = null
 
 
 ## The time since the run began.
@@ -57,8 +62,10 @@ func end_frame() -> int:
 	var wall_us: int = _ended_us - _began_us - _aside_us
 	var own_us: int = clampi(wall_us - _newly_waited_us(), 0, wall_us)
 	if is_recording:
-		cpu_us = own_us if own_us < TICK_US else mini(_cpu_us - cpu_us, own_us)
-		_frames.append_array([_began_us, wall_us, own_us, cpu_us, _harness_us, _late_us])
+		_frames.append_array([_began_us, wall_us, _harness_us, _late_us])
+		if _schedstat:
+			cpu_us = own_us if own_us < TICK_US else mini(_cpu_us - cpu_us, own_us)
+			_frames.append_array([own_us, cpu_us])
 	return _ended_us
 
 
@@ -90,7 +97,8 @@ func aside(work: Callable) -> void:
 
 ## The `frames` of a batch of samples, as JSON.
 func take_frames() -> String:
-	var frames: String = FRAME.repeat(_frames.size() / FRAME.count("%")) % _frames
+	var form: String = SCHEDULED_FRAME if _schedstat else FRAME
+	var frames: String = form.repeat(_frames.size() / form.count("%")) % _frames
 	_frames.clear()
 	return "[%s]" % frames.trim_suffix(",")
 

@@ -4,16 +4,23 @@ extends RefCounted
 const BnActions := preload("act/actions.gd")
 const BnBot := preload("act/bot.gd")
 const BnClock := preload("clock.gd")
-const BnErrors := preload("errors.gd")
+const BnLeaks := preload("errors/leaks.gd")
+const BnLogger := preload("errors/logger.gd")
 const BnMainScene := preload("launch/main_scene.gd")
 const BnNetwork := preload("net/network.gd")
 const BnNodes := preload("read/nodes.gd")
 const BnOffers := preload("read/offers.gd")
+const BnReadiness := preload("launch/readiness.gd")
+const BnRemovals := preload("errors/removals.gd")
 const BnSetup := preload("launch/setup.gd")
-const BnStanding := preload("launch/standing.gd")
+const BnSkips := preload("skips.gd")
 const BnState := preload("read/state.gd")
+const BnTriage := preload("errors/triage.gd")
+const BnUnsyncedPlayers := preload("read/unsynced_players.gd")
 const BnUpdates := preload("read/updates.gd")
+const BnUserDir := preload("launch/user_dir.gd")
 const BnView := preload("read/view.gd")
+const BnVisibility := preload("read/visibility.gd")
 const BnWire := preload("wire.gd")
 
 const PROTOCOL: int = 1
@@ -23,7 +30,8 @@ const CHORES_EVERY_US: int = 60_000
 const SAMPLES_EVERY_US: int = 190_000
 
 var _tree: SceneTree
-var _errors := BnErrors.new()
+var _logger := BnLogger.new()
+var _skips := BnSkips.new()
 var _setup := BnSetup.new()
 var _wire := BnWire.new()
 var _bot := BnBot.new()
@@ -32,33 +40,53 @@ var _network: BnNetwork
 var _nodes: BnNodes
 var _actions: BnActions
 var _state: BnState
-var _standing: BnStanding
+var _readiness: BnReadiness
 var _updates: BnUpdates
+var _visibility: BnVisibility
 var _view: BnView
+var _unsynced_players: BnUnsyncedPlayers
+var _removals: BnRemovals
+var _triage: BnTriage
 
 var _iteration: int = -1
 var _chores_due_us: int = 0
 var _samples_due_us: int = 0
+## Why the game may not be started, or nothing.
+var _user_dir_error: String
 var _is_over: bool = false
+## Once it has, further errors would only bury the cause.
+var _has_given_up: bool = false
 
 
 ## Runs before the game's autoloads are loaded, so that their errors are heard.
 func _init(tree: SceneTree) -> void:
-	OS.add_logger(_errors)
+	_logger.install()
+	# The add-on is unpacked into the peer's own folder.
+	var script_path: String = ProjectSettings.globalize_path(get_script().resource_path)
+	_user_dir_error = BnUserDir.isolate(script_path.get_base_dir().get_base_dir())
+	if _user_dir_error:
+		BnUserDir.drop_autoloads()
 	seed(_setup.seed)
 	_tree = tree
 	_clock = BnClock.new(_setup.epoch_us, _setup.fps)
 	_network = BnNetwork.new(tree, _setup, _wire)
 	_nodes = BnNodes.new(tree.root, _setup, _network)
-	_actions = BnActions.new(_setup.actions, _nodes, _network, _bot, _errors)
+	_actions = BnActions.new(_setup.actions, _nodes, _network, _bot, _logger)
 	_state = BnState.new(_setup, _nodes, _network)
-	_standing = BnStanding.new(_setup, _network, _state, _actions, _wire)
+	_readiness = BnReadiness.new(_setup, _network, _state, _actions, _wire)
 	_updates = BnUpdates.new(_setup.updates, _nodes, _network)
-	_view = BnView.new(_setup.also, _nodes, _network, _bot)
+	_visibility = BnVisibility.new(tree.root, _network, _clock.aside)
+	_view = BnView.new(_setup.also, _nodes, _network, _visibility, _skips)
+	_unsynced_players = BnUnsyncedPlayers.new(_nodes, _network, _skips)
+	_removals = BnRemovals.new(tree, _network)
+	_triage = BnTriage.new(tree.root, _network, _removals, _skips)
+	_visibility.handed_over.connect(_triage.note_handover)
+	# Deferred, so that it follows the deferred calls of the packets' handlers.
+	tree.process_frame.connect(_after_poll, CONNECT_DEFERRED)
 	tree.node_added.connect(_on_node_added)
 	_network.failed.connect(_give_up)
-	_standing.failed.connect(_give_up)
-	_standing.refused.connect(_leave.bind(0))
+	_readiness.failed.connect(_give_up)
+	_readiness.refused.connect(_leave.bind(0))
 
 
 ## Runs when the autoloads are made, and nothing has yet entered the tree.
@@ -70,7 +98,13 @@ func begin() -> void:
 	var lent: Dictionary = {
 		"act": _actions.act, "peer_name": _setup.name, "options": _setup.options
 	}
-	var trouble: String = _bot.load_into(_tree.root, _setup.bot, lent)
+	_keep_errors_on()
+	var main_loop: String = ProjectSettings.get_setting("application/run/main_loop_type")
+	if main_loop != "SceneTree":
+		_skips.add("health", "the main loop %s" % main_loop, "the add-on runs in its place")
+	var trouble: String = _user_dir_error
+	if trouble.is_empty():
+		trouble = _bot.load_into(_tree.root, _setup.bot, lent)
 	var actions: Array[Dictionary] = _actions.describe()
 	(
 		_wire
@@ -88,11 +122,11 @@ func begin() -> void:
 		_network.await_turn()
 		trouble = BnMainScene.enter(_tree, _setup)
 	# An autoload that does not parse is left out, and the game would run on without it.
-	if trouble or _errors.has_parse_error:
+	if trouble or _logger.has_parse_error:
 		_report_errors()
 		_give_up(trouble if trouble else "a script of the game does not parse")
 	else:
-		_standing.start()
+		_readiness.start()
 
 
 ## Ends one frame, does the add-on's own work, sleeps, and begins the next. The first call in each
@@ -107,7 +141,8 @@ func between_frames() -> void:
 		_do_chores(now_us)
 	for message: Dictionary in _wire.receive():
 		_obey(message)
-	if _errors.has_news:
+	_keep_errors_on()
+	if _logger.has_errors or _triage.has_undecided():
 		_report_errors()
 	_clock.begin_frame()
 
@@ -118,29 +153,51 @@ func before_poll() -> void:
 	if _is_over:
 		return
 	_actions.step()
+	_readiness.before_poll()
 	if not _network.is_undisturbed():
 		_clock.aside(_network.watch)
+	_removals.before_poll()
 	_updates.polled_us = _clock.now_us()
 
 
 func end() -> void:
-	_report_errors()
-	OS.remove_logger(_errors)
+	_report(_triage.judge(_logger.take(), true) + BnLeaks.find(_skips))
+	_send_skips()
+	_logger.uninstall()
 	_network.close()
+
+
+func _after_poll() -> void:
+	_removals.after_poll()
+	_readiness.after_poll()
+
+
+## Native code can still turn error messages off, and so can an autoload's `_init`.
+func _keep_errors_on() -> void:
+	if BnLogger.unmute():
+		_skips.add("health", "part of a frame", "the game turned off Engine.print_error_messages")
 
 
 func _do_chores(now_us: int) -> void:
 	_chores_due_us = now_us + CHORES_EVERY_US
-	_standing.watch()
-	_clock.is_recording = _standing.has_been_ready
-	if _standing.is_ready and _network.is_online():
-		_wire.send_line(_view.read_some(now_us))
-	else:
-		_view.forget()
+	_readiness.watch()
+	_clock.is_recording = _readiness.has_been_ready
+	_read_view(now_us)
 	if now_us >= _samples_due_us or _updates.is_full():
 		_send_samples()
 	if _wire.is_closed():
 		_leave(0)
+
+
+func _read_view(now_us: int) -> void:
+	if not _readiness.is_ready:
+		_view.forget()
+	elif _setup.role == "client" and not _network.is_online():
+		_skips.add_once("converges", "a client's view", "it has called no server")
+	else:
+		_wire.send_line(_view.read_some(now_us))
+		if _setup.serves():
+			_unsynced_players.watch(_view.covers)
 
 
 func _obey(message: Dictionary) -> void:
@@ -154,7 +211,7 @@ func _obey(message: Dictionary) -> void:
 			_actions.cancel(id)
 		"state":
 			_send_samples()
-			_wire.send(_state.read(_standing.is_ready).merged({"type": "state", "id": id}))
+			_wire.send(_state.read(_readiness.is_ready).merged({"type": "state", "id": id}))
 		"offers":
 			var offers: Array[Dictionary] = BnOffers.new(_nodes, _network).list()
 			_wire.send({"type": "offers", "id": id, "offers": offers})
@@ -179,17 +236,28 @@ func _send_samples() -> void:
 	var frames: String = _clock.take_frames()
 	var updates: String = _updates.take(now_us)
 	_wire.send_line('{"type":"samples","frames":%s,"updates":%s}' % [frames, updates])
+	_send_skips()
+
+
+func _send_skips() -> void:
+	for message: Dictionary in _skips.take():
+		_wire.send(message)
 
 
 func _report_errors() -> void:
-	for error: String in _errors.take():
-		if not _is_over:
+	_report(_triage.judge(_logger.take(), false))
+
+
+func _report(errors: Array) -> void:
+	for error: String in errors:
+		if not _has_given_up:
 			_wire.send({"type": "error", "message": error})
 
 
 func _on_node_added(node: Node) -> void:
 	if node is MultiplayerSynchronizer:
 		_updates.follow(node)
+		_visibility.follow(node)
 		_view.follow(node)
 
 
@@ -197,6 +265,7 @@ func _give_up(why: String) -> void:
 	if not _is_over:
 		_wire.send({"type": "error", "message": why})
 	_leave(1)
+	_has_given_up = true
 
 
 func _leave(code: int) -> void:

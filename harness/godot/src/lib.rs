@@ -25,6 +25,9 @@ use serde_json::json;
 /// Each script's path within this crate, and its text.
 const ADDON: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/addon.rs"));
 
+/// The variable that says where `user://` is.
+const USER_DIR_VAR: &str = if cfg!(target_os = "macos") { "HOME" } else { "XDG_DATA_HOME" };
+
 /// Makes a project ready to be started. The error says what to do.
 pub fn prepare(project: &GodotProject, interrupt: &AtomicBool) -> Result<(), String> {
     files::settings(&project.folder)?;
@@ -55,16 +58,25 @@ pub fn command(
         "bot": project.bot.as_ref().map(|bot| as_played(bot, &project.folder, &folder)).transpose()?,
     });
     let mut command = engine.command(&folder)?;
-    command.arg("--script").arg(unpack(&dir)?);
+    // The engine opens its log in `user://` before the add-on can see where that is.
+    command.arg("--log-file").arg(dir.join("godot.log")).arg("--script").arg(unpack(&dir)?);
     // Games look for their flags on either side of the `--`.
     command.args(args.iter().filter(|_| !args.iter().any(|it| engine.takes(it)))).arg("--");
-    command.env("BOTNIGHT_GODOT", config.to_string()).env("XDG_DATA_HOME", dir);
+    command.env("BOTNIGHT_GODOT", config.to_string()).env(USER_DIR_VAR, dir);
     Ok(command)
 }
 
 /// Whether a line of the engine's output reports an error that the add-on cannot.
 pub fn is_error(line: &str) -> bool {
     line.starts_with("handle_crash:")
+}
+
+/// Why a line is let pass, if it is an error that the engine raises once the add-on has been
+/// unloaded. The add-on reports the leaks that grow as a game goes on.
+pub fn excuse(line: &str) -> Option<&'static str> {
+    let is_leak = ["in use at exit", "leaked at exit", "exist at exit"].map(|it| line.contains(it));
+    (line.starts_with("ERROR: ") && is_leak.contains(&true))
+        .then_some("a game that is stopped in the middle of a sound or a tween leaks it at exit")
 }
 
 /// A script's path in the mirror, if it is one of the project's, so that it has a `res://` path.

@@ -30,6 +30,9 @@ func _init() -> void:
 				_converts(json, type)
 			assert(_converts(_fill(shape), type), "its own shape is no %s" % type_string(type))
 	_long_values_differ_by_their_ends()
+	assert(BnValues.fits([[1, 2], {1: "12345678"}], 2))
+	for long: Variant in [[[1, 2, 3]], {1: "123456789"}, PackedByteArray([1, 2, 3])]:
+		assert(not BnValues.fits(long, 2), str(long))
 	quit()
 
 

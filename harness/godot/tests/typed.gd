@@ -4,6 +4,7 @@ extends SceneTree
 
 
 func _initialize() -> void:
+	Engine.print_error_messages = true
 	ProjectSettings.set_setting("debug/gdscript/warnings/untyped_declaration", 2)
 	ProjectSettings.settings_changed.emit()
 	for path: String in OS.get_cmdline_user_args():

@@ -2,21 +2,15 @@
 
 use std::fs;
 
-use serde_json::Value;
-
-use crate::{botnight, fixture, said};
+use crate::{Report, botnight, fixture, said};
 
 /// Runs one of its scenarios with a bug, and looks for a finding of that check with those words.
 #[track_caller]
 fn catches(bug: &str, scenario: &str, check: &str, words: &str) {
     let desk = tempfile::tempdir().unwrap();
-    let scenario = fixture(&format!("godot/botnight/{scenario}.toml"));
-    let said = said(botnight(desk.path()).env("HILLS_BUG", bug).arg("run").arg(scenario), 1);
-    let report = fs::read(desk.path().join("botnight-out/report.json")).unwrap();
-    let report: Value = serde_json::from_slice(&report).unwrap();
-    let is_it =
-        |it: &Value| it["check"] == check && it["message"].as_str().unwrap().contains(words);
-    assert!(report["runs"][0]["findings"].as_array().unwrap().iter().any(is_it), "{said}");
+    let path = fixture(&format!("godot/botnight/{scenario}.toml"));
+    let said = said(botnight(desk.path()).env("HILLS_BUG", bug).arg("run").arg(path), 1);
+    assert!(Report::read(desk.path()).findings(scenario, check).contains(words), "{said}");
 }
 
 #[test]

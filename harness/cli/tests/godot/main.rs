@@ -4,6 +4,7 @@ mod bad_input;
 mod hills;
 mod import;
 mod init;
+mod quirks;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
 use assert_cmd::cargo::cargo_bin_cmd;
+use serde_json::Value;
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(name)
@@ -57,11 +59,36 @@ fn copy_of_hills() -> tempfile::TempDir {
     desk
 }
 
-#[test]
-#[ignore = "needs Godot"]
-fn games_that_are_odd_in_one_way_pass_though_their_hosts_share_a_port() {
-    let desk = tempfile::tempdir().unwrap();
-    let scenarios = fixture("godot-quirks/botnight");
-    let said = said(botnight(desk.path()).args(["run", "--jobs", "2"]).arg(scenarios), 0);
-    assert!(said.contains("4 runs passed"), "{said}");
+/// The `report.json` in a desk's out folder.
+struct Report(Value);
+
+impl Report {
+    fn read(desk: &Path) -> Self {
+        let bytes = fs::read(desk.join("botnight-out/report.json")).unwrap();
+        Self(serde_json::from_slice(&bytes).unwrap())
+    }
+
+    /// The messages of one check's findings, a line each.
+    fn findings(&self, scenario: &str, check: &str) -> String {
+        let findings = items(&self.run(scenario)["findings"]).filter(|it| it["check"] == check);
+        findings.map(|it| text(&it["message"]) + "\n").collect()
+    }
+
+    /// What one check skipped, as lines of `what: why`.
+    fn skipped(&self, scenario: &str, check: &str) -> String {
+        let skipped = items(&self.run(scenario)["checks"][check]["skipped"]);
+        skipped.map(|it| text(&it["what"]) + ": " + &text(&it["why"]) + "\n").collect()
+    }
+
+    fn run(&self, scenario: &str) -> &Value {
+        items(&self.0["runs"]).find(|run| run["scenario"] == scenario).unwrap()
+    }
+}
+
+fn items(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().unwrap().iter()
+}
+
+fn text(string: &Value) -> String {
+    string.as_str().unwrap().into()
 }

@@ -5,8 +5,8 @@ signal stepped
 
 const BnBot := preload("bot.gd")
 const BnControls := preload("controls.gd")
-const BnErrors := preload("../errors.gd")
 const BnJob := preload("job.gd")
+const BnLogger := preload("../errors/logger.gd")
 const BnNetwork := preload("../net/network.gd")
 const BnNodeActions := preload("node_actions.gd")
 const BnNodes := preload("../read/nodes.gd")
@@ -19,20 +19,21 @@ const REFUSED: String = "refused: "
 
 var _nodes: BnNodes
 var _bot: BnBot
-var _errors: BnErrors
+var _logger: BnLogger
 var _controls := BnControls.new()
 var _node_actions: BnNodeActions
 var _players: BnPlayers
 var _jobs: Dictionary[int, BnJob] = {}
 var _built_in: Array
+var _acted_frame: int = -1
 
 
 func _init(
-	built_in: Array, nodes: BnNodes, network: BnNetwork, bot: BnBot, errors: BnErrors
+	built_in: Array, nodes: BnNodes, network: BnNetwork, bot: BnBot, logger: BnLogger
 ) -> void:
 	_nodes = nodes
 	_bot = bot
-	_errors = errors
+	_logger = logger
 	_node_actions = BnNodeActions.new(nodes)
 	_players = BnPlayers.new(nodes, network, _controls)
 	_built_in = built_in
@@ -48,6 +49,11 @@ func describe() -> Array[Dictionary]:
 ## Lets each running action go on.
 func step() -> void:
 	stepped.emit()
+
+
+## Whether an action began or ended in this frame.
+func has_just_acted() -> bool:
+	return _acted_frame == Engine.get_process_frames()
 
 
 ## Runs a step's action, and gives the fields of `ended`.
@@ -85,9 +91,10 @@ func hint() -> String:
 
 func _perform(job: BnJob, action: String, args: Dictionary, is_the_bots: bool) -> String:
 	await job.frame()
+	_acted_frame = Engine.get_process_frames()
 	var filled: Dictionary = _nodes.fill(args)
-	_errors.blamed = ""
-	_errors.bot_path = _bot.path
+	_logger.action_error = ""
+	_logger.bot_path = _bot.path
 	var trouble: String = ""
 	if is_the_bots:
 		trouble = await _bot.perform(job, action, filled, _nodes.find)
@@ -97,7 +104,8 @@ func _perform(job: BnJob, action: String, args: Dictionary, is_the_bots: bool) -
 			for doer: Object in [_controls, _node_actions, _players]:
 				if doer.has_method("do_" + action):
 					trouble = await doer.call("do_" + action, job, filled)
-	return trouble if trouble else _errors.blamed
+	_acted_frame = Engine.get_process_frames()
+	return trouble if trouble else _logger.action_error
 
 
 ## The runner checks steps, but not what the bot asks for.
@@ -107,6 +115,10 @@ func _check(action: String, args: Dictionary) -> String:
 			for argument: Dictionary in known.args:
 				if argument.get("required", false) and argument.name not in args:
 					return "%s needs `%s`" % [action, argument.name]
+			var takes: Array = known.args.map(func(it: Dictionary) -> String: return it.name)
+			for name: String in args:
+				if name not in takes:
+					return "%s takes no `%s`. It takes: %s" % [action, name, ", ".join(takes)]
 			return ""
 	var names: Array = describe().map(func(it: Dictionary) -> String: return it.name)
 	return "there is no action `%s`. There are: %s" % [action, ", ".join(names)]

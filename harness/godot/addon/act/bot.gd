@@ -4,7 +4,6 @@ extends RefCounted
 const BnConversion := preload("conversion.gd")
 const BnJob := preload("job.gd")
 
-const VISIBILITY_HOOK: StringName = &"_visible_to"
 const KINDS: Dictionary[int, String] = {
 	TYPE_BOOL: "bool",
 	TYPE_INT: "integer",
@@ -77,11 +76,3 @@ func perform(job: BnJob, action: String, args: Dictionary, find_node: Callable) 
 	if returned is bool and not returned:
 		return "it returned false"
 	return returned if returned is String else ""
-
-
-func knows_visibility() -> bool:
-	return _instance != null and _instance.has_method(VISIBILITY_HOOK)
-
-
-func is_visible_to(synchronizer: MultiplayerSynchronizer, peer: int) -> bool:
-	return _instance.call(VISIBILITY_HOOK, synchronizer, peer)

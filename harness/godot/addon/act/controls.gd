@@ -2,6 +2,7 @@ extends RefCounted
 ## The actions that stand for a player's hands. Each gives why it failed, or nothing.
 
 const BnJob := preload("job.gd")
+const BnKeys := preload("keys.gd")
 
 const TAP_S: float = 0.1
 ## The shortest and the longest time between two of the monkey's changes of mind.
@@ -37,18 +38,18 @@ static func play_actions() -> Array[String]:
 func do_press(job: BnJob, args: Dictionary) -> String:
 	if not InputMap.has_action(args.action):
 		return _unknown(args.action)
-	await _hold(job, _event(args.action, args.get("strength", 1.0)), args.get("for", TAP_S))
+	var strength: float = args.get("strength", 1.0)
+	if not (strength > 0.0 and strength <= 1.0):
+		return "`strength` is %s. It must be more than 0, and at most 1" % strength
+	await _hold(job, [_event(args.action, strength)], args.get("for", TAP_S))
 	return ""
 
 
 func do_key(job: BnJob, args: Dictionary) -> String:
-	var event := InputEventKey.new()
-	event.keycode = OS.find_keycode_from_string(args.key)
-	event.physical_keycode = event.keycode
-	if event.keycode == KEY_NONE:
-		return "there is no key `%s`. Keys have names such as W, 1, Space and Escape" % args.key
-	await _hold(job, event, args.get("for", TAP_S))
-	return ""
+	var trouble: String = BnKeys.check(args.key)
+	if trouble.is_empty():
+		await _hold(job, BnKeys.events(args.key), args.get("for", TAP_S))
+	return trouble
 
 
 func do_monkey(job: BnJob, args: Dictionary) -> String:
@@ -77,13 +78,16 @@ func do_monkey(job: BnJob, args: Dictionary) -> String:
 
 
 ## However short the time, both `_process` and `_physics_process` get to see the input down.
-func _hold(job: BnJob, event: InputEvent, seconds: float) -> void:
+func _hold(job: BnJob, events: Array[InputEvent], seconds: float) -> void:
 	var physics_frame: int = Engine.get_physics_frames()
-	_send(event, true)
+	for event: InputEvent in events:
+		_send(event.duplicate(), true)
 	await job.sleep(seconds)
 	while Engine.get_physics_frames() == physics_frame:
 		await job.frame()
-	_send(event.duplicate(), false)
+	events.reverse()
+	for event: InputEvent in events:
+		_send(event, false)
 
 
 func _send(event: InputEvent, pressed: bool) -> void:
@@ -91,6 +95,8 @@ func _send(event: InputEvent, pressed: bool) -> void:
 	_holds[input] = _holds.get(input, 0) + (1 if pressed else -1)
 	if _holds[input] == int(pressed):
 		event.pressed = pressed
+		if event is InputEventKey:
+			BnKeys.add_modifiers(event)
 		# Unlike `Input.action_press`, this reaches `_input` as well as polling.
 		Input.parse_input_event(event)
 		Input.flush_buffered_events()

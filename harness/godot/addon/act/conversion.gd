@@ -126,7 +126,8 @@ func _guess(json: Variant) -> Variant:
 func _assemble(json: Variant, type: int) -> Variant:
 	var members: Array = BnValues.MEMBERS[type]
 	if type == TYPE_COLOR and json is String:
-		return Color.from_string(json, Color.WHITE)
+		var color := Color.from_string(json, Color(NAN, NAN, NAN))
+		return null if is_nan(color.r) else color
 	var parts: Variant = json
 	if json is Dictionary and json.has_all(members):
 		parts = members.map(func(member: String) -> Variant: return json[member])
@@ -149,7 +150,9 @@ static func _number(json: Variant, type: int) -> Variant:
 		return null
 	if type == TYPE_FLOAT:
 		return float(number)
-	return 0 if is_nan(number) else int(clampf(number, -INT_LIMIT, INT_LIMIT))
+	if is_nan(number):
+		return 0
+	return int(clampf(number, -INT_LIMIT, INT_LIMIT)) if number == floorf(number) else null
 
 
 ## An enum's items are ints. Objects cannot be sent at all.

@@ -46,14 +46,23 @@ func do_set(job: BnJob, args: Dictionary) -> String:
 	if old.trouble:
 		return "%s %s" % [_nodes.path_of(node), old.trouble]
 	var conversion := BnConversion.new(_nodes.find)
-	var value: Variant = conversion.like(args.value, old.value)
+	var value: Variant = (
+		conversion.to(args.value, TYPE_OBJECT)
+		if _holds_an_object(node, args.property)
+		else conversion.like(args.value, old.value)
+	)
 	if conversion.trouble:
 		return conversion.trouble
 	var write := Callable(node, &"set_indexed").bind(args.property, value)
+	var interval_s: float = BnReplication.interval_of(node, args.property)
 	write.call()
+	# A synchronized property can be written, so there it is the game that turned a value down.
+	var now: Variant = BnProperty.new(node, args.property).value
+	if interval_s < 0.0 and _is_alike(now, old.value) and not _is_alike(now, value):
+		var form: String = "%s:%s is still %s: it is read-only, or does not take that value"
+		return form % [_nodes.path_of(node), args.property, str(now).left(80)]
 	_announce(node, args.property)
 	# The game may write over it in each frame, before its synchronizer has sent it.
-	var interval_s: float = BnReplication.interval_of(node, args.property)
 	if interval_s >= 0.0:
 		await job.sleep(interval_s + HOLD_S, write)
 	return ""
@@ -90,10 +99,23 @@ func _invoke(job: BnJob, args: Dictionary, is_remote: bool) -> String:
 	if conversion.trouble:
 		return conversion.trouble
 	if is_remote:
-		var error: Error = node.callv(&"rpc_id", [int(args.get("to", 0)), args.method] + values)
-		return "" if error == OK else "the engine would not send it: %s" % error_string(error)
+		return await _send_rpc(job, node, args.method, values, int(args.get("to", 0)))
 	await job.finish(Callable(node, args.method).bindv(values))
 	return ""
+
+
+static func _send_rpc(job: BnJob, node: Node, method: String, values: Array, to: int) -> String:
+	var is_local: bool = BnReplication.rpcs(node)[method].get("call_local", false)
+	var api: MultiplayerAPI = node.multiplayer
+	# A server hears of a client half a round trip after that client is ready.
+	if not is_local and api.multiplayer_peer is not OfflineMultiplayerPeer:
+		await job.retry(api.get_peers)
+	if not is_instance_valid(node):
+		return "the node was freed while it waited for a peer"
+	if api.get_peers().is_empty() and not is_local:
+		return "no peer is connected, and `%s` is not call_local" % method
+	var error: Error = node.callv(&"rpc_id", [to, method] + values)
+	return "" if error == OK else "the engine would not send it: %s" % error_string(error)
 
 
 func _find(job: BnJob, path: String) -> Node:
@@ -101,7 +123,7 @@ func _find(job: BnJob, path: String) -> Node:
 
 
 func _usable_button(path: String) -> BaseButton:
-	var usable: Array[Node] = _nodes.matches(path).filter(_is_usable)
+	var usable: Array[Node] = _nodes.matches(path).filter(_is_usable).filter(_has_effect)
 	return usable[0] if usable else null
 
 
@@ -111,11 +133,40 @@ func _why_unusable(path: String) -> String:
 		return _nodes.why_not(path)
 	if node is not BaseButton:
 		return "%s is a %s, not a button" % [path, node.get_class()]
-	return "%s is %s" % [path, "disabled" if node.disabled else "hidden"]
+	if not _is_usable(node):
+		return "%s is %s" % [path, "disabled" if node.disabled else "hidden"]
+	if node is OptionButton:
+		return "%s only opens a list: `set` its `selected`" % path
+	return "nothing is connected to %s" % path
 
 
 static func _is_usable(node: Node) -> bool:
 	return node is BaseButton and node.is_visible_in_tree() and not node.disabled
+
+
+## Whether the game would hear of a click. A button with a menu only opens that.
+static func _has_effect(button: BaseButton) -> bool:
+	var signals: Array[Signal] = [
+		button.pressed, button.toggled, button.button_down, button.button_up
+	]
+	if signals.any(func(it: Signal) -> bool: return it.has_connections()):
+		return true
+	var has_menu: bool = button is OptionButton or button is MenuButton
+	return (button.toggle_mode and not has_menu) or "_pressed" in _script_methods(button)
+
+
+## A variable that is declared as an object may be null, which does not tell its type.
+static func _holds_an_object(node: Node, property: String) -> bool:
+	return node.get_property_list().any(
+		func(it: Dictionary) -> bool: return it.name == property and it.type == TYPE_OBJECT
+	)
+
+
+## Equal, but for what a number loses in 32 bits.
+static func _is_alike(one: Variant, other: Variant) -> bool:
+	if one is float and other is float:
+		return is_same(one, other) or PackedFloat32Array([one]) == PackedFloat32Array([other])
+	return [one] == [other] or str(one) == str(other)
 
 
 ## A control tells the game of what a player enters, but not of what a script sets.

@@ -1,7 +1,7 @@
 extends RefCounted
 ## Starts the project's main scene, as the engine would have without `--script`.
 
-const BnDisguise := preload("disguise.gd")
+const BnScriptPatches := preload("script_patches.gd")
 const BnSetup := preload("setup.gd")
 
 
@@ -10,7 +10,7 @@ static func enter(tree: SceneTree, setup: BnSetup) -> String:
 	var path: String = ProjectSettings.get_setting_with_override("application/run/main_scene")
 	if path.is_empty():
 		return "the project has no main scene: choose one in its settings, under Application > Run"
-	BnDisguise.put_on(tree, setup)
+	BnScriptPatches.apply(tree, setup)
 	var scene: PackedScene = load(path) as PackedScene
 	var node: Node = scene.instantiate() if scene else null
 	if node == null:

@@ -3,6 +3,8 @@ extends RefCounted
 ##
 ## The connection must be one that is about to be closed.
 
+const BnLogger := preload("../errors/logger.gd")
+
 const UNKNOWN: int = -1
 const LOOPBACK: String = "127.0.0.1"
 const MODES: Array[ENetConnection.CompressionMode] = [
@@ -16,23 +18,47 @@ const DEFAULT_SEATS: int = 32
 const MOST_SEATS: int = 128
 ## How many times each end is serviced before a trial has failed. Each takes up to a millisecond.
 const ROUNDS: int = 12
+## Where ENet's request to connect has the two limits on bandwidth.
+const BANDWIDTH_AT: int = 24
 
 
 ## The mode in which a packet from `connection` can be read, or UNKNOWN.
 static func compression(connection: ENetConnection) -> int:
-	var prints: bool = Engine.print_error_messages
 	# Each wrong mode is an error to the engine.
-	Engine.print_error_messages = false
-	var found: int = MODES.find_custom(_is_read.bind(connection))
-	Engine.print_error_messages = prints
+	var found: int = BnLogger.muted(
+		func() -> int: return MODES.find_custom(_is_read.bind(connection))
+	)
 	return UNKNOWN if found < 0 else MODES[found]
 
 
-## How many clients a server lets in, up to MOST_SEATS.
-static func seats(server: ENetConnection, mode: int) -> int:
+## The bytes a second that `connection` takes in and sends, where 0 is no limit. It tells them to
+## whoever it calls. This leaves it with no compression.
+static func bandwidth(connection: ENetConnection) -> Vector2i:
+	var listener := PacketPeerUDP.new()
+	listener.bind(0, LOOPBACK)
+	connection.compress(ENetConnection.COMPRESS_NONE)
+	connection.service()
+	var callee: ENetPacketPeer = connection.connect_to_host(LOOPBACK, listener.get_local_port())
+	if callee == null:
+		return Vector2i.ZERO
+	connection.flush()
+	callee.reset()
+	for attempt: int in ROUNDS:
+		if listener.get_available_packet_count() > 0:
+			var request := StreamPeerBuffer.new()
+			request.big_endian = true
+			request.data_array = listener.get_packet().slice(BANDWIDTH_AT)
+			return Vector2i(request.get_u32(), request.get_u32())
+		OS.delay_msec(1)
+	return Vector2i.ZERO
+
+
+## How many clients a server with no compression lets in, up to MOST_SEATS.
+static func seats(server: ENetConnection) -> int:
 	var seated: Array[ENetConnection] = []
+	server.service()
 	while seated.size() < MOST_SEATS:
-		var client: ENetConnection = _open(mode)
+		var client: ENetConnection = _open(ENetConnection.COMPRESS_NONE)
 		client.connect_to_host(LOOPBACK, server.get_local_port())
 		if not _comes(ENetConnection.EVENT_CONNECT, client, server):
 			break

@@ -19,6 +19,11 @@ const DOOR_PATIENCE_MS: int = 4000
 const DOOR_MS: int = 150
 ## How deep in the tree a branch with a MultiplayerAPI of its own is looked for.
 const BRANCH_DEPTH: int = 4
+const HANGING_UP: Array[ENetPacketPeer.PeerState] = [
+	ENetPacketPeer.STATE_DISCONNECT_LATER,
+	ENetPacketPeer.STATE_DISCONNECTING,
+	ENetPacketPeer.STATE_DISCONNECTED,
+]
 
 ## The API that serves, or that calls the server. Until there is one, the tree's own.
 var api: MultiplayerAPI
@@ -77,14 +82,16 @@ func is_online() -> bool:
 	var peer: MultiplayerPeer = api.multiplayer_peer
 	if not (has_tried and _is_active(peer)):
 		return false
-	return peer.get_unique_id() == 1 if _setup.serves() else 1 in api.get_peers()
+	if _setup.serves():
+		return peer.get_unique_id() == 1
+	return 1 in api.get_peers() and not _is_hanging_up(peer)
 
 
 ## Why it is not online.
 func obstacle() -> String:
 	if not has_tried:
 		return "the game has not %s a server" % ("started" if _setup.serves() else "called")
-	if not _is_active(api.multiplayer_peer):
+	if not _is_active(api.multiplayer_peer) or _is_hanging_up(api.multiplayer_peer):
 		return "its server is closed" if _setup.serves() else "it is not connected to its server"
 	if api.multiplayer_peer.get_connection_status() == MultiplayerPeer.CONNECTION_CONNECTING:
 		return "its server has not answered"
@@ -98,6 +105,18 @@ func id() -> int:
 
 func peers() -> PackedInt32Array:
 	return api.get_peers() if _is_active(api.multiplayer_peer) else PackedInt32Array()
+
+
+## The longest round trip that ENet now expects to any peer.
+func round_trip_ms() -> float:
+	var peer := api.multiplayer_peer as ENetMultiplayerPeer
+	var longest_ms: float = 0.0
+	for it: ENetPacketPeer in peer.host.get_peers() if _is_active(peer) and peer.host else []:
+		if it.is_active():
+			var mean_ms: float = it.get_statistic(ENetPacketPeer.PEER_ROUND_TRIP_TIME)
+			var spread_ms: float = it.get_statistic(ENetPacketPeer.PEER_ROUND_TRIP_TIME_VARIANCE)
+			longest_ms = maxf(longest_ms, mean_ms + spread_ms)
+	return longest_ms
 
 
 ## A server that is ready with no MultiplayerAPI has sockets of its own, on the port it was given.
@@ -193,6 +212,13 @@ func _listen_on(port: int) -> void:
 
 func _on_peer_disconnected(_id: int) -> void:
 	refusal = "disconnected"
+
+
+## Whether a client has itself begun to end its connection, which stays open until a later poll.
+static func _is_hanging_up(peer: MultiplayerPeer) -> bool:
+	if peer is not ENetMultiplayerPeer or peer.get_unique_id() == 1:
+		return false
+	return peer.get_peer(1).get_state() in HANGING_UP
 
 
 static func _is_serving(it: MultiplayerAPI) -> bool:

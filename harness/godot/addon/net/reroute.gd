@@ -7,6 +7,12 @@ const BnEnetSettings := preload("enet_settings.gd")
 
 ## The channels that ENetMultiplayerPeer adds to those that it is asked for.
 const OWN_CHANNELS: int = 2
+## The arguments of `throttle_configure`.
+const THROTTLE: Array[ENetPacketPeer.PeerStatistic] = [
+	ENetPacketPeer.PEER_PACKET_THROTTLE_INTERVAL,
+	ENetPacketPeer.PEER_PACKET_THROTTLE_ACCELERATION,
+	ENetPacketPeer.PEER_PACKET_THROTTLE_DECELERATION,
+]
 const UNMOVABLE: String = (
 	"the game's connection cannot be moved to the run's own port, as with DTLS. "
 	+ "Give the game {address} and {port} in its start actions"
@@ -20,13 +26,17 @@ static func server(peer: ENetMultiplayerPeer, host: String, port: int) -> String
 	var compression: int = BnEnetSettings.compression(peer.host)
 	if compression == BnEnetSettings.UNKNOWN:
 		return UNMOVABLE
-	var seats: int = BnEnetSettings.seats(peer.host, compression)
+	var bandwidth: Vector2i = BnEnetSettings.bandwidth(peer.host)
+	var channels: int = peer.host.get_max_channels()
+	var seats: int = BnEnetSettings.seats(peer.host)
 	var is_refusing: bool = peer.refuse_new_connections
 	peer.close()
 	peer.set_bind_ip(host)
 	if peer.create_server(port, seats) != OK and peer.create_server(0, seats) != OK:
 		return "the game's server could not be opened again on loopback"
 	peer.host.compress(compression)
+	peer.host.bandwidth_limit(bandwidth.x, bandwidth.y)
+	peer.host.channel_limit(channels)
 	peer.refuse_new_connections = is_refusing
 	return ""
 
@@ -37,13 +47,18 @@ static func client(peer: ENetMultiplayerPeer, host: String, port: int) -> String
 	if callee.get_remote_port() == port and callee.get_remote_address() == host:
 		return ""
 	var channels: int = callee.get_channels() - OWN_CHANNELS
+	var throttle: Array = THROTTLE.map(callee.get_statistic)
 	# Closing would otherwise send the call that is waiting.
 	callee.reset()
 	var compression: int = BnEnetSettings.compression(peer.host)
-	peer.close()
 	if compression == BnEnetSettings.UNKNOWN:
+		peer.close()
 		return UNMOVABLE
-	if peer.create_client(host, port, channels) != OK:
+	var bandwidth: Vector2i = BnEnetSettings.bandwidth(peer.host)
+	peer.close()
+	if peer.create_client(host, port, channels, bandwidth.x, bandwidth.y) != OK:
 		return "the game's client could not be opened again"
 	peer.host.compress(compression)
+	if throttle != THROTTLE.map(peer.get_peer(1).get_statistic):
+		peer.get_peer(1).throttle_configure(throttle[0], throttle[1], throttle[2])
 	return ""

@@ -3,6 +3,8 @@ extends RefCounted
 ##
 ## Hundreds are read several times a second, so the usual values are written as JSON directly.
 
+const BnProperty := preload("property.gd")
+const BnReplication := preload("replication.gd")
 const BnValues := preload("../values.gd")
 const BnWire := preload("../wire.gd")
 
@@ -18,8 +20,6 @@ var path: String
 var node: Node
 ## The node that it is about.
 var root: Node
-## The node's own path, by which a new name or place is noticed.
-var local_path: NodePath
 var is_authority: bool = false
 ## The peers that should have it, or null for all.
 var seen_by: Variant = null
@@ -27,6 +27,8 @@ var seen_by: Variant = null
 ## Whether the runner has it.
 var _is_told: bool = false
 var _fields: Array[Field] = []
+## What it was made from, by which a new name, place or configuration is noticed.
+var _origin: Array
 var _place := Vector3.INF
 var _x: String
 var _y: String
@@ -36,10 +38,19 @@ var _z: String
 class Field:
 	## Its change, up to the value.
 	var opening: String
-	var holder: Object
+	## A synchronized property: its path from the root, the node that has it, and its path there.
+	var path: NodePath
+	var holder: Node
 	var property: NodePath
-	## Of the value that was last told. A collection may be changed in place, and NaN equals nothing.
+	## Or else a property of the root, as `also` writes it.
+	var reading: String
+	## Of the value that was last told. A collection may be changed in place, and NaN equals
+	## nothing.
 	var digest: int
+	var type: int
+	## Whether that value has objects, whose contents its digest does not cover.
+	var has_objects: bool
+	var json: String
 
 
 func _init(shared_path: String, authority_node: Node, root_node: Node) -> void:
@@ -48,18 +59,26 @@ func _init(shared_path: String, authority_node: Node, root_node: Node) -> void:
 	id = path.md5_text().left(13).hex_to_int()
 	node = authority_node
 	root = root_node
-	local_path = node.get_path()
+	_origin = _find_origin()
 	_x = _opening("x")
 	_y = "]," + _opening("y")
 	_z = "]," + _opening("z")
 
 
-func add_field(name: String, holder: Object, property: NodePath) -> void:
-	var field := Field.new()
-	field.opening = _opening(".:" + name if name in RESERVED else name)
-	field.holder = holder
-	field.property = property
-	_fields.append(field)
+## Adds a property that its synchronizer sends.
+func add_field(name: String, property: NodePath) -> void:
+	var field: Field = _new_field(name)
+	field.path = property
+	field.property = NodePath(property.get_concatenated_subnames())
+
+
+## Adds a property that `also` names.
+func add_reading(property: String) -> void:
+	_new_field(property).reading = property
+
+
+func is_outdated() -> bool:
+	return not is_instance_valid(root) or _find_origin() != _origin
 
 
 ## The multiplayer id that its root is named after, as players usually are, or 0.
@@ -69,13 +88,13 @@ func player_id() -> int:
 	return number if is_the_hosts or number > LEAST_ID else 0
 
 
-func mark(changes: PackedStringArray, authority: bool, audience: Variant) -> void:
+func mark(changes: PackedStringArray, authority: bool, viewers: Variant) -> void:
 	if authority != is_authority:
 		changes.append(_opening("authority") + _json(authority) + "]")
-	if audience != seen_by:
-		changes.append(_opening("seen_by") + JSON.stringify(audience) + "]")
+	if viewers != seen_by:
+		changes.append(_opening("seen_by") + JSON.stringify(viewers) + "]")
 	is_authority = authority
-	seen_by = audience
+	seen_by = viewers
 
 
 ## Adds what has changed to `changes`, or all of it if the runner does not have it.
@@ -83,18 +102,52 @@ func read_into(changes: PackedStringArray) -> void:
 	if not _is_told:
 		_introduce(changes)
 	for field: Field in _fields:
-		var holder: Object = field.holder if is_instance_valid(field.holder) else null
-		var value: Variant = holder.get_indexed(field.property) if holder else null
+		var value: Variant = _read(field)
 		var digest: int = hash(value)
-		if digest != field.digest or not _is_told:
+		if (
+			digest != field.digest
+			or typeof(value) != field.type
+			or field.has_objects
+			or not _is_told
+		):
 			field.digest = digest
-			changes.append(field.opening + _json(value) + "]")
+			field.type = typeof(value)
+			var objects: Array[Object] = []
+			var json: String = _json(value, objects)
+			field.has_objects = not objects.is_empty()
+			if json != field.json:
+				field.json = json
+				changes.append(field.opening + json + "]")
 	_is_told = true
 	if root is Node3D:
 		_locate(changes, (root as Node3D).global_position)
 	elif root is Node2D:
 		var point: Vector2 = (root as Node2D).global_position
 		_locate(changes, Vector3(point.x, 0.0, point.y))
+
+
+func _new_field(name: String) -> Field:
+	var field := Field.new()
+	field.opening = _opening(".:" + name if name in RESERVED else name)
+	_fields.append(field)
+	return field
+
+
+func _find_origin() -> Array:
+	var synchronizer := node as MultiplayerSynchronizer
+	if synchronizer == null:
+		return [node.get_path()]
+	var config: SceneReplicationConfig = synchronizer.replication_config
+	return [node.get_path(), synchronizer.root_path, config.get_properties() if config else null]
+
+
+func _read(field: Field) -> Variant:
+	if field.path.is_empty():
+		return BnProperty.new(root, field.reading).value
+	# The node that has it may come late, or be replaced.
+	if not (is_instance_valid(field.holder) and field.holder.is_inside_tree()):
+		field.holder = BnReplication.holder_of(node, field.path)
+	return field.holder.get_indexed(field.property) if field.holder else null
 
 
 func _introduce(changes: PackedStringArray) -> void:
@@ -118,7 +171,8 @@ func _opening(name: String) -> String:
 	return "[%d,%s," % [id, BnWire.stringify(name)]
 
 
-static func _json(value: Variant) -> String:
+## Each object that the value has is added to `objects`.
+static func _json(value: Variant, objects: Array[Object] = []) -> String:
 	match typeof(value):
 		TYPE_VECTOR3:
 			var vector: Vector3 = value
@@ -136,4 +190,4 @@ static func _json(value: Variant) -> String:
 				return String.num_scientific(value)
 		TYPE_INT, TYPE_BOOL:
 			return str(value)
-	return BnWire.stringify(BnValues.encode(value, MOST_ITEMS))
+	return BnWire.stringify(BnValues.encode(BnValues.unfold(value, objects), MOST_ITEMS))

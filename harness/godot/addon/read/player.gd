@@ -31,6 +31,16 @@ func _init(client: int, nodes: BnNodes) -> void:
 	_search()
 
 
+## The first node that shows the surest sign of being a client's player, or null.
+static func find(client: int, nodes: BnNodes) -> Node:
+	var spatial: Array[Node] = nodes.all("Node2D") + nodes.all("Node3D")
+	for is_its: Callable in [_is_named, _is_owned, _has_owned_child, _holds_id]:
+		var at: int = spatial.find_custom(is_its.bind(client))
+		if at >= 0:
+			return spatial[at]
+	return null
+
+
 func forget_drift() -> void:
 	_drifting.clear()
 	_pose = _read_pose()
@@ -77,39 +87,34 @@ func _read_pose() -> PackedFloat64Array:
 	return pose
 
 
-## Takes the first node that shows the surest sign of being this client's.
 func _search() -> void:
 	_searched_ms = Time.get_ticks_msec()
-	var spatial: Array[Node] = _nodes.all("Node2D") + _nodes.all("Node3D")
-	for is_its: Callable in [_is_named, _is_owned, _has_owned_child, _holds_id]:
-		var at: int = spatial.find_custom(is_its)
-		if at >= 0:
-			var root: Node = spatial[at]
-			var bodies: String = "PhysicsBody3D" if root is Node3D else "PhysicsBody2D"
-			_parts = root.find_children("*", bodies, true, false).slice(0, MOST_BODIES)
-			_parts.push_front(root)
-			path = _nodes.path_of(root)
-			_pose = _read_pose()
-			return
+	var root: Node = find(id, _nodes)
+	if root:
+		var bodies: String = "PhysicsBody3D" if root is Node3D else "PhysicsBody2D"
+		_parts = root.find_children("*", bodies, true, false).slice(0, MOST_BODIES)
+		_parts.push_front(root)
+		path = _nodes.path_of(root)
+		_pose = _read_pose()
 
 
-func _is_named(node: Node) -> bool:
-	return str(id) in node.name
+static func _is_named(node: Node, client: int) -> bool:
+	return str(client) in node.name
 
 
-func _is_owned(node: Node) -> bool:
-	return node.get_multiplayer_authority() == id
+static func _is_owned(node: Node, client: int) -> bool:
+	return node.get_multiplayer_authority() == client
 
 
 ## As when the server moves a body by what its client's input node says.
-func _has_owned_child(node: Node) -> bool:
+static func _has_owned_child(node: Node, client: int) -> bool:
 	var is_body: bool = node is CollisionObject2D or node is CollisionObject3D
-	return is_body and node.get_children().any(_is_owned)
+	return is_body and node.get_children().any(_is_owned.bind(client))
 
 
-func _holds_id(node: Node) -> bool:
+static func _holds_id(node: Node, client: int) -> bool:
 	var script: Script = node.get_script()
 	for variable: Dictionary in script.get_script_property_list() if script else []:
-		if variable.type in [TYPE_INT, TYPE_NIL] and is_same(node.get(variable.name), id):
+		if variable.type in [TYPE_INT, TYPE_NIL] and is_same(node.get(variable.name), client):
 			return true
 	return false

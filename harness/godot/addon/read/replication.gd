@@ -26,6 +26,12 @@ static func holder_of(synchronizer: MultiplayerSynchronizer, property: NodePath)
 	return root.get_node_or_null(NodePath(property.get_concatenated_names()))
 
 
+## The nodes whose properties a synchronizer keeps up to date.
+static func holders(synchronizer: MultiplayerSynchronizer) -> Array:
+	var holder: Callable = func(it: NodePath) -> Node: return holder_of(synchronizer, it)
+	return properties(synchronizer).map(holder).filter(is_instance_valid)
+
+
 ## The longest that a synchronizer may take to send a node's property, or -1 if none sends it.
 static func interval_of(node: Node, name: String) -> float:
 	if not node.is_inside_tree():

@@ -7,7 +7,9 @@ const BnProperty := preload("property.gd")
 const BnSetup := preload("../launch/setup.gd")
 const BnValues := preload("../values.gd")
 
-const MOST_ITEMS: int = 4096
+## With more, an answer could be longer than the probe's longest line.
+const MOST_ITEMS: int = 100_000
+const TOO_LARGE: String = "%s is too large to read: it has over %d items or %d levels"
 
 var _setup: BnSetup
 var _nodes: BnNodes
@@ -66,6 +68,9 @@ func _read_into(table: Dictionary, absent: Dictionary, key: String, source: Vari
 		var reading := BnProperty.new(it, property)
 		if reading.trouble:
 			trouble = "%s %s" % [_nodes.path_of(it), reading.trouble]
+		elif not BnValues.fits(reading.value, MOST_ITEMS):
+			absent[key] = TOO_LARGE % [source, MOST_ITEMS, BnValues.DEEPEST]
+			return
 		else:
 			values[it.name] = BnValues.encode(reading.value, MOST_ITEMS)
 	if trouble and values.is_empty():

@@ -2,13 +2,13 @@ extends RefCounted
 ## What this peer holds of the replicated world: an entity for each synchronizer, and for each entry
 ## of `checks.converges.also`. A round of readings is spread over the frames between two views.
 
-const BnAudience := preload("audience.gd")
-const BnBot := preload("../act/bot.gd")
 const BnEntity := preload("entity.gd")
 const BnNetwork := preload("../net/network.gd")
 const BnNodes := preload("nodes.gd")
 const BnProperty := preload("property.gd")
 const BnReplication := preload("replication.gd")
+const BnSkips := preload("../skips.gd")
+const BnVisibility := preload("visibility.gd")
 
 ## These are shown, but not compared: a game may draw a node away from where it is told that it is.
 const LOCAL_FIELDS: Array[String] = ["x", "y", "z"]
@@ -22,7 +22,8 @@ var _also: Array
 var _unread: Dictionary[String, String] = {}
 var _nodes: BnNodes
 var _network: BnNetwork
-var _audience: BnAudience
+var _visibility: BnVisibility
+var _skips: BnSkips
 ## Synchronizers in the tree, and sources of `also`, with the entities that they have so far.
 var _sources: Dictionary = {}
 var _is_reset: bool = true
@@ -38,31 +39,32 @@ var _changes := PackedStringArray()
 var _own: BnEntity
 
 
-## Gives an entry of `also` the form of a plain property.
-class Reader:
-	var value: Variant:
-		get:
-			return BnProperty.new(_node, _property).value
-
-	var _node: Node
-	var _property: String
-
-	func _init(node: Node, property: String) -> void:
-		_node = node
-		_property = property
-
-
-func _init(also: Array, nodes: BnNodes, network: BnNetwork, bot: BnBot) -> void:
+func _init(
+	also: Array, nodes: BnNodes, network: BnNetwork, visibility: BnVisibility, skips: BnSkips
+) -> void:
 	_also = also
 	for entry: String in also:
 		_unread[entry] = ""
 	_nodes = nodes
 	_network = network
-	_audience = BnAudience.new(bot)
+	_visibility = visibility
+	_skips = skips
 
 
 func follow(synchronizer: MultiplayerSynchronizer) -> void:
 	_sources[synchronizer.get_instance_id()] = null
+
+
+## Whether a node, or any node within it, holds a property that is read.
+func covers(node: Node) -> bool:
+	for source: Variant in _sources:
+		var it: Node = instance_from_id(source if source is int else source[0])
+		if it == null or not it.is_inside_tree():
+			continue
+		var parts: Array = BnReplication.holders(it) if source is int else [it]
+		if parts.any(func(part: Node) -> bool: return part == node or node.is_ancestor_of(part)):
+			return true
+	return false
 
 
 ## Has the next view start from nothing.
@@ -119,7 +121,6 @@ func _begin(now_us: int) -> void:
 				_unread[entry] = troubles[0] if troubles else _nodes.why_not(path)
 	_began_us = now_us
 	_viewer = _network.id()
-	_audience.begin(_viewer, _network.peers())
 	_round = _sources.keys()
 	_read = 0
 	_gone = []
@@ -151,20 +152,26 @@ func _read_source(source: Variant) -> void:
 		_drop(entity)
 		_sources.erase(source)
 		return
-	if entity == null or node.get_path() != entity.local_path or not is_instance_valid(entity.root):
+	if entity == null or entity.is_outdated():
 		_drop(entity)
 		entity = null
-		if node.multiplayer == _network.api:
+		if node.multiplayer != _network.api:
+			_skip(node, "it belongs to another MultiplayerAPI than the peer's connection")
+		else:
 			entity = _of_synchronizer(node) if source is int else _of_property(node, source[1])
 		_sources[source] = entity
 		if entity == null:
 			return
 		_consider_as_own(entity)
 	var is_authority: bool = node.get_multiplayer_authority() == _viewer
-	var seen_by: Variant = _audience.of(node, entity.root, is_authority)
+	var seen_by: Variant = _visibility.of(node, entity.root, is_authority)
 	if is_authority != entity.is_authority or seen_by != entity.seen_by:
 		entity.mark(_changes, is_authority, seen_by)
 	entity.read_into(_changes)
+
+
+func _skip(node: Node, why: String) -> void:
+	_skips.add_once("converges", _nodes.portable_path_of(node), why)
 
 
 func _drop(entity: BnEntity) -> void:
@@ -176,20 +183,17 @@ func _drop(entity: BnEntity) -> void:
 func _of_synchronizer(synchronizer: MultiplayerSynchronizer) -> BnEntity:
 	var root: Node = BnReplication.root_of(synchronizer)
 	if root == null:
+		_skip(synchronizer, "its root_path leads to no node")
 		return null
 	var entity := BnEntity.new(_nodes.shared_path_of(synchronizer), synchronizer, root)
 	for property: NodePath in BnReplication.properties(synchronizer):
-		var holder: Node = BnReplication.holder_of(synchronizer, property)
-		if holder:
-			var inner := NodePath(property.get_concatenated_subnames())
-			var name: String = str(property).trim_prefix(".").trim_prefix(":")
-			entity.add_field(name, holder, inner)
+		entity.add_field(str(property).trim_prefix(".").trim_prefix(":"), property)
 	return entity
 
 
 func _of_property(node: Node, property: String) -> BnEntity:
 	var entity := BnEntity.new("%s:%s" % [_nodes.shared_path_of(node), property], node, node)
-	entity.add_field(property, Reader.new(node, property), ^"value")
+	entity.add_reading(property)
 	return entity
 
 

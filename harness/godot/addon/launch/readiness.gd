@@ -1,5 +1,5 @@
 extends RefCounted
-## Gets the peer from launch to ready, and tells the runner where it stands from then on.
+## Gets the peer from launch to ready, and tells the runner of each change from then on.
 
 ## It will never be ready.
 signal failed(why: String)
@@ -26,6 +26,7 @@ var _wire: BnWire
 var _doing: String = "it is starting"
 var _started_ms: int = 0
 var _told: String = ""
+var _was_online: bool = false
 
 
 func _init(
@@ -50,6 +51,23 @@ func start() -> void:
 			return
 	_doing = ""
 	_started_ms = Time.get_ticks_msec()
+
+
+## A connection that has ended since the last poll was closed by the game, and not by the other end.
+func before_poll() -> void:
+	var is_online: bool = _network.is_online()
+	if _was_online and not is_online and has_been_ready and _network.refusal.is_empty():
+		_wire.send({"type": "left"})
+		is_ready = false
+		_told = _obstacle()
+	_was_online = is_online
+
+
+## A game that closes its connection in answer to a packet was thrown out.
+func after_poll() -> void:
+	# An action's deferred calls run along with those of the packets' handlers.
+	if _was_online and not _actions.has_just_acted():
+		_was_online = _network.is_online()
 
 
 func watch() -> void:

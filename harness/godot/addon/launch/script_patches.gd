@@ -1,35 +1,40 @@
 extends RefCounted
-## Has the game take a peer for what its role says it is.
+## Changes calls whose answer or effect the add-on cannot change, in the loaded scripts and never on
+## disk.
 ##
-## Many games start a server by themselves when they find no screen, and here no peer has one. The
-## engine's answer cannot be changed, so the question is, in the loaded scripts and never on disk.
+## Many games start a server by themselves when they find no screen, and here no peer has one. So
+## the game is made to take each peer for what its role says it is.
 
 const BnSetup := preload("setup.gd")
 
 const ASKS_FOR_SCREEN: String = "DisplayServer.get_name()"
 const ASKS_FOR_EXPORT: String = 'OS.has_feature("dedicated_server")'
+## The setter goes around `engine_guard.gd`, and `set` does not.
+const MUTES: String = "Engine.set_print_error_messages("
+const MUTES_IN_VAIN: String = 'Engine.set(&"print_error_messages", '
 
 
-static func put_on(tree: SceneTree, setup: BnSetup) -> void:
+static func apply(tree: SceneTree, setup: BnSetup) -> void:
 	# A server with no start actions is counting on the game to start it.
 	var is_unasked: bool = setup.serves() and setup.start.is_empty()
-	if is_unasked and setup.role == "host" and OS.get_cmdline_user_args():
-		return
+	var has_own_flags: bool = is_unasked and setup.role == "host" and OS.get_cmdline_user_args()
 	var question: String = ASKS_FOR_EXPORT if is_unasked else ASKS_FOR_SCREEN
 	var answer: String = "bool(true)" if is_unasked else 'String("X11")'
 	var serving := RegEx.create_from_string("(?i)host|(?<![a-z])serv|create_server")
-	var changed: Array[GDScript] = []
+	var patched: Array[GDScript] = []
 	for path: String in _scripts("res://"):
 		var source: String = FileAccess.get_file_as_string(path)
-		if question in source and serving.search(source):
-			var script: GDScript = load(path)
-			if script:
-				script.source_code = source.replace(question, answer)
-				script.reload(true)
-				changed.append(script)
-				_ask_again(tree.root, script, answer)
+		var changed: String = source.replace(MUTES, MUTES_IN_VAIN)
+		if not has_own_flags and question in source and serving.search(source):
+			changed = changed.replace(question, answer)
+		var script: GDScript = load(path) if changed != source else null
+		if script:
+			script.source_code = changed
+			script.reload(true)
+			patched.append(script)
+			_ask_again(tree.root, script, answer)
 	# A script that nothing holds would be read from disk again.
-	tree.set_meta(&"botnight_disguise", changed)
+	tree.set_meta(&"botnight_patched", patched)
 
 
 ## An autoload has been made already, and may have put the question in a variable's first value.

@@ -1,0 +1,121 @@
+//! Games that are odd in one way each: what is harmless passes and is shown, and the rest fails.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::{Report, botnight, fixture, said};
+
+#[test]
+#[ignore = "needs Godot"]
+fn the_healthy_ones_pass_though_their_hosts_share_a_port_and_what_was_let_pass_is_shown() {
+    let desk = tempfile::tempdir().unwrap();
+    let scenarios = fixture("godot-quirks/botnight");
+    let said = said(botnight(desk.path()).args(["run", "--jobs", "2"]).arg(scenarios), 0);
+    assert!(said.contains("8 runs passed"), "{said}");
+    let report = Report::read(desk.path());
+    let skipped = report.skipped("races", "health");
+    for why in ["just been removed", "overtaken its node's spawn", "just changed its authority"] {
+        assert!(skipped.contains(why), "{why}: {skipped}");
+    }
+    let leaks = report.skipped("controls", "health");
+    assert!(leaks.contains("a leaked Timer"), "{leaks}");
+    let left_out = report.skipped("echo", "converges");
+    assert!(left_out.contains("Main/Game/Dot*: this player has no synchronizer"), "{left_out}");
+    assert!(!report.skipped("eager", "converges").contains("no synchronizer"));
+}
+
+#[test]
+#[ignore = "needs Godot"]
+fn a_wrong_copy_is_found_if_it_is_being_sent_and_only_then() {
+    let desk = tempfile::tempdir().unwrap();
+    let scenario = fixture("godot-quirks/botnight/filters.toml");
+    said(botnight(desk.path()).env("QUIRKS_BUG", "1").arg("run").arg(scenario), 1);
+    let found = Report::read(desk.path()).findings("filters", "converges");
+    for sent in ["ThroughFilter", "UntilUpdated", "BesidePrivate", "WithinPrivate", "AtLength"] {
+        assert!(found.contains(&format!("Sent{sent}")), "{sent}: {found}");
+    }
+    for hidden in ["OutOfRange", "NeverUpdated", "Game/Updated", "Private/Synchronizer as"] {
+        assert!(!found.replace("SentWithinPrivate", "").contains(hidden), "{hidden}: {found}");
+    }
+}
+
+#[test]
+#[ignore = "needs Godot"]
+fn no_error_is_lost_for_looking_like_a_race_or_for_being_muted() {
+    let desk = tempfile::tempdir().unwrap();
+    let scenarios = fixture("godot-quirks/botnight/failing");
+    said(botnight(desk.path()).args(["run", "--jobs", "2"]).arg(scenarios), 1);
+    let report = Report::read(desk.path());
+    for (scenario, error) in [
+        ("errors", "an RPC for Main/Game/Expired was lost"),
+        ("errors", "an RPC for Main/Game/Never was lost"),
+        ("errors", "Unable to send packet on channel 10"),
+        ("errors", "the last of many"),
+        ("muted", "at the start"),
+        ("muted", "after an assignment"),
+        ("muted", "after a call"),
+        ("muted", "on the way out"),
+        ("muted", "Label was removed from the tree and never freed"),
+    ] {
+        let found = report.findings(scenario, "health");
+        assert!(found.contains(error), "{error}: {found}");
+    }
+    assert!(report.findings("errors", "progress").contains("thrown out"));
+    let skipped = report.skipped("errors", "health") + &report.skipped("muted", "health");
+    for words in ["has no screen", "had disconnected", "were leaked at exit"] {
+        assert!(skipped.contains(words), "{words}: {skipped}");
+    }
+}
+
+#[test]
+#[ignore = "needs Godot"]
+fn no_game_code_runs_with_the_developers_own_user_folder() {
+    let desk = tempfile::tempdir().unwrap();
+    let (game, saves) = (desk.path().join("game"), desk.path().join("saves"));
+    for (path, text) in [
+        ("project.godot", SAVING_PROJECT),
+        ("saver.gd", SAVER),
+        ("main.tscn", "[gd_scene format=3]\n[node name=\"Main\" type=\"Node\"]"),
+        ("solo.toml", "game.godot = '.'\npeers.me.role = 'solo'\nsteps = [{ wait = '10ms' }]"),
+    ] {
+        fs::create_dir_all(&game).unwrap();
+        fs::write(game.join(path), text).unwrap();
+    }
+    fs::create_dir(&saves).unwrap();
+    let run_behind = |sandbox: &str, code| {
+        let wrapper = desk.path().join("engine");
+        let script = format!(
+            "#!/bin/sh\ncase \"$*\" in *--script*) {sandbox};; esac\nexec \"$ENGINE\" \"$@\"\n"
+        );
+        fs::write(&wrapper, script).unwrap();
+        fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
+        let mut command = botnight(&game);
+        command.env("ENGINE", std::env::var_os("GODOT").unwrap_or("godot".into()));
+        command.env("GODOT", wrapper).env("SAVES", &saves).args(["run", "solo.toml"]);
+        let said = said(&mut command, code);
+        assert!(!has_a_file(&saves), "{said}");
+        let log = fs::read_to_string(game.join("botnight-out/solo-1/me.log")).unwrap();
+        assert_eq!(log.contains("saving"), code == 0, "{log}");
+        said
+    };
+    run_behind(r#"export XDG_DATA_HOME="$SAVES""#, 0);
+    let said = run_behind(r#"touch "$XDG_DATA_HOME/godot""#, 3);
+    assert!(said.contains("the game was not started, because its user://"), "{said}");
+}
+
+const SAVER: &str = "extends Node
+func _init():
+\tprint('saving')
+\tFileAccess.open('user://save', FileAccess.WRITE)
+";
+const SAVING_PROJECT: &str = r#"config_version=5
+[application]
+run/main_scene="res://main.tscn"
+[autoload]
+Saver="*res://saver.gd"
+"#;
+
+fn has_a_file(path: &Path) -> bool {
+    path.is_file() || fs::read_dir(path).unwrap().any(|entry| has_a_file(&entry.unwrap().path()))
+}
