@@ -26,7 +26,7 @@ const BnWire := preload("wire.gd")
 const PROTOCOL: int = 1
 ## Work is several times dearer just after a sleep, while the CPU's caches are cold. So what need
 ## not be done in every frame is done together, in one of a few.
-const CHORES_EVERY_US: int = 60_000
+const SLOW_TICK_US: int = 60_000
 const SAMPLES_EVERY_US: int = 190_000
 
 var _tree: SceneTree
@@ -49,7 +49,7 @@ var _removals: BnRemovals
 var _triage: BnTriage
 
 var _iteration: int = -1
-var _chores_due_us: int = 0
+var _slow_tick_due_us: int = 0
 var _samples_due_us: int = 0
 ## Why the game may not be started, or nothing.
 var _user_dir_error: String
@@ -95,16 +95,16 @@ func begin() -> void:
 		printerr("botnight: no runner answers. This script is for `botnight run` to start.")
 		_leave(1)
 		return
-	var lent: Dictionary = {
+	var injected: Dictionary = {
 		"act": _actions.act, "peer_name": _setup.name, "options": _setup.options
 	}
 	_keep_errors_on()
 	var main_loop: String = ProjectSettings.get_setting("application/run/main_loop_type")
 	if main_loop != "SceneTree":
 		_skips.add("health", "the main loop %s" % main_loop, "the add-on runs in its place")
-	var trouble: String = _user_dir_error
-	if trouble.is_empty():
-		trouble = _bot.load_into(_tree.root, _setup.bot, lent)
+	var error: String = _user_dir_error
+	if error.is_empty():
+		error = _bot.load_into(_tree.root, _setup.bot, injected)
 	var actions: Array[Dictionary] = _actions.describe()
 	(
 		_wire
@@ -118,13 +118,13 @@ func begin() -> void:
 			}
 		)
 	)
-	if trouble.is_empty():
-		_network.await_turn()
-		trouble = BnMainScene.enter(_tree, _setup)
+	if error.is_empty():
+		_network.take_start_lock()
+		error = BnMainScene.enter(_tree, _setup)
 	# An autoload that does not parse is left out, and the game would run on without it.
-	if trouble or _logger.has_parse_error:
+	if error or _logger.has_parse_error:
 		_report_errors()
-		_give_up(trouble if trouble else "a script of the game does not parse")
+		_give_up(error if error else "a script of the game does not parse")
 	else:
 		_readiness.start()
 
@@ -137,10 +137,10 @@ func between_frames() -> void:
 	_iteration = Engine.get_process_frames()
 	var now_us: int = _clock.end_frame()
 	_updates.collect()
-	if now_us >= _chores_due_us or _updates.is_full():
-		_do_chores(now_us)
+	if now_us >= _slow_tick_due_us or _updates.is_full():
+		_slow_tick(now_us)
 	for message: Dictionary in _wire.receive():
-		_obey(message)
+		_handle(message)
 	_keep_errors_on()
 	if _logger.has_errors or _triage.has_undecided():
 		_report_errors()
@@ -178,8 +178,8 @@ func _keep_errors_on() -> void:
 		_skips.add("health", "part of a frame", "the game turned off Engine.print_error_messages")
 
 
-func _do_chores(now_us: int) -> void:
-	_chores_due_us = now_us + CHORES_EVERY_US
+func _slow_tick(now_us: int) -> void:
+	_slow_tick_due_us = now_us + SLOW_TICK_US
 	_readiness.watch()
 	_clock.is_recording = _readiness.has_been_ready
 	_read_view(now_us)
@@ -200,7 +200,7 @@ func _read_view(now_us: int) -> void:
 			_unsynced_players.watch(_view.covers)
 
 
-func _obey(message: Dictionary) -> void:
+func _handle(message: Dictionary) -> void:
 	var id: int = message.get("id", 0)
 	match message.get("type"):
 		"run":
@@ -224,8 +224,8 @@ func _stop() -> void:
 	_send_samples()
 	# A client may lack a node with good reason, or else `converges` says so.
 	if _setup.serves():
-		for complaint: String in _view.complaints():
-			_wire.send({"type": "error", "message": complaint})
+		for error: String in _view.errors():
+			_wire.send({"type": "error", "message": error})
 	_tree.root.propagate_notification(Node.NOTIFICATION_WM_CLOSE_REQUEST)
 	_leave(0)
 

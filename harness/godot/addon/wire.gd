@@ -1,7 +1,7 @@
 extends RefCounted
 ## The probe's connection: JSON lines over loopback TCP.
 
-const PATIENCE_MS: int = 10_000
+const TIMEOUT_MS: int = 10_000
 const NEWLINE: int = 10
 
 var _stream := StreamPeerTCP.new()
@@ -14,7 +14,7 @@ func open(address: String) -> bool:
 	var port: int = address.get_slice(":", 1).to_int()
 	if port == 0 or _stream.connect_to_host(address.get_slice(":", 0), port) != OK:
 		return false
-	var deadline_ms: int = Time.get_ticks_msec() + PATIENCE_MS
+	var deadline_ms: int = Time.get_ticks_msec() + TIMEOUT_MS
 	while _stream.poll() == OK and _stream.get_status() == StreamPeerTCP.STATUS_CONNECTING:
 		if Time.get_ticks_msec() > deadline_ms:
 			break

@@ -39,10 +39,10 @@ func _init() -> void:
 func _converts(json: Variant, type: int) -> bool:
 	var conversion := BnConversion.new(Callable())
 	var value: Variant = conversion.to(json, type)
-	assert(conversion.trouble or typeof(value) == type, "%s as %s" % [json, type_string(type)])
+	assert(conversion.error or typeof(value) == type, "%s as %s" % [json, type_string(type)])
 	var line: String = BnWire.stringify(BnValues.encode([value], 2))
 	assert(line == line.strip_escapes() and JSON.parse_string(line) is Array, line)
-	return conversion.trouble.is_empty()
+	return conversion.error.is_empty()
 
 
 func _fill(shape: Variant) -> Variant:

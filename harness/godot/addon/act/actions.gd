@@ -13,8 +13,8 @@ const BnNodes := preload("../read/nodes.gd")
 const BnPlayers := preload("players.gd")
 
 ## A start action may have a splash screen to wait out.
-const START_PATIENCE_S: float = 10.0
-const STEP_PATIENCE_S: float = 3.0
+const START_TIMEOUT_S: float = 10.0
+const STEP_TIMEOUT_S: float = 3.0
 const REFUSED: String = "refused: "
 
 var _nodes: BnNodes
@@ -58,15 +58,15 @@ func has_just_acted() -> bool:
 
 ## Runs a step's action, and gives the fields of `ended`.
 func run(id: int, action: String, args: Dictionary) -> Dictionary:
-	var job := BnJob.new(stepped, STEP_PATIENCE_S)
+	var job := BnJob.new(stepped, STEP_TIMEOUT_S)
 	_jobs[id] = job
-	var trouble: String = await _perform(job, action, args, _bot.has(action))
+	var error: String = await _perform(job, action, args, _bot.has(action))
 	_jobs.erase(id)
 	if job.is_cancelled:
 		return {"outcome": "cancelled"}
-	if trouble.begins_with(REFUSED):
-		return {"outcome": "refused", "reason": trouble.trim_prefix(REFUSED)}
-	return {"outcome": "failed", "reason": trouble} if trouble else {"outcome": "done"}
+	if error.begins_with(REFUSED):
+		return {"outcome": "refused", "reason": error.trim_prefix(REFUSED)}
+	return {"outcome": "failed", "reason": error} if error else {"outcome": "done"}
 
 
 func cancel(id: int) -> void:
@@ -76,12 +76,12 @@ func cancel(id: int) -> void:
 
 ## Runs a start action, and gives why it failed, or nothing.
 func start(action: String, args: Dictionary) -> String:
-	return await _perform(BnJob.new(stepped, START_PATIENCE_S), action, args, _bot.has(action))
+	return await _perform(BnJob.new(stepped, START_TIMEOUT_S), action, args, _bot.has(action))
 
 
 ## Runs a built-in action for the bot, and gives why it failed, or nothing.
 func act(action: String, args: Dictionary = {}) -> String:
-	return await _perform(BnJob.new(stepped, STEP_PATIENCE_S), action, args, false)
+	return await _perform(BnJob.new(stepped, STEP_TIMEOUT_S), action, args, false)
 
 
 ## What a player could do now, for a message.
@@ -95,17 +95,17 @@ func _perform(job: BnJob, action: String, args: Dictionary, is_the_bots: bool) -
 	var filled: Dictionary = _nodes.fill(args)
 	_logger.action_error = ""
 	_logger.bot_path = _bot.path
-	var trouble: String = ""
+	var error: String = ""
 	if is_the_bots:
-		trouble = await _bot.perform(job, action, filled, _nodes.find)
+		error = await _bot.perform(job, action, filled, _nodes.find)
 	else:
-		trouble = _check(action, filled)
-		if trouble.is_empty():
-			for doer: Object in [_controls, _node_actions, _players]:
-				if doer.has_method("do_" + action):
-					trouble = await doer.call("do_" + action, job, filled)
+		error = _check(action, filled)
+		if error.is_empty():
+			for handler: Object in [_controls, _node_actions, _players]:
+				if handler.has_method("do_" + action):
+					error = await handler.call("do_" + action, job, filled)
 	_acted_frame = Engine.get_process_frames()
-	return trouble if trouble else _logger.action_error
+	return error if error else _logger.action_error
 
 
 ## The runner checks steps, but not what the bot asks for.

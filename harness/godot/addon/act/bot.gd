@@ -19,8 +19,8 @@ var _instance: Object
 var _methods: Dictionary[String, Dictionary] = {}
 
 
-## Gives what is wrong, or nothing. `lent` holds values for the script's variables of those names.
-func load_into(root: Node, script_path: String, lent: Dictionary) -> String:
+## Gives what is wrong, or nothing. `injected` has values for the script's variables, by name.
+func load_into(root: Node, script_path: String, injected: Dictionary) -> String:
 	if script_path.is_empty():
 		return ""
 	var script := load(script_path) as GDScript
@@ -28,8 +28,8 @@ func load_into(root: Node, script_path: String, lent: Dictionary) -> String:
 		return "the bot's script, %s, does not load" % script_path
 	path = script.resource_path
 	_instance = script.new()
-	for variable: String in lent:
-		_instance.set(variable, lent[variable])
+	for variable: String in injected:
+		_instance.set(variable, injected[variable])
 	for method: Dictionary in script.get_script_method_list():
 		if not (method.name.begins_with("_") or method.name.begins_with("@")):
 			_methods[method.name] = method
@@ -70,8 +70,8 @@ func perform(job: BnJob, action: String, args: Dictionary, find_node: Callable) 
 			values.append(method.default_args[-from_end])
 		else:
 			return "%s needs `%s`" % [action, argument.name]
-	if conversion.trouble:
-		return conversion.trouble
+	if conversion.error:
+		return conversion.error
 	var returned: Variant = await job.finish(Callable(_instance, action).bindv(values))
 	if returned is bool and not returned:
 		return "it returned false"

@@ -1,12 +1,12 @@
 extends RefCounted
-## The actions that stand for a player's hands. Each gives why it failed, or nothing.
+## The actions that send input events. Each gives why it failed, or nothing.
 
 const BnJob := preload("job.gd")
 const BnKeys := preload("keys.gd")
 
 const TAP_S: float = 0.1
-## The shortest and the longest time between two of the monkey's changes of mind.
-const WHIM_S := Vector2(0.05, 0.6)
+## The shortest and the longest time between two of the monkey's presses or releases.
+const INPUT_INTERVAL_S := Vector2(0.05, 0.6)
 const MOST_HELD: int = 3
 
 var _random := RandomNumberGenerator.new()
@@ -46,10 +46,10 @@ func do_press(job: BnJob, args: Dictionary) -> String:
 
 
 func do_key(job: BnJob, args: Dictionary) -> String:
-	var trouble: String = BnKeys.check(args.key)
-	if trouble.is_empty():
+	var error: String = BnKeys.check(args.key)
+	if error.is_empty():
 		await _hold(job, BnKeys.events(args.key), args.get("for", TAP_S))
-	return trouble
+	return error
 
 
 func do_monkey(job: BnJob, args: Dictionary) -> String:
@@ -70,7 +70,7 @@ func do_monkey(job: BnJob, args: Dictionary) -> String:
 		else:
 			held.append(action)
 			_send(_event(action), true)
-		await job.sleep(minf(_random.randf_range(WHIM_S.x, WHIM_S.y), left_s))
+		await job.sleep(minf(_random.randf_range(INPUT_INTERVAL_S.x, INPUT_INTERVAL_S.y), left_s))
 		left_s = until_s - Time.get_ticks_msec() / 1000.0
 	for action: String in held:
 		_send(_event(action), false)

@@ -20,7 +20,7 @@ const PACKED_ITEMS: Dictionary[int, int] = {
 }
 
 ## The first thing that did not fit, or nothing.
-var trouble: String = ""
+var error: String = ""
 
 var _find_node: Callable
 
@@ -36,7 +36,7 @@ func arguments(json: Array, method: Dictionary) -> Array:
 	var least: int = most - method.default_args.size()
 	if json.size() < least or (json.size() > most and not method.flags & METHOD_FLAG_VARARG):
 		var takes: String = signature(method)
-		trouble = "%s does not take %d arguments" % [takes, json.size()]
+		error = "%s does not take %d arguments" % [takes, json.size()]
 		return []
 	var values: Array = []
 	for at: int in json.size():
@@ -88,8 +88,8 @@ func to(json: Variant, type: int) -> Variant:
 		value = load(json) if json.begins_with("res://") else _find_node.call(json)
 	elif type == typeof(json):
 		value = like(json, type_convert(null, type)) if type >= TYPE_DICTIONARY else json
-	if value == null and trouble.is_empty():
-		trouble = "%s is no %s" % [JSON.stringify(json).left(80), type_string(type)]
+	if value == null and error.is_empty():
+		error = "%s is no %s" % [JSON.stringify(json).left(80), type_string(type)]
 	return value
 
 
@@ -103,9 +103,9 @@ static func signature(method: Dictionary) -> String:
 
 ## The fuzzer knows nothing of a collection's items, so one that does not fit becomes a zero.
 func _item(json: Variant, type: int) -> Variant:
-	var before: String = trouble
+	var before: String = error
 	var value: Variant = to(json, type)
-	trouble = before
+	error = before
 	return type_convert(null, type) if value == null else value
 
 

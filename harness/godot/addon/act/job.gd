@@ -3,14 +3,14 @@ extends RefCounted
 
 var is_cancelled: bool = false
 ## How long it waits for a node to be there, or for a button to be usable.
-var patience_s: float
+var timeout_s: float
 
 var _stepped: Signal
 
 
-func _init(stepped: Signal, patience: float) -> void:
+func _init(stepped: Signal, timeout: float) -> void:
 	_stepped = stepped
-	patience_s = patience
+	timeout_s = timeout
 
 
 ## Waits for the next frame, even in a paused tree.
@@ -27,9 +27,9 @@ func sleep(seconds: float, each_frame: Callable = Callable()) -> void:
 			each_frame.call()
 
 
-## Waits until `attempt` gives something, and gives that. It gives null when patience runs out.
+## Waits until `attempt` gives something, and gives that. It gives null at its timeout.
 func retry(attempt: Callable) -> Variant:
-	var until_us: float = Time.get_ticks_usec() + patience_s * 1e6
+	var until_us: float = Time.get_ticks_usec() + timeout_s * 1e6
 	while not is_cancelled:
 		var found: Variant = attempt.call()
 		if found or Time.get_ticks_usec() > until_us:

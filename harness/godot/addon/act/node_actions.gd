@@ -6,7 +6,7 @@ const BnJob := preload("job.gd")
 const BnNodes := preload("../read/nodes.gd")
 const BnProperty := preload("../read/property.gd")
 const BnReplication := preload("../read/replication.gd")
-const BnWording := preload("../read/wording.gd")
+const BnSuggestions := preload("../read/suggestions.gd")
 
 ## How long a synchronized property is held, over and above its synchronizer's interval.
 const HOLD_S: float = 0.1
@@ -19,7 +19,7 @@ func _init(nodes: BnNodes) -> void:
 
 
 func do_wait_for(job: BnJob, args: Dictionary) -> String:
-	job.patience_s = args.get("within", 10.0)
+	job.timeout_s = args.get("within", 10.0)
 	return "" if await _find(job, args.node) else _nodes.why_not(args.node)
 
 
@@ -43,16 +43,16 @@ func do_set(job: BnJob, args: Dictionary) -> String:
 	if node == null:
 		return _nodes.why_not(args.node)
 	var old := BnProperty.new(node, args.property)
-	if old.trouble:
-		return "%s %s" % [_nodes.path_of(node), old.trouble]
+	if old.error:
+		return "%s %s" % [_nodes.path_of(node), old.error]
 	var conversion := BnConversion.new(_nodes.find)
 	var value: Variant = (
 		conversion.to(args.value, TYPE_OBJECT)
 		if _holds_an_object(node, args.property)
 		else conversion.like(args.value, old.value)
 	)
-	if conversion.trouble:
-		return conversion.trouble
+	if conversion.error:
+		return conversion.error
 	var write := Callable(node, &"set_indexed").bind(args.property, value)
 	var interval_s: float = BnReplication.interval_of(node, args.property)
 	write.call()
@@ -79,7 +79,9 @@ func do_rpc(job: BnJob, args: Dictionary) -> String:
 func list_buttons() -> String:
 	var paths: Array = _nodes.all("BaseButton").filter(_is_usable).map(_nodes.path_of)
 	return (
-		"The buttons on show are: %s" % BnWording.listed(paths) if paths else "No button is shown"
+		"The buttons on show are: %s" % BnSuggestions.listed(paths)
+		if paths
+		else "No button is shown"
 	)
 
 
@@ -91,13 +93,13 @@ func _invoke(job: BnJob, args: Dictionary, is_remote: bool) -> String:
 	if args.method not in methods:
 		var names: Array = methods.keys() if is_remote else _script_methods(node)
 		var what: String = "has no %s `%s`" % ["RPC" if is_remote else "method", args.method]
-		return "%s %s%s" % [_nodes.path_of(node), what, BnWording.instead(args.method, names)]
+		return "%s %s%s" % [_nodes.path_of(node), what, BnSuggestions.instead(args.method, names)]
 	var given: Variant = args.get("args", [])
 	var conversion := BnConversion.new(_nodes.find)
 	var method: Dictionary = _methods(node)[args.method]
 	var values: Array = conversion.arguments(given if given is Array else [given], method)
-	if conversion.trouble:
-		return conversion.trouble
+	if conversion.error:
+		return conversion.error
 	if is_remote:
 		return await _send_rpc(job, node, args.method, values, int(args.get("to", 0)))
 	await job.finish(Callable(node, args.method).bindv(values))

@@ -44,11 +44,11 @@ func do_find_players(job: BnJob, args: Dictionary) -> String:
 	_players.clear()
 	# Another client may join while these rest.
 	while not job.is_cancelled and (_players.is_empty() or _players.keys() != _clients()):
-		var trouble: String = _search()
-		if trouble.is_empty():
+		var error: String = _search()
+		if error.is_empty():
 			await _rest(job)
 		elif Time.get_ticks_msec() > until_ms:
-			return trouble
+			return error
 		else:
 			await job.sleep(SEARCH_EVERY_S)
 	return ""
@@ -70,9 +70,9 @@ func do_move_player(job: BnJob, args: Dictionary) -> String:
 				% [player.path, tried, ADVICE]
 			)
 		player.has_moved()
-		var trouble: String = await _press(job, actions, next)
-		if trouble:
-			return trouble
+		var error: String = await _press(job, actions, next)
+		if error:
+			return error
 		presses += int(player.has_moved())
 		# Keys are tried only if no action has worked.
 		next = 0 if presses > 0 and next + 1 == actions.size() else next + 1

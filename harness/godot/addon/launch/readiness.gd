@@ -13,7 +13,7 @@ const BnState := preload("../read/state.gd")
 const BnWire := preload("../wire.gd")
 
 ## How long a game may take to host or to call, once its start actions are done.
-const PATIENCE_MS: int = 10_000
+const TIMEOUT_MS: int = 10_000
 
 var is_ready: bool = false
 var has_been_ready: bool = false
@@ -25,7 +25,7 @@ var _actions: BnActions
 var _wire: BnWire
 var _doing: String = "it is starting"
 var _started_ms: int = 0
-var _told: String = ""
+var _reported: String = ""
 var _was_online: bool = false
 
 
@@ -45,9 +45,9 @@ func start() -> void:
 		var step: Dictionary = _setup.start[at]
 		var label: String = "action %d of game.start.%s (%s)" % [at + 1, _setup.role, step.action]
 		_doing = "it is at %s" % label
-		var trouble: String = await _actions.start(step.action, step.get("args", {}))
-		if trouble:
-			failed.emit("%s failed: %s" % [label, trouble])
+		var error: String = await _actions.start(step.action, step.get("args", {}))
+		if error:
+			failed.emit("%s failed: %s" % [label, error])
 			return
 	_doing = ""
 	_started_ms = Time.get_ticks_msec()
@@ -56,10 +56,10 @@ func start() -> void:
 ## A connection that has ended since the last poll was closed by the game, and not by the other end.
 func before_poll() -> void:
 	var is_online: bool = _network.is_online()
-	if _was_online and not is_online and has_been_ready and _network.refusal.is_empty():
+	if _was_online and not is_online and has_been_ready and _network.disconnect_reason.is_empty():
 		_wire.send({"type": "left"})
 		is_ready = false
-		_told = _obstacle()
+		_reported = _unready_reason()
 	_was_online = is_online
 
 
@@ -71,30 +71,30 @@ func after_poll() -> void:
 
 
 func watch() -> void:
-	if _network.refusal and not has_been_ready:
-		_wire.send({"type": "refused", "reason": _network.refusal})
+	if _network.disconnect_reason and not has_been_ready:
+		_wire.send({"type": "refused", "reason": _network.disconnect_reason})
 		refused.emit()
 		return
-	var obstacle: String = _obstacle()
-	if obstacle.is_empty() and not is_ready:
+	var unready_reason: String = _unready_reason()
+	if unready_reason.is_empty() and not is_ready:
 		_network.assume_listening()
 		_wire.send({"type": "ready"})
-	elif obstacle and obstacle != _told:
-		_wire.send({"type": "unready", "reason": obstacle})
-	_told = obstacle
-	is_ready = obstacle.is_empty()
+	elif unready_reason and unready_reason != _reported:
+		_wire.send({"type": "unready", "reason": unready_reason})
+	_reported = unready_reason
+	is_ready = unready_reason.is_empty()
 	has_been_ready = has_been_ready or is_ready
-	if _is_idle() and Time.get_ticks_msec() > _started_ms + PATIENCE_MS:
+	if _is_idle() and Time.get_ticks_msec() > _started_ms + TIMEOUT_MS:
 		failed.emit(_advice())
 
 
 ## What keeps the peer from being ready, or nothing.
-func _obstacle() -> String:
+func _unready_reason() -> String:
 	if _doing:
 		return _doing
 	var needs_network: bool = _network.has_tried or (_setup.ready == null and _setup.role != "solo")
 	if needs_network and not _network.is_online():
-		return _network.obstacle()
+		return _network.unready_reason()
 	var unmet: String = "" if _setup.ready == null else _state.unmet(_setup.ready)
 	return "game.ready does not hold: %s" % unmet if unmet else ""
 
@@ -104,7 +104,7 @@ func _is_idle() -> bool:
 
 
 func _advice() -> String:
-	var deed: String = "started no server" if _setup.serves() else "called no server"
+	var omission: String = "started no server" if _setup.serves() else "called no server"
 	var key: String = "game.start.%s" % _setup.role
-	var cure: String = "Check" if _setup.start else "Say how it does so in"
-	return "the game %s within 10 s. %s %s. %s" % [deed, cure, key, _actions.hint()]
+	var advice: String = "Check" if _setup.start else "Say how it does so in"
+	return "the game %s within 10 s. %s %s. %s" % [omission, advice, key, _actions.hint()]

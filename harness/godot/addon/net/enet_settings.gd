@@ -14,8 +14,8 @@ const MODES: Array[ENetConnection.CompressionMode] = [
 	ENetConnection.COMPRESS_ZLIB,
 	ENetConnection.COMPRESS_ZSTD,
 ]
-const DEFAULT_SEATS: int = 32
-const MOST_SEATS: int = 128
+const DEFAULT_MAX_CLIENTS: int = 32
+const MOST_CLIENTS: int = 128
 ## How many times each end is serviced before a trial has failed. Each takes up to a millisecond.
 const ROUNDS: int = 12
 ## Where ENet's request to connect has the two limits on bandwidth.
@@ -38,11 +38,11 @@ static func bandwidth(connection: ENetConnection) -> Vector2i:
 	listener.bind(0, LOOPBACK)
 	connection.compress(ENetConnection.COMPRESS_NONE)
 	connection.service()
-	var callee: ENetPacketPeer = connection.connect_to_host(LOOPBACK, listener.get_local_port())
-	if callee == null:
+	var remote: ENetPacketPeer = connection.connect_to_host(LOOPBACK, listener.get_local_port())
+	if remote == null:
 		return Vector2i.ZERO
 	connection.flush()
-	callee.reset()
+	remote.reset()
 	for attempt: int in ROUNDS:
 		if listener.get_available_packet_count() > 0:
 			var request := StreamPeerBuffer.new()
@@ -53,32 +53,32 @@ static func bandwidth(connection: ENetConnection) -> Vector2i:
 	return Vector2i.ZERO
 
 
-## How many clients a server with no compression lets in, up to MOST_SEATS.
-static func seats(server: ENetConnection) -> int:
-	var seated: Array[ENetConnection] = []
+## How many clients a server with no compression lets in, up to MOST_CLIENTS.
+static func max_clients(server: ENetConnection) -> int:
+	var accepted: Array[ENetConnection] = []
 	server.service()
-	while seated.size() < MOST_SEATS:
+	while accepted.size() < MOST_CLIENTS:
 		var client: ENetConnection = _open(ENetConnection.COMPRESS_NONE)
 		client.connect_to_host(LOOPBACK, server.get_local_port())
 		if not _comes(ENetConnection.EVENT_CONNECT, client, server):
 			break
-		seated.append(client)
+		accepted.append(client)
 	# A server that is bound to another address, or that refuses for now, lets nobody in.
-	return seated.size() if seated else DEFAULT_SEATS
+	return accepted.size() if accepted else DEFAULT_MAX_CLIENTS
 
 
 static func _is_read(mode: int, connection: ENetConnection) -> bool:
 	var listener: ENetConnection = _open(mode)
 	# This makes it forget the peers that were reset.
 	connection.service()
-	var callee: ENetPacketPeer = connection.connect_to_host(LOOPBACK, listener.get_local_port())
-	if callee == null:
+	var remote: ENetPacketPeer = connection.connect_to_host(LOOPBACK, listener.get_local_port())
+	if remote == null:
 		return false
 	var is_read: bool = false
 	if _comes(ENetConnection.EVENT_CONNECT, connection, listener):
-		callee.send(0, "0".repeat(512).to_utf8_buffer(), ENetPacketPeer.FLAG_RELIABLE)
+		remote.send(0, "0".repeat(512).to_utf8_buffer(), ENetPacketPeer.FLAG_RELIABLE)
 		is_read = _comes(ENetConnection.EVENT_RECEIVE, listener, connection)
-	callee.reset()
+	remote.reset()
 	return is_read
 
 

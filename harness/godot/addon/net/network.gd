@@ -10,13 +10,13 @@ const BnSetup := preload("../launch/setup.gd")
 const BnWire := preload("../wire.gd")
 
 ## A server holds this port, and sends nothing on it, for as long as it may be on a hard-coded one.
-## So the servers of a machine start one at a time, and the turn of one that dies is over.
-const TURN_PORT: int = 28417
-const TURN_PATIENCE_MS: int = 20_000
+## So the servers of a machine start one at a time, and one that dies frees the lock.
+const START_LOCK_PORT: int = 28417
+const START_LOCK_TIMEOUT_MS: int = 20_000
 ## The same for a client that is leaving.
-const DOOR_PORT: int = 28418
-const DOOR_PATIENCE_MS: int = 4000
-const DOOR_MS: int = 150
+const LEAVE_LOCK_PORT: int = 28418
+const LEAVE_LOCK_TIMEOUT_MS: int = 4000
+const LEAVE_DELAY_MS: int = 150
 ## How deep in the tree a branch with a MultiplayerAPI of its own is looked for.
 const BRANCH_DEPTH: int = 4
 const HANGING_UP: Array[ENetPacketPeer.PeerState] = [
@@ -30,17 +30,17 @@ var api: MultiplayerAPI
 ## Whether the game has hosted or called in this life.
 var has_tried: bool = false
 ## Why the server ended the connection, if it did.
-var refusal: String = ""
+var disconnect_reason: String = ""
 
 var _tree: SceneTree
 var _setup: BnSetup
 var _wire: BnWire
-var _turn := PacketPeerUDP.new()
+var _lock := PacketPeerUDP.new()
 var _port: int = 0
 var _apis: Array[MultiplayerAPI] = []
 var _lone_peer: ENetMultiplayerPeer
 ## The ENet connections that are where they should be, by instance id.
-var _settled: Dictionary[int, bool] = {}
+var _rerouted: Dictionary[int, bool] = {}
 
 
 func _init(tree: SceneTree, setup: BnSetup, wire: BnWire) -> void:
@@ -51,9 +51,9 @@ func _init(tree: SceneTree, setup: BnSetup, wire: BnWire) -> void:
 
 
 ## Waits until no other server on this machine is starting.
-func await_turn() -> void:
+func take_start_lock() -> void:
 	if _setup.serves():
-		_hold(TURN_PORT, TURN_PATIENCE_MS)
+		_hold(START_LOCK_PORT, START_LOCK_TIMEOUT_MS)
 
 
 ## The usual case, made cheap: one connection, which is open and has been seen to.
@@ -63,7 +63,7 @@ func is_undisturbed() -> bool:
 	if _lone_peer == null or api.multiplayer_peer != _lone_peer:
 		return false
 	var is_open: bool = _lone_peer.get_connection_status() == MultiplayerPeer.CONNECTION_CONNECTED
-	return is_open and _lone_peer.host.get_instance_id() in _settled
+	return is_open and _lone_peer.host.get_instance_id() in _rerouted
 
 
 ## Must run before each poll unless all is undisturbed, so that no hard-coded address is called.
@@ -73,7 +73,7 @@ func watch() -> void:
 		_find_apis(_tree.root, BRANCH_DEPTH)
 	for it: MultiplayerAPI in _apis:
 		if _is_active(it.multiplayer_peer):
-			_settle(it)
+			_reroute(it)
 	_lone_peer = api.multiplayer_peer as ENetMultiplayerPeer if _apis.size() == 1 else null
 
 
@@ -88,7 +88,7 @@ func is_online() -> bool:
 
 
 ## Why it is not online.
-func obstacle() -> String:
+func unready_reason() -> String:
 	if not has_tried:
 		return "the game has not %s a server" % ("started" if _setup.serves() else "called")
 	if not _is_active(api.multiplayer_peer) or _is_hanging_up(api.multiplayer_peer):
@@ -130,15 +130,15 @@ func close() -> void:
 	if not _is_active(api.multiplayer_peer):
 		return
 	if _setup.role == "client":
-		_hold(DOOR_PORT, DOOR_PATIENCE_MS)
-		OS.delay_msec(DOOR_MS)
+		_hold(LEAVE_LOCK_PORT, LEAVE_LOCK_TIMEOUT_MS)
+		OS.delay_msec(LEAVE_DELAY_MS)
 	api.multiplayer_peer.close()
-	_turn.close()
+	_lock.close()
 
 
-func _hold(port: int, patience_ms: int) -> void:
-	var deadline_ms: int = Time.get_ticks_msec() + patience_ms
-	while _turn.bind(port, _setup.host) != OK and Time.get_ticks_msec() < deadline_ms:
+func _hold(port: int, timeout_ms: int) -> void:
+	var deadline_ms: int = Time.get_ticks_msec() + timeout_ms
+	while _lock.bind(port, _setup.host) != OK and Time.get_ticks_msec() < deadline_ms:
 		OS.delay_msec(20)
 
 
@@ -151,42 +151,42 @@ func _find_apis(node: Node, depth: int) -> void:
 			_find_apis(child, depth - 1)
 
 
-func _settle(it: MultiplayerAPI) -> void:
+func _reroute(it: MultiplayerAPI) -> void:
 	var peer := it.multiplayer_peer as ENetMultiplayerPeer
 	if peer == null or (peer.get_unique_id() == 1) != _setup.serves() and _port == 0:
 		_refuse(it.multiplayer_peer)
 		return
-	if peer.host == null or peer.host.get_instance_id() in _settled:
+	if peer.host == null or peer.host.get_instance_id() in _rerouted:
 		return
-	var trouble: String = _serve(it, peer) if peer.get_unique_id() == 1 else _call(it, peer)
-	if trouble:
-		failed.emit(trouble)
+	var error: String = _serve(it, peer) if peer.get_unique_id() == 1 else _call(it, peer)
+	if error:
+		failed.emit(error)
 	else:
-		_settled[peer.host.get_instance_id()] = true
+		_rerouted[peer.host.get_instance_id()] = true
 
 
 func _serve(it: MultiplayerAPI, peer: ENetMultiplayerPeer) -> String:
-	var trouble: String = BnReroute.server(peer, _setup.host, _port if _port else _setup.port)
-	if trouble.is_empty():
+	var error: String = BnReroute.server(peer, _setup.host, _port if _port else _setup.port)
+	if error.is_empty():
 		api = it
 		has_tried = true
 		_listen_on(peer.host.get_local_port())
-	return trouble
+	return error
 
 
 ## In a server, a client is the host's own player on a branch, and calls it directly.
 func _call(it: MultiplayerAPI, peer: ENetMultiplayerPeer) -> String:
 	var old_id: int = peer.get_unique_id()
-	var trouble: String = BnReroute.client(peer, _setup.host, _port if _port else _setup.port)
-	if trouble.is_empty():
+	var error: String = BnReroute.client(peer, _setup.host, _port if _port else _setup.port)
+	if error.is_empty():
 		BnRenumber.apply(_tree.root, old_id, peer.get_unique_id())
 	if not _setup.serves():
 		api = it
 		has_tried = true
-		refusal = ""
+		disconnect_reason = ""
 		if not peer.peer_disconnected.is_connected(_on_peer_disconnected):
 			peer.peer_disconnected.connect(_on_peer_disconnected)
-	return trouble
+	return error
 
 
 func _refuse(peer: MultiplayerPeer) -> void:
@@ -204,14 +204,14 @@ func _refuse(peer: MultiplayerPeer) -> void:
 
 
 func _listen_on(port: int) -> void:
-	_turn.close()
+	_lock.close()
 	if port != _port:
 		_port = port
 		_wire.send({"type": "listening", "port": port})
 
 
 func _on_peer_disconnected(_id: int) -> void:
-	refusal = "disconnected"
+	disconnect_reason = "disconnected"
 
 
 ## Whether a client has itself begun to end its connection, which stays open until a later poll.

@@ -28,11 +28,11 @@ static func server(peer: ENetMultiplayerPeer, host: String, port: int) -> String
 		return UNMOVABLE
 	var bandwidth: Vector2i = BnEnetSettings.bandwidth(peer.host)
 	var channels: int = peer.host.get_max_channels()
-	var seats: int = BnEnetSettings.seats(peer.host)
+	var max_clients: int = BnEnetSettings.max_clients(peer.host)
 	var is_refusing: bool = peer.refuse_new_connections
 	peer.close()
 	peer.set_bind_ip(host)
-	if peer.create_server(port, seats) != OK and peer.create_server(0, seats) != OK:
+	if peer.create_server(port, max_clients) != OK and peer.create_server(0, max_clients) != OK:
 		return "the game's server could not be opened again on loopback"
 	peer.host.compress(compression)
 	peer.host.bandwidth_limit(bandwidth.x, bandwidth.y)
@@ -43,13 +43,13 @@ static func server(peer: ENetMultiplayerPeer, host: String, port: int) -> String
 
 ## Has a client that has sent nothing yet call `host` and `port` instead. It gets a new id.
 static func client(peer: ENetMultiplayerPeer, host: String, port: int) -> String:
-	var callee: ENetPacketPeer = peer.get_peer(1)
-	if callee.get_remote_port() == port and callee.get_remote_address() == host:
+	var remote: ENetPacketPeer = peer.get_peer(1)
+	if remote.get_remote_port() == port and remote.get_remote_address() == host:
 		return ""
-	var channels: int = callee.get_channels() - OWN_CHANNELS
-	var throttle: Array = THROTTLE.map(callee.get_statistic)
+	var channels: int = remote.get_channels() - OWN_CHANNELS
+	var throttle: Array = THROTTLE.map(remote.get_statistic)
 	# Closing would otherwise send the call that is waiting.
-	callee.reset()
+	remote.reset()
 	var compression: int = BnEnetSettings.compression(peer.host)
 	if compression == BnEnetSettings.UNKNOWN:
 		peer.close()

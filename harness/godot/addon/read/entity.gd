@@ -25,7 +25,7 @@ var is_authority: bool = false
 var seen_by: Variant = null
 
 ## Whether the runner has it.
-var _is_told: bool = false
+var _is_sent: bool = false
 var _fields: Array[Field] = []
 ## What it was made from, by which a new name, place or configuration is noticed.
 var _origin: Array
@@ -99,7 +99,7 @@ func mark(changes: PackedStringArray, authority: bool, viewers: Variant) -> void
 
 ## Adds what has changed to `changes`, or all of it if the runner does not have it.
 func read_into(changes: PackedStringArray) -> void:
-	if not _is_told:
+	if not _is_sent:
 		_introduce(changes)
 	for field: Field in _fields:
 		var value: Variant = _read(field)
@@ -108,7 +108,7 @@ func read_into(changes: PackedStringArray) -> void:
 			digest != field.digest
 			or typeof(value) != field.type
 			or field.has_objects
-			or not _is_told
+			or not _is_sent
 		):
 			field.digest = digest
 			field.type = typeof(value)
@@ -118,7 +118,7 @@ func read_into(changes: PackedStringArray) -> void:
 			if json != field.json:
 				field.json = json
 				changes.append(field.opening + json + "]")
-	_is_told = true
+	_is_sent = true
 	if root is Node3D:
 		_locate(changes, (root as Node3D).global_position)
 	elif root is Node2D:

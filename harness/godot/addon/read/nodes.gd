@@ -3,7 +3,7 @@ extends RefCounted
 
 const BnNetwork := preload("../net/network.gd")
 const BnSetup := preload("../launch/setup.gd")
-const BnWording := preload("wording.gd")
+const BnSuggestions := preload("suggestions.gd")
 
 var _root: Node
 var _setup: BnSetup
@@ -63,7 +63,7 @@ func why_not(path: String) -> String:
 			var namesake: Node = _root.find_child(_names(path)[-1], true, false)
 			if namesake and "*" not in path:
 				return "%s. Did you mean %s?" % [why, path_of(namesake)]
-			return why + BnWording.instead(name, names)
+			return why + BnSuggestions.instead(name, names)
 		found = next
 	return "%s came too late" % path
 
@@ -106,12 +106,12 @@ static func shared_name_of(node: Node) -> String:
 	if not node.name.begins_with("@"):
 		return node.name
 	var stem: String = node.name.rstrip("0123456789")
-	var elders: int = 0
+	var earlier: int = 0
 	for sibling: Node in node.get_parent().get_children():
 		if sibling == node:
 			break
-		elders += int(sibling.name.begins_with(stem))
-	return "%s%d" % [stem, elders + 1]
+		earlier += int(sibling.name.begins_with(stem))
+	return "%s%d" % [stem, earlier + 1]
 
 
 ## In one pass, so that what one placeholder stands for is never read as another.

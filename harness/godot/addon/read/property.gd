@@ -1,11 +1,11 @@
 extends RefCounted
 ## One reading of a node, such as `position`, `position:y`, `children` or `is_on_floor()`.
 ##
-## The engine gives null for a name that it does not know. Here that is a trouble.
+## The engine gives null for a name that it does not know. Here that is an error.
 
 const BnNodes := preload("nodes.gd")
+const BnSuggestions := preload("suggestions.gd")
 const BnValues := preload("../values.gd")
-const BnWording := preload("wording.gd")
 
 const USEFUL: Array[String] = [
 	"position", "global_position", "rotation", "velocity", "visible", "text", "disabled", "value"
@@ -13,7 +13,7 @@ const USEFUL: Array[String] = [
 
 var value: Variant
 ## Why there is no value, to follow the node's path.
-var trouble: String = ""
+var error: String = ""
 
 
 ## With no property, the value is a table of the node's useful ones.
@@ -23,7 +23,7 @@ func _init(node: Node, property: String) -> void:
 		if _has(value, name):
 			value = _read(value, name)
 		else:
-			trouble = "has no `%s`%s" % [property, BnWording.instead(name, _names(value))]
+			error = "has no `%s`%s" % [property, BnSuggestions.instead(name, _names(value))]
 			value = null
 			return
 

@@ -63,17 +63,17 @@ func _read_into(table: Dictionary, absent: Dictionary, key: String, source: Vari
 		absent[key] = _nodes.why_not(holder)
 		return
 	var values: Dictionary = {}
-	var trouble: String = ""
+	var error: String = ""
 	for it: Node in node.get_children() if is_for_each else [node]:
 		var reading := BnProperty.new(it, property)
-		if reading.trouble:
-			trouble = "%s %s" % [_nodes.path_of(it), reading.trouble]
+		if reading.error:
+			error = "%s %s" % [_nodes.path_of(it), reading.error]
 		elif not BnValues.fits(reading.value, MOST_ITEMS):
 			absent[key] = TOO_LARGE % [source, MOST_ITEMS, BnValues.DEEPEST]
 			return
 		else:
 			values[it.name] = BnValues.encode(reading.value, MOST_ITEMS)
-	if trouble and values.is_empty():
-		absent[key] = trouble
+	if error and values.is_empty():
+		absent[key] = error
 	else:
 		table[key] = values if is_for_each else values[node.name]

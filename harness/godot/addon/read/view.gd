@@ -78,7 +78,7 @@ func forget() -> void:
 
 
 ## What is wrong with each entry of `also` that was looked for in vain, all this life.
-func complaints() -> Array[String]:
+func errors() -> Array[String]:
 	var found: Array[String] = []
 	for entry: String in _unread:
 		if _unread[entry]:
@@ -114,11 +114,11 @@ func _begin(now_us: int) -> void:
 		for node: Node in found:
 			_sources.get_or_add([node.get_instance_id(), property])
 		if entry in _unread:
-			var troubles: Array = found.map(_trouble_with.bind(property))
-			if "" in troubles:
+			var errors: Array = found.map(_error_of.bind(property))
+			if "" in errors:
 				_unread.erase(entry)
 			else:
-				_unread[entry] = troubles[0] if troubles else _nodes.why_not(path)
+				_unread[entry] = errors[0] if errors else _nodes.why_not(path)
 	_began_us = now_us
 	_viewer = _network.id()
 	_round = _sources.keys()
@@ -127,9 +127,9 @@ func _begin(now_us: int) -> void:
 	_changes = PackedStringArray()
 
 
-func _trouble_with(node: Node, property: String) -> String:
-	var trouble: String = BnProperty.new(node, property).trouble
-	return "%s %s" % [_nodes.path_of(node), trouble] if trouble else ""
+func _error_of(node: Node, property: String) -> String:
+	var error: String = BnProperty.new(node, property).error
+	return "%s %s" % [_nodes.path_of(node), error] if error else ""
 
 
 func _finish() -> String:

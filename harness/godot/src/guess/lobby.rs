@@ -10,7 +10,7 @@ use super::scene::{Node, has_word};
 use crate::sections::quoted;
 
 /// One of the two things that a lobby is for.
-pub(super) struct Deed {
+pub(super) struct LobbyAction {
     /// The engine's method that does it.
     method: &'static str,
     /// The words on a button for it.
@@ -18,31 +18,31 @@ pub(super) struct Deed {
     flags: &'static [&'static str],
 }
 
-pub(super) const HOST: Deed = Deed {
+pub(super) const HOST: LobbyAction = LobbyAction {
     method: "create_server",
     words: &["host", "create", "server"],
     flags: &["--host", "--server", "--dedicated"],
 };
-pub(super) const JOIN: Deed = Deed {
+pub(super) const JOIN: LobbyAction = LobbyAction {
     method: "create_client",
     words: &["join", "connect", "client"],
     flags: &["--client", "--join"],
 };
 
 /// The placeholder for a field or a parameter with one of these words in its name.
-const FILLINGS: [(&[&str], &str); 4] = [
+const PLACEHOLDERS: [(&[&str], &str); 4] = [
     (&["password", "passcode", "pass"], "{password}"),
     (&["port"], "{port}"),
     (&["ip", "address", "addr", "host", "hostname"], "{address}"),
     (&["name", "nick", "nickname", "username"], "{name}"),
 ];
 
-/// How a peer does a [`Deed`].
+/// How a peer does a [`LobbyAction`].
 #[derive(Debug, PartialEq)]
 pub(super) enum Start {
     /// Clicks its way to a screen, fills in fields, and clicks.
     Menu {
-        way: Vec<String>,
+        route: Vec<String>,
         fields: Vec<(String, &'static str)>,
         button: String,
     },
@@ -53,27 +53,27 @@ pub(super) enum Start {
     },
     Flag(&'static str),
     /// The game does it unasked.
-    Itself,
+    Automatic,
     Unknown,
 }
 
-impl Deed {
+impl LobbyAction {
     pub(super) fn start(&self, project: &Project, screens: &[Screen]) -> Start {
         let at_launch = project.first_scripts().into_iter().flat_map(|(_, script)| {
-            ["_ready", "_enter_tree"].map(|function| project.reach(script, function))
+            ["_ready", "_enter_tree"].map(|function| project.reachable_code(script, function))
         });
         let at_launch = String::from_iter(at_launch);
-        let is_unasked = at_launch.contains(self.method);
+        let is_automatic = at_launch.contains(self.method);
         let flag = self.flags.iter().find(|flag| quoted(&at_launch).any(|it| it == **flag));
-        let by_code = |button: &Button| button.does.contains(self.method);
+        let by_code = |button: &Button| button.code.contains(self.method);
         // A button may only note the choice, for the next scene to act on.
         let by_words =
-            |button: &Button| button.node.says(self.words) && !button.does.contains("create_");
+            |button: &Button| button.node.says(self.words) && !button.code.contains("create_");
         let by_both = |button: &Button| by_code(button) && button.node.says(self.words);
         (self.menu(screens, by_both).or_else(|| self.menu(screens, by_code)))
-            .or_else(|| flag.filter(|_| is_unasked).map(|flag| Start::Flag(flag)))
+            .or_else(|| flag.filter(|_| is_automatic).map(|flag| Start::Flag(flag)))
             .or_else(|| self.menu(screens, by_words))
-            .or_else(|| is_unasked.then_some(Start::Itself))
+            .or_else(|| is_automatic.then_some(Start::Automatic))
             .or_else(|| self.call(project))
             .unwrap_or(Start::Unknown)
     }
@@ -83,7 +83,7 @@ impl Deed {
             let mut functions = project.scripts.get(script)?.functions.iter();
             let (method, function) = functions.find(|(_, it)| it.body.contains(self.method))?;
             let args =
-                function.parameters.iter().map(|name| filling(|words| has_word(name, words)));
+                function.parameters.iter().map(|name| placeholder(|words| has_word(name, words)));
             Some(Start::Call { node, method: method.clone(), args: args.collect::<Option<_>>()? })
         })
     }
@@ -95,7 +95,7 @@ impl Deed {
         let (screen, button) = buttons
             .filter(|(_, button)| is_it(button))
             .min_by_key(|(_, it)| !has_word(&it.node.path, &["lan", "direct", "local"]))?;
-        let mut way = screen.clicks(button, self.words);
+        let mut route = screen.clicks(button, self.words);
         let is_field = |it: &&Node| {
             it.class == "LineEdit"
                 && !has_word(&it.path, &["chat"])
@@ -103,13 +103,13 @@ impl Deed {
         };
         let fields = screen.scene.nodes.iter().filter(is_field);
         let fields =
-            fields.filter_map(|it| Some((screen.path(it), filling(|words| it.says(words))?)));
-        Some(Start::Menu { button: way.pop()?, way, fields: fields.collect() })
+            fields.filter_map(|it| Some((screen.path(it), placeholder(|words| it.says(words))?)));
+        Some(Start::Menu { button: route.pop()?, route, fields: fields.collect() })
     }
 }
 
-fn filling(is_it: impl Fn(&[&str]) -> bool) -> Option<&'static str> {
-    FILLINGS.iter().find(|(words, _)| is_it(words)).map(|(_, placeholder)| *placeholder)
+fn placeholder(is_it: impl Fn(&[&str]) -> bool) -> Option<&'static str> {
+    PLACEHOLDERS.iter().find(|(words, _)| is_it(words)).map(|(_, placeholder)| *placeholder)
 }
 
 /// A button of a waiting room, such as Ready or Start, that tells the others or changes the scene.
@@ -121,10 +121,10 @@ pub(super) fn waiting_room(
     screens.iter().find_map(|screen| {
         let is_it = |it: &&Button| {
             it.node.says(words)
-                && !it.does.contains("create_server")
-                && !it.does.contains("create_client")
+                && !it.code.contains("create_server")
+                && !it.code.contains("create_client")
                 && !taken.contains(&&screen.path(it.node))
-                && ["rpc", "add_child", "spawn"].iter().any(|sign| it.does.contains(sign))
+                && ["rpc", "add_child", "spawn"].iter().any(|sign| it.code.contains(sign))
         };
         screen.buttons.iter().find(is_it).map(|it| screen.path(it.node))
     })

@@ -16,7 +16,7 @@ const MOST_PANELS: usize = 4;
 pub(super) struct Screen<'a> {
     pub(super) scene: &'a Scene,
     /// The buttons to click on the way there.
-    pub(super) way: Vec<String>,
+    pub(super) route: Vec<String>,
     pub(super) buttons: Vec<Button<'a>>,
     /// What its paths begin with: nothing if it is known to be directly under the root.
     prefix: &'static str,
@@ -25,7 +25,7 @@ pub(super) struct Screen<'a> {
 pub(super) struct Button<'a> {
     pub(super) node: &'a Node,
     /// The code that a press may run.
-    pub(super) does: String,
+    pub(super) code: String,
 }
 
 impl<'a> Screen<'a> {
@@ -33,26 +33,26 @@ impl<'a> Screen<'a> {
     pub(super) fn all(project: &'a Project) -> Vec<Self> {
         let (mut screens, mut seen) = (Vec::new(), BTreeSet::from([project.main_scene.clone()]));
         let mut queue = VecDeque::from([(project.main_scene.clone(), Vec::new(), "")]);
-        while let Some((path, way, prefix)) =
+        while let Some((path, route, prefix)) =
             queue.pop_front().filter(|_| screens.len() < MOST_SCREENS)
         {
             let Some(scene) = project.scenes.get(&path) else { continue };
             let buttons = scene.nodes.iter().filter(|it| it.is_button());
-            let buttons = buttons.map(|node| Button { node, does: effects(project, scene, node) });
-            let screen = Self { scene, way, buttons: buttons.collect(), prefix };
-            let clicked = screen.buttons.iter().map(|it| (it.does.clone(), screen.clicks(it, &[])));
+            let buttons = buttons.map(|node| Button { node, code: effects(project, scene, node) });
+            let screen = Self { scene, route, buttons: buttons.collect(), prefix };
+            let clicked = screen.buttons.iter().map(|it| (it.code.clone(), screen.clicks(it, &[])));
             // What no button leads to may come by itself, as after a splash screen.
             let scripts =
                 scene.nodes.iter().filter_map(|it| project.scripts.get(it.script.as_ref()?));
-            let unasked = scripts.map(|it| (it.text.clone(), screen.way.clone()));
-            for (code, way) in clicked.chain(unasked) {
+            let automatic = scripts.map(|it| (it.text.clone(), screen.route.clone()));
+            for (code, route) in clicked.chain(automatic) {
                 let prefix = if code.contains("change_scene") { "" } else { "**/" };
                 let given =
                     scene.nodes.iter().flat_map(|node| names(&code).map(|it| node.property(it.1)));
                 let named = quoted(&code).chain(given.flat_map(quoted)).map(|it| project.path(it));
                 for next in named.filter(|it| project.scenes.contains_key(*it)) {
                     if seen.insert(next.into()) {
-                        queue.push_back((next.into(), way.clone(), prefix));
+                        queue.push_back((next.into(), route.clone(), prefix));
                     }
                 }
             }
@@ -72,7 +72,7 @@ impl<'a> Screen<'a> {
         while let Some(opener) = self.opener(&chain, words).filter(|_| chain.len() <= MOST_PANELS) {
             chain.push(opener);
         }
-        self.way.iter().cloned().chain(chain.iter().rev().map(|it| self.path(it))).collect()
+        self.route.iter().cloned().chain(chain.iter().rev().map(|it| self.path(it))).collect()
     }
 
     /// Whether a node is in no hidden panel but those that `other` is in too.
@@ -86,14 +86,14 @@ impl<'a> Screen<'a> {
         let passed = Vec::from_iter(chain.iter().filter_map(|it| self.hidden_panel(it)));
         let opens = |button: &&Button| {
             !passed.iter().any(|panel| is_within(button.node, panel))
-                && names(&button.does).any(|it| is_same_name(it.1, panel.name()))
-                && !button.does.contains("create_")
+                && names(&button.code).any(|it| is_same_name(it.1, panel.name()))
+                && !button.code.contains("create_")
                 && !button.node.says(&["back", "cancel", "close"])
         };
         let rank = |it: &&Button| {
-            let is_namesake = it.node.name().get(..4) == panel.name().get(..4);
-            let shows = ["show", "visible", "popup"].iter().any(|sign| it.does.contains(sign));
-            (!it.node.says(words), self.hidden_panel(it.node).is_some(), !is_namesake, !shows)
+            let has_like_name = it.node.name().get(..4) == panel.name().get(..4);
+            let shows = ["show", "visible", "popup"].iter().any(|sign| it.code.contains(sign));
+            (!it.node.says(words), self.hidden_panel(it.node).is_some(), !has_like_name, !shows)
         };
         self.buttons.iter().filter(opens).min_by_key(rank).map(|it| it.node)
     }
@@ -132,7 +132,7 @@ fn effects(project: &Project, scene: &Scene, button: &Node) -> String {
             }
         }
     }
-    handlers.into_iter().map(|(script, code)| project.reach(script, code)).collect()
+    handlers.into_iter().map(|(script, code)| project.reachable_code(script, code)).collect()
 }
 
 /// What a line such as `$Host.pressed.connect(_on_host)` connects, and to what.

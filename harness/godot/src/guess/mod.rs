@@ -14,6 +14,7 @@ use std::path::Path;
 use lobby::Start;
 use menu::Screen;
 use project::Project;
+use toml_writer::{ToTomlValue, TomlStringBuilder};
 
 /// A commented scenario, and what is left to its user.
 #[derive(Debug)]
@@ -30,7 +31,8 @@ impl FirstScenario {
     pub fn guess(folder: &Path, path: &str) -> Result<Self, String> {
         let project = Project::read(folder)?;
         let screens = Screen::all(&project);
-        let [host, join] = [lobby::HOST, lobby::JOIN].map(|deed| deed.start(&project, &screens));
+        let [host, join] =
+            [lobby::HOST, lobby::JOIN].map(|action| action.start(&project, &screens));
         let (player, clients) =
             (play::player(&project), if lobby::is_for_two(&project) { 1 } else { 2 });
         let mut text = include_str!("first.toml").to_owned();
@@ -48,8 +50,8 @@ impl FirstScenario {
             text = text.replacen(&format!("@{mark}\n"), &format!("{part}\n"), 1);
         }
         let unknown = [("host", "hosts", &host), ("client", "joins", &join)];
-        let gaps = unknown.iter().filter(|it| *it.2 == Start::Unknown).map(|(role, deed, _)| {
-            format!("It is not plain how the game {deed} with ENet: fill in game.start.{role}.")
+        let gaps = unknown.iter().filter(|it| *it.2 == Start::Unknown).map(|(role, action, _)| {
+            format!("It is not plain how the game {action} with ENet: fill in game.start.{role}.")
         });
         Ok(Self { text, gaps: gaps.collect() })
     }
@@ -58,20 +60,20 @@ impl FirstScenario {
 fn start(role: &str, start: &Start) -> String {
     let click = |node: &String| format!(r#"do = "click", node = {}"#, quote(node));
     let actions = match start {
-        Start::Menu { way, fields, button } => {
+        Start::Menu { route, fields, button } => {
             let fields = fields.iter().map(|(node, value)| {
                 format!(
                     r#"do = "set", node = {}, property = "text", value = "{value}""#,
                     quote(node)
                 )
             });
-            way.iter().map(click).chain(fields).chain([click(button)]).collect()
+            route.iter().map(click).chain(fields).chain([click(button)]).collect()
         }
         Start::Call { node, method, args } => {
             let (node, method) = (quote(node), quote(method));
             vec![format!(r#"do = "call", node = {node}, method = {method}, args = {args:?}"#)]
         }
-        Start::Flag(_) | Start::Itself => {
+        Start::Flag(_) | Start::Automatic => {
             return format!("# A {role} needs none: it starts by itself.");
         }
         Start::Unknown => {
@@ -103,7 +105,7 @@ fn peers(host: &Start, join: &Start, clients: usize) -> String {
 
 fn opening(screens: &[Screen], starts: [&Start; 2], clients: usize) -> String {
     let taken = starts.into_iter().flat_map(|start| match start {
-        Start::Menu { way, button, .. } => way.iter().chain([button]).collect(),
+        Start::Menu { route, button, .. } => route.iter().chain([button]).collect(),
         _ => Vec::new(),
     });
     let taken = Vec::from_iter(taken);
@@ -152,5 +154,5 @@ fn playing(project: &Project) -> String {
 }
 
 fn quote(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
+    TomlStringBuilder::new(text).as_basic().to_toml_value()
 }

@@ -65,7 +65,7 @@ pub(super) fn names(code: &str) -> impl Iterator<Item = (&str, &str, &str)> {
 impl Project {
     /// Some code of a script, with that of all that it calls or signals, and the declarations of
     /// what it names.
-    pub(super) fn reach(&self, script: &str, code: &str) -> String {
+    pub(super) fn reachable_code(&self, script: &str, code: &str) -> String {
         let (mut reached, mut seen) = (String::new(), BTreeSet::new());
         let mut round = vec![(script, code)];
         for _ in 0..DEEPEST {
