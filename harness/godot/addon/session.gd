@@ -16,7 +16,6 @@ const BnSetup := preload("launch/setup.gd")
 const BnSkips := preload("skips.gd")
 const BnState := preload("read/state.gd")
 const BnTriage := preload("errors/triage.gd")
-const BnUnsyncedPlayers := preload("read/unsynced_players.gd")
 const BnUpdates := preload("read/updates.gd")
 const BnUserDir := preload("launch/user_dir.gd")
 const BnView := preload("read/view.gd")
@@ -44,7 +43,6 @@ var _readiness: BnReadiness
 var _updates: BnUpdates
 var _visibility: BnVisibility
 var _view: BnView
-var _unsynced_players: BnUnsyncedPlayers
 var _removals: BnRemovals
 var _triage: BnTriage
 
@@ -77,7 +75,6 @@ func _init(tree: SceneTree) -> void:
 	_updates = BnUpdates.new(_setup.updates, _nodes, _network)
 	_visibility = BnVisibility.new(tree.root, _network, _clock.aside)
 	_view = BnView.new(_setup.also, _nodes, _network, _visibility, _skips)
-	_unsynced_players = BnUnsyncedPlayers.new(_nodes, _network, _skips)
 	_removals = BnRemovals.new(tree, _network)
 	_triage = BnTriage.new(tree.root, _network, _removals, _skips)
 	_visibility.handed_over.connect(_triage.note_handover)
@@ -196,8 +193,6 @@ func _read_view(now_us: int) -> void:
 		_skips.add_once("converges", "a client's view", "it has called no server")
 	else:
 		_wire.send_line(_view.read_some(now_us))
-		if _setup.serves():
-			_unsynced_players.watch(_view.covers)
 
 
 func _handle(message: Dictionary) -> void:

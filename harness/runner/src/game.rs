@@ -35,6 +35,11 @@ pub trait Game: Vocabulary + Sync {
     /// Whether a line of a peer's output reports an error.
     fn is_error(&self, line: &str) -> bool;
 
+    /// Why a line is harmless, if it reports an error that is. The report counts it.
+    fn excuse(&self, _line: &str) -> Option<&'static str> {
+        None
+    }
+
     /// Whether a player could do this with the game's own controls. `progress` owes others nothing.
     fn is_honest(&self, _action: &str) -> bool {
         true

@@ -19,6 +19,10 @@ impl<'a> OutputLine<'a> {
         [self.plain.as_str()].into_iter().chain(parts).chain(raw).any(pattern)
     }
 
+    pub(crate) fn plain(&self) -> &str {
+        &self.plain
+    }
+
     pub(crate) fn into_plain(self) -> String {
         self.plain
     }

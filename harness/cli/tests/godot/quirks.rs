@@ -21,8 +21,7 @@ fn the_healthy_ones_pass_though_their_hosts_share_a_port_and_what_was_let_pass_i
     let leaks = report.skipped("controls", "health");
     assert!(leaks.contains("a leaked Timer"), "{leaks}");
     let left_out = report.skipped("echo", "converges");
-    assert!(left_out.contains("Main/Game/Dot*: this player has no synchronizer"), "{left_out}");
-    assert!(!report.skipped("eager", "converges").contains("no synchronizer"));
+    assert!(left_out.contains("nothing replicates it"), "{left_out}");
 }
 
 #[test]
@@ -37,6 +36,25 @@ fn a_wrong_copy_is_found_if_it_is_being_sent_and_only_then() {
     }
     for hidden in ["OutOfRange", "NeverUpdated", "Game/Updated", "Private/Synchronizer as"] {
         assert!(!found.replace("SentWithinPrivate", "").contains(hidden), "{hidden}: {found}");
+    }
+}
+
+#[test]
+#[ignore = "needs Godot"]
+fn a_converge_step_cannot_pass_until_a_player_with_no_synchronizer_is_compared() {
+    let desk = tempfile::tempdir().unwrap();
+    for (also, code) in [("Main/Game:children", 3), ("Main/Game/Dot*:position", 0)] {
+        let scenario = format!(
+            "game = {:?}
+            checks.converges.also = ['{also}']
+            peers.host = {{ role = 'host', args = ['echo'] }}
+            peers.ana = {{ role = 'client', args = ['echo'] }}
+            steps = [{{ expect = 'ana.dots.len() == 1' }}, {{ converge = true, within = '2s' }}]",
+            fixture("godot-quirks/botnight/shared/game.toml")
+        );
+        fs::write(desk.path().join("story.toml"), scenario).unwrap();
+        let said = said(botnight(desk.path()).args(["run", "story.toml"]), code);
+        assert_eq!(said.contains("nothing replicates it"), code == 3, "{said}");
     }
 }
 

@@ -21,7 +21,9 @@ var node: Node
 ## The node that it is about.
 var root: Node
 var is_authority: bool = false
-## The peers that should have it, or null for all.
+## Whether it is known to be a player, whatever its name.
+var is_player: bool = false
+## The peers that should have it, null for all, or a word for why that is not known.
 var seen_by: Variant = null
 
 ## Whether the runner has it.
@@ -154,7 +156,7 @@ func _introduce(changes: PackedStringArray) -> void:
 	var scene: String = root.scene_file_path if root.scene_file_path else root.get_class()
 	var kind: String = scene.get_file().get_basename().to_snake_case()
 	changes.append(_opening("name") + BnWire.stringify(path) + "]")
-	changes.append(_opening("kind") + _json("player" if player_id() else kind) + "]")
+	changes.append(_opening("kind") + _json("player" if is_player or player_id() else kind) + "]")
 
 
 ## The place is only for the viewer's dots, so millimetres will do.

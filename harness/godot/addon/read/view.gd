@@ -1,6 +1,7 @@
 extends RefCounted
-## What this peer holds of the replicated world: an entity for each synchronizer, and for each entry
-## of `checks.converges.also`. A round of readings is spread over the frames between two views.
+## What this peer holds of the replicated world: an entity for each synchronizer, for each entry
+## of `checks.converges.also`, and on the server for each player that has neither. A round of
+## readings is spread over the frames between two views.
 
 const BnEntity := preload("entity.gd")
 const BnNetwork := preload("../net/network.gd")
@@ -8,10 +9,14 @@ const BnNodes := preload("nodes.gd")
 const BnProperty := preload("property.gd")
 const BnReplication := preload("replication.gd")
 const BnSkips := preload("../skips.gd")
+const BnUnsyncedPlayers := preload("unsynced_players.gd")
 const BnVisibility := preload("visibility.gd")
 
 ## These are shown, but not compared: a game may draw a node away from where it is told that it is.
 const LOCAL_FIELDS: Array[String] = ["x", "y", "z"]
+## The `seen_by` of a player that nothing synchronizes, and its source's property.
+const UNSENT: String = "unsent"
+const NO_PROPERTY: String = ":"
 const ROUND_US: int = 240_000
 ## The share of time that reading may take. Past it a round is drawn out, but only so far.
 const BUDGET: float = 0.012
@@ -24,7 +29,9 @@ var _nodes: BnNodes
 var _network: BnNetwork
 var _visibility: BnVisibility
 var _skips: BnSkips
-## Synchronizers in the tree, and sources of `also`, with the entities that they have so far.
+var _unsynced_players: BnUnsyncedPlayers
+var _unsynced_ids: Array = []
+## The entity so far of each source: a synchronizer's instance id, or a node's with a property.
 var _sources: Dictionary = {}
 var _is_reset: bool = true
 var _viewer: int = 0
@@ -49,22 +56,11 @@ func _init(
 	_network = network
 	_visibility = visibility
 	_skips = skips
+	_unsynced_players = BnUnsyncedPlayers.new(nodes, network)
 
 
 func follow(synchronizer: MultiplayerSynchronizer) -> void:
 	_sources[synchronizer.get_instance_id()] = null
-
-
-## Whether a node, or any node within it, holds a property that is read.
-func covers(node: Node) -> bool:
-	for source: Variant in _sources:
-		var it: Node = instance_from_id(source if source is int else source[0])
-		if it == null or not it.is_inside_tree():
-			continue
-		var parts: Array = BnReplication.holders(it) if source is int else [it]
-		if parts.any(func(part: Node) -> bool: return part == node or node.is_ancestor_of(part)):
-			return true
-	return false
 
 
 ## Has the next view start from nothing.
@@ -121,10 +117,29 @@ func _begin(now_us: int) -> void:
 				_unread[entry] = errors[0] if errors else _nodes.why_not(path)
 	_began_us = now_us
 	_viewer = _network.id()
+	_unsynced_ids = _unsynced_players.list(_covers) if _viewer == 1 else []
+	for id: int in _unsynced_ids:
+		_sources.get_or_add([id, NO_PROPERTY])
 	_round = _sources.keys()
 	_read = 0
 	_gone = []
 	_changes = PackedStringArray()
+
+
+## Whether a node, or any node within it, holds a property that is read.
+func _covers(node: Node) -> bool:
+	for source: Variant in _sources:
+		var it: Node = instance_from_id(source if source is int else source[0])
+		if it == null or not it.is_inside_tree() or _is_unsynced_player(source):
+			continue
+		var parts: Array = BnReplication.holders(it) if source is int else [it]
+		if parts.any(func(part: Node) -> bool: return part == node or node.is_ancestor_of(part)):
+			return true
+	return false
+
+
+func _is_unsynced_player(source: Variant) -> bool:
+	return source is Array and source[1] == NO_PROPERTY
 
 
 func _error_of(node: Node, property: String) -> String:
@@ -148,7 +163,8 @@ func _finish() -> String:
 func _read_source(source: Variant) -> void:
 	var node: Node = instance_from_id(source if source is int else source[0])
 	var entity: BnEntity = _sources[source]
-	if node == null or not node.is_inside_tree():
+	var is_unsent: bool = _is_unsynced_player(source)
+	if node == null or not node.is_inside_tree() or (is_unsent and source[0] not in _unsynced_ids):
 		_drop(entity)
 		_sources.erase(source)
 		return
@@ -164,7 +180,7 @@ func _read_source(source: Variant) -> void:
 			return
 		_consider_as_own(entity)
 	var is_authority: bool = node.get_multiplayer_authority() == _viewer
-	var seen_by: Variant = _visibility.of(node, entity.root, is_authority)
+	var seen_by: Variant = UNSENT if is_unsent else _visibility.of(node, entity.root, is_authority)
 	if is_authority != entity.is_authority or seen_by != entity.seen_by:
 		entity.mark(_changes, is_authority, seen_by)
 	entity.read_into(_changes)
@@ -192,6 +208,10 @@ func _of_synchronizer(synchronizer: MultiplayerSynchronizer) -> BnEntity:
 
 
 func _of_property(node: Node, property: String) -> BnEntity:
+	if property == NO_PROPERTY:
+		var player := BnEntity.new(_nodes.shared_path_of(node), node, node)
+		player.is_player = true
+		return player
 	var entity := BnEntity.new("%s:%s" % [_nodes.shared_path_of(node), property], node, node)
 	entity.add_reading(property)
 	return entity

@@ -145,12 +145,7 @@ fn playing(project: &Project) -> String {
     } else {
         format!(r#"peer = ["host", "guest"], do = "monkey", for = "5s", actions = [{inputs}]"#)
     };
-    let converge = if play::has_synchronizers(project) { "" } else { "# " };
-    format!(
-        "    {{ {play} }},\n  ] }},\n  \
-         # Every MultiplayerSynchronizer must agree with its authority.\n  \
-         {converge}{{ converge = true }},"
-    )
+    format!("    {{ {play} }},")
 }
 
 fn quote(text: &str) -> String {

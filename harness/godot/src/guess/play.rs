@@ -35,10 +35,6 @@ pub(super) fn inputs(project: &Project) -> Vec<&str> {
     own.chain(ARROWS.into_iter().filter(is_read)).collect()
 }
 
-pub(super) fn has_synchronizers(project: &Project) -> bool {
-    project.scenes.values().flat_map(|it| &it.nodes).any(|it| it.class == "MultiplayerSynchronizer")
-}
-
 /// The path of a peer's own player.
 pub(super) fn player(project: &Project) -> Option<String> {
     // As in `name = str(id)`, `name = "Player" + str(peer_id)` or `name = "Player%d" % id`.

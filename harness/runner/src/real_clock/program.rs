@@ -40,6 +40,10 @@ impl Game for Program {
         self.error_log.as_ref().is_some_and(|pattern| pattern.is_match(line))
             || (self.godot().is_some() && botnight_godot::is_error(line))
     }
+
+    fn excuse(&self, line: &str) -> Option<&'static str> {
+        self.godot().and_then(|_| botnight_godot::excuse(line))
+    }
 }
 
 fn command(mut words: impl Iterator<Item = String>, folder: &Path) -> Command {

@@ -18,6 +18,9 @@ const EARLY_ERRORS: usize = 20;
 pub(in crate::engine) fn read_line(cast: &mut Cast, id: PeerId, line: &str) {
     let line = OutputLine::new(line);
     let is_error = line.matches(|text| cast.run.game.is_error(text));
+    if let Some(why) = cast.run.game.excuse(line.plain()).filter(|_| !is_error) {
+        let_pass(cast, line.plain(), why);
+    }
     log(cast, id, line, is_error);
 }
 

@@ -160,7 +160,11 @@ impl Sampled<'_> {
         let entity = Moment(entity, self.at_us);
         let is_missed = difference::kind(&entity) == "player"
             && !difference::is_ignored(&entity, None, self.terms.ignore);
-        let why = "a filter decides who is sent it, and nothing showed that this peer is";
+        let why = if entity.get(SEEN_BY).is_some_and(|it| it == "unsent") {
+            "nothing replicates it. Name its state in `checks.converges.also`, or `ignore` it"
+        } else {
+            "a filter decides who is sent it, and nothing showed that this peer is"
+        };
         found.leaves_out(&entity, None, why).player =
             is_missed.then(|| difference::label(id, &entity));
     }
