@@ -138,7 +138,7 @@ pub(crate) struct Peer {
     pub errors: u64,
     pub exit: Option<String>,
     pub metrics: Metrics,
-    /// Its gaps and waits on the real clock, less the time that a starved machine added.
+    /// Its frame intervals, gaps and waits on the real clock, less the time that a starved machine added.
     #[serde(default)]
     pub unstarved: Metrics,
     pub frame_max_1s_ms: Option<f64>,

@@ -162,7 +162,7 @@ pub enum What {
         /// By the game's name for each kind of message.
         kinds: BTreeMap<String, Bytes>,
     },
-    /// What a peer's gaps and waits would have been with CPUs to spare, told at a real run's end.
+    /// What a peer's waits would have been with CPUs to spare, told at a real run's end.
     Unstarved {
         /// Whose.
         peer: String,

@@ -49,8 +49,9 @@ impl Metric {
         Self::RssMb,
     ];
 
-    /// Those that time a wait for another peer, which a busy machine stretches.
-    pub const WAITS: &[Self] = &[Self::UpdateGapMs, Self::RequestMs, Self::TravelWaitMs];
+    /// Those that time a wait, for another peer or for the next frame. A busy machine stretches them.
+    pub const WAITS: &[Self] =
+        &[Self::FrameIntervalMs, Self::UpdateGapMs, Self::RequestMs, Self::TravelWaitMs];
 
     /// The name that budgets and reports use.
     pub fn name(self) -> &'static str {

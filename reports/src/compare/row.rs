@@ -66,6 +66,13 @@ impl Row {
         let sides = if has_new { sides } else { [sides[0]; 2] };
         let [estimate, unstarved] = [sides.map(|it| &*it.measured), sides.map(|it| &*it.unstarved)]
             .map(|sides| Estimate::new(sides, knee, clock == Clock::Virtual));
+        // Starvation is seen only in the threads that run frames. Others, such as one that loads a
+        // level, may have lost as much again.
+        let unseen = ((estimate.new - estimate.base) - (unstarved.new - unstarved.base)).abs();
+        let widened = Margin {
+            relative: 0.0,
+            absolute: threshold.above(unstarved.base.min(unstarved.new)) + unseen,
+        };
         let chances = estimate.chances(threshold).filter(|_| has_new);
         Self {
             measure: key.measure.clone(),
@@ -84,7 +91,7 @@ impl Row {
             p_improved: chances.map(|[_, fell]| fell),
             starved: false,
             is_always_worse: estimate.is_always_worse(threshold),
-            unstarved_chances: unstarved.chances(threshold),
+            unstarved_chances: unstarved.chances(widened),
         }
     }
 

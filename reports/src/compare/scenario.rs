@@ -104,7 +104,7 @@ impl Scenario {
         if compared.is_empty() {
             Some("no figure is in a whole run of both sides".into())
         } else if let Some(row) = compared.iter().find(|row| row.starved) {
-            Some(format!("{} is worse only because the machine was starved", row.name()))
+            Some(format!("{} is worse, but a starved machine could explain that", row.name()))
         } else if !compared.iter().any(has_enough) {
             Some(format!(
                 "too few runs to tell a change from noise: \

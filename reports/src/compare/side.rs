@@ -10,7 +10,7 @@ use botnight_recording::{Bulk, Recording};
 use indexmap::IndexMap;
 
 use super::estimate::Reading;
-use super::rules::{FIGURES, MAX_1S};
+use super::rules::{FIGURES, Figure, MAX_1S};
 use crate::collector::Collector;
 use crate::evidence::Totals;
 use crate::record::{Metrics, Run, to_seconds};
@@ -53,7 +53,7 @@ pub(super) struct Played {
 #[derive(Debug, Default)]
 pub(super) struct Readings {
     pub measured: Vec<Reading>,
-    /// Less the time that a starved machine added, where that is known.
+    /// As they would have been with CPUs to spare, where that is known.
     pub unstarved: Vec<Reading>,
 }
 
@@ -148,44 +148,72 @@ impl Played {
     }
 
     fn add_figures(&mut self, run: Run) {
-        for (name, it) in &run.peers {
-            self.read(run.seed, None, name, [&it.metrics, &it.unstarved], it.frame_max_1s_ms);
-        }
+        let whole = run.peers.iter().map(|(name, it)| {
+            let (measured, unstarved) = (&it.metrics, &it.unstarved);
+            PeerFigures { name, measured, unstarved, frame_max_1s_ms: it.frame_max_1s_ms }
+        });
+        self.read(run.seed, None, &Vec::from_iter(whole));
         for (label, measure) in run.measure_labels().into_iter().zip(&run.measures) {
-            for (name, it) in &measure.peers {
-                let metrics = [&it.metrics, &it.unstarved];
-                self.read(run.seed, Some(&label), name, metrics, it.frame_max_1s_ms);
-            }
+            let peers = measure.peers.iter().map(|(name, it)| {
+                let (measured, unstarved) = (&it.metrics, &it.unstarved);
+                PeerFigures { name, measured, unstarved, frame_max_1s_ms: it.frame_max_1s_ms }
+            });
+            self.read(run.seed, Some(&label), &Vec::from_iter(peers));
         }
         if !run.detail.series.is_empty() && self.plotted.len() < PLOTTED {
             self.plotted.push(run);
         }
     }
 
-    fn read(
-        &mut self,
-        seed: u64,
-        measure: Option<&str>,
-        peer: &str,
-        [measured, unstarved]: [&Metrics; 2],
-        frame_max_1s_ms: Option<f64>,
-    ) {
-        for (at, figure) in FIGURES.iter().enumerate() {
-            let value_in = |metrics: &Metrics| {
-                let stats = metrics.get(&figure.metric).filter(|stats| stats.count > 0)?;
-                let value = match (figure.metric, figure.stat) {
-                    (Metric::FrameOwnMs, MAX_1S) => frame_max_1s_ms,
-                    (Metric::FrameMs, _) if metrics.contains_key(&Metric::FrameOwnMs) => None,
-                    (_, stat) => stats.get(stat),
+    fn read(&mut self, seed: u64, measure: Option<&str>, peers: &[PeerFigures]) {
+        // What one peer receives, another has sent.
+        let slowdown = peers.iter().filter_map(PeerFigures::slowdown).fold(1.0, f64::max);
+        for peer in peers {
+            for (at, figure) in FIGURES.iter().enumerate() {
+                let Some(value) = peer.value(peer.measured, figure) else { continue };
+                let unstarved = match figure.metric {
+                    Metric::BytesInPerS | Metric::BytesOutPerS => value * slowdown,
+                    // With no count of the waits for a CPU, only the time on one is sure.
+                    Metric::FrameMs => {
+                        let on_cpu = Figure { metric: Metric::FrameCpuMs, ..*figure };
+                        peer.value(peer.measured, &on_cpu).unwrap_or(value)
+                    }
+                    _ => peer.value(peer.unstarved, figure).unwrap_or(value),
                 };
-                value.filter(|value| (0.0..1e18).contains(value))
-            };
-            if let Some(value) = value_in(measured) {
-                let key = Key { measure: measure.map(Into::into), peer: peer.into(), figure: at };
+                let key =
+                    Key { measure: measure.map(Into::into), peer: peer.name.into(), figure: at };
                 let readings = self.figures.entry(key).or_default();
                 readings.measured.push((seed, value));
-                readings.unstarved.push((seed, value_in(unstarved).unwrap_or(value)));
+                readings.unstarved.push((seed, unstarved));
             }
         }
+    }
+}
+
+/// One peer's statistics, over a run or a measure.
+struct PeerFigures<'a> {
+    name: &'a str,
+    measured: &'a Metrics,
+    unstarved: &'a Metrics,
+    frame_max_1s_ms: Option<f64>,
+}
+
+impl PeerFigures<'_> {
+    fn value(&self, metrics: &Metrics, figure: &Figure) -> Option<f64> {
+        let stats = metrics.get(&figure.metric).filter(|stats| stats.count > 0)?;
+        let value = match (figure.metric, figure.stat) {
+            (Metric::FrameOwnMs, MAX_1S) => self.frame_max_1s_ms,
+            (Metric::FrameMs, _) if metrics.contains_key(&Metric::FrameOwnMs) => None,
+            (_, stat) => stats.get(stat),
+        };
+        value.filter(|value| (0.0..1e18).contains(value))
+    }
+
+    /// How many times as many frames it would have run with CPUs to spare. A game that paces its
+    /// frames runs no more than at its usual interval.
+    fn slowdown(&self) -> Option<f64> {
+        let [measured, unstarved] =
+            [self.measured, self.unstarved].map(|it| it.get(&Metric::FrameIntervalMs));
+        Some(measured?.mean / unstarved?.mean.max(measured?.p50)).filter(|it| it.is_finite())
     }
 }

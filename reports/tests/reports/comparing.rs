@@ -217,10 +217,57 @@ fn waiting(own_ms: u64, starved_ms: u64) -> Desk {
 fn starvation_excuses_a_longer_wait_only_if_it_explains_it() {
     let (idle, starved) = (waiting(300, 0), waiting(300, 900));
     assert_eq!(starved.against(&idle), Verdict::Unknown);
-    assert!(starved.summary().contains("travel_wait_ms.max is worse only because the machine"));
+    assert!(starved.summary().contains("travel_wait_ms.max is worse, but a starved machine"));
     assert_eq!(idle.against(&starved), Verdict::Pass);
     assert_eq!(idle.figures("improved"), [""; 0]);
-    assert_eq!(waiting(600, 600).against(&idle), Verdict::Fail);
+    assert_eq!(waiting(500, 900).against(&idle), Verdict::Unknown);
+    assert_eq!(waiting(1200, 600).against(&idle), Verdict::Fail);
+    assert_eq!(waiting(900, 900).against(&starved), Verdict::Fail);
+}
+
+#[test]
+fn wall_time_stands_in_only_for_own_time_that_is_missing_and_only_cpu_time_convicts() {
+    let frames = |times_ms: &[(Metric, u64)]| {
+        let run = |take| {
+            let mut story = Story::new("walk", 1, Clock::Real, &["host"]);
+            for (metric, ms) in times_ms {
+                story.samples("host", *metric, vec![Sample::lasting(0, ms * 1000 + take)]);
+            }
+            story.end()
+        };
+        Desk::reporting(&[0, 1, 2].map(run))
+    };
+    let owned = |wall_ms| frames(&[(Metric::FrameOwnMs, 2), (Metric::FrameMs, wall_ms)]);
+    assert_eq!(owned(90).against(&owned(2)), Verdict::Pass);
+    let unowned =
+        |cpu_ms, wall_ms| frames(&[(Metric::FrameCpuMs, cpu_ms), (Metric::FrameMs, wall_ms)]);
+    assert_eq!(unowned(2, 90).against(&unowned(2, 2)), Verdict::Unknown);
+    assert_eq!(unowned(90, 90).against(&unowned(2, 2)), Verdict::Fail);
+}
+
+/// Real runs that lose a share of their frames to a starved machine, and of their bytes with them.
+fn slowed(slowdown: f64, more_bytes: f64) -> Desk {
+    let run = |take| {
+        let build = Build { more_bytes: (1.0 + more_bytes) / slowdown - 1.0, ..USUAL };
+        let (mut story, mut stats) = (story("walk", Clock::Real, take, build), Stats::default());
+        let intervals_ms = [16.0, 16.0, 16.0 * (3.0 * slowdown - 2.0)];
+        let intervals = intervals_ms.map(|ms| Sample::lasting(0, (ms * 1e3) as u64));
+        story.samples("host", Metric::FrameIntervalMs, intervals.into());
+        (stats.count, stats.mean) = (1, 16.0);
+        for measure in [None, Some(0)] {
+            let metrics = [(Metric::FrameIntervalMs, stats)].into();
+            story.tell(What::Unstarved { peer: "host".into(), measure, metrics });
+        }
+        story.end()
+    };
+    Desk::reporting(&[0, 1, 2, 3].map(run))
+}
+
+#[test]
+fn a_base_that_was_starved_into_sending_less_is_not_held_against_the_new_build() {
+    let starved = slowed(1.2, 0.0);
+    assert_eq!(slowed(1.0, 0.0).against(&starved), Verdict::Unknown);
+    assert_eq!(slowed(1.2, 0.2).against(&starved), Verdict::Fail);
 }
 
 #[test]

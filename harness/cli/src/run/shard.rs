@@ -42,7 +42,10 @@ pub(super) fn narrow<'a>(
     let scenarios = plan.chunk_by(|a, b| a.scenario.name == b.scenario.name).map(|runs| {
         let Planned { scenario, seed } = runs[0];
         let text = (runs[0].run(args, game).scenario_hash(), &scenario.traces);
-        (&scenario.name, text, scenario.game.as_ref().map(|it| &it.table), seed, runs.len())
+        // A hash of a password would let it be guessed.
+        let table =
+            scenario.game.as_ref().map(|it| scenario.secrets.redacted(&it.table.to_string()));
+        (&scenario.name, text, table, seed, runs.len())
     });
     let link = args.link.as_ref().map(|link| (&link.typed, &link.traces));
     let flags = (args.repeat(), args.clock, link, &args.defect, &args.game);

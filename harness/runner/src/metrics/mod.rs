@@ -303,7 +303,8 @@ impl<'a> Metrics<'a> {
                 Metric::RequestMs | Metric::TravelWaitMs => {
                     unstarved.defer(waiting(Some(observer), metric, samples.clone()));
                 }
-                _ if !self.budgeted.contains(&(name, metric)) => {}
+                _ if !Metric::WAITS.contains(&metric)
+                    && !self.budgeted.contains(&(name, metric)) => {}
                 _ => {
                     let samples =
                         batch.unstarved.remove(&metric).unwrap_or_else(|| samples.clone());
