@@ -3,6 +3,7 @@
 //! It is the only place where the two meet: the sim's actions, options and state in the probe's
 //! terms, and a peer of it on each clock.
 
+mod bot_driver;
 mod by_hand;
 mod checks;
 mod flags;
@@ -10,15 +11,14 @@ mod fuzz;
 mod game;
 mod kept;
 mod lobby;
-mod onlooker;
 mod picture;
-mod pilot;
 mod process;
 mod projection;
 mod recorder;
 mod referee;
 mod replayer;
 mod sampler;
+mod smoothness;
 mod state;
 mod survey;
 mod trials;

@@ -10,10 +10,10 @@ use botnight_probe::{Connection, FrameTimer, Span, Up};
 use sim_shell::real::{LobbyService, Operator, Order, Pacer, RealMachine};
 use sim_shell::{Exit, Level, Machine, Node, NodeState, StartError};
 
+use crate::bot_driver::{self, BotDriver};
 use crate::by_hand::ByHand;
 use crate::flags::PASSWORD_VAR;
-use crate::pilot::{self, Pilot};
-use crate::recorder::{Recorder, Tape};
+use crate::recorder::{Recorder, RecordingFile};
 use crate::{Flags, vocabulary};
 
 /// Why `botnight sim` would not start.
@@ -50,25 +50,28 @@ pub fn run(flags: &Flags) -> Result<ExitCode, SimError> {
     if probe.is_some() && flags.record.is_some() {
         return Err(SimError::Input("--record is for games by hand: every run is recorded".into()));
     }
-    let tape = flags.record.as_deref().map(|path| Tape::claim(path, &options)).transpose()?;
+    let file =
+        flags.record.as_deref().map(|path| RecordingFile::claim(path, &options)).transpose()?;
 
     let (seed, started) = (options.seed, Instant::now());
     let machine = RealMachine::new(flags.dir.clone(), flags.clock_skew_us, operator);
     let node = Node::start(machine, options).inspect_err(|error| {
         if let (Some(probe), Some(page)) = (&mut probe, error.page()) {
-            probe.send(&pilot::inputs(&page, probe.run_time(started)));
+            probe.send(&bot_driver::inputs(&page, probe.run_time(started)));
         }
     });
     let node = node.map_err(|error| match error {
         StartError::Bind(..) | StartError::Write(..) => SimError::Machine(error.to_string()),
         _ => SimError::Input(error.to_string()),
     })?;
-    let mut recorder = tape.map(|tape| tape.start(&node)).transpose()?;
-    let pilot =
-        Pilot::new(seed, probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default());
+    let mut recorder = file.map(|file| file.start(&node)).transpose()?;
+    let driver = BotDriver::new(
+        seed,
+        probe.as_ref().map(|probe| probe.run_time(started)).unwrap_or_default(),
+    );
     let stall = flags.stall.map(|length| (length, 0));
     let pacer = Pacer::new(started);
-    let mut process = Process { stall, node, pilot, service, pacer, started };
+    let mut process = Process { stall, node, driver, service, pacer, started };
     let exit = match probe {
         Some(probe) => process.under_runner(probe),
         None => process.by_hand(ByHand::new(flags.play), &mut recorder),
@@ -106,7 +109,7 @@ pub(crate) fn exit_code(exit: Exit) -> u8 {
 
 struct Process {
     node: Node<RealMachine>,
-    pilot: Pilot,
+    driver: BotDriver,
     service: Option<LobbyService>,
     pacer: Pacer,
     started: Instant,
@@ -122,18 +125,19 @@ impl Process {
             let at = probe.run_time(self.started) + now;
             let (exit, frame) = timer.frame(due, |timer| {
                 self.stall_once_a_second(now);
-                self.node.frame(now, |page| timer.aside(|| probe.send(&pilot::inputs(page, at))))
+                self.node
+                    .frame(now, |page| timer.aside(|| probe.send(&bot_driver::inputs(page, at))))
             });
             let spans = self.node.machine_mut().parts().into_iter().map(|(name, part)| Span {
                 name: name.into(),
                 at_us: probe.run_time(part.start).as_micros() as u64,
                 len_us: (part.end - part.start).as_micros() as u64,
             });
-            self.pilot.add_frame(frame, spans);
+            self.driver.add_frame(frame, spans);
             let orders: Vec<_> = std::iter::from_fn(|| probe.receive()).collect();
             self.attend(|node, line| node.console(line));
-            self.pilot
-                .fly(&mut self.node, now, exit, orders.into_iter(), &mut |up| probe.send(&up));
+            self.driver
+                .drive(&mut self.node, now, exit, orders.into_iter(), &mut |up| probe.send(&up));
             if let Some(exit) = exit {
                 return exit;
             }
@@ -145,12 +149,14 @@ impl Process {
         loop {
             let (_, now) = (self.pacer.wait(), self.started.elapsed());
             let exit = self.node.frame(now, |page| {
-                recorder.iter_mut().for_each(|recorder| recorder.send(pilot::inputs(page, now)));
+                recorder
+                    .iter_mut()
+                    .for_each(|recorder| recorder.send(bot_driver::inputs(page, now)));
             });
             self.node.machine_mut().parts();
             self.attend(|node, line| hand.read(node, line));
             let mut replies = Vec::new();
-            self.pilot.fly(&mut self.node, now, exit, hand.orders(), &mut |up| replies.push(up));
+            self.driver.drive(&mut self.node, now, exit, hand.orders(), &mut |up| replies.push(up));
             for reply in replies {
                 match (reply, &mut *recorder) {
                     (view @ Up::View(_), Some(recorder)) => recorder.send(view),

@@ -22,7 +22,7 @@ use crate::{Sim, SimError};
 const BACKLOG: usize = 16_384;
 
 /// A file that may be recorded to. Nothing in it has been changed yet.
-pub(crate) struct Tape {
+pub(crate) struct RecordingFile {
     path: PathBuf,
     file: File,
     run: RunInfo,
@@ -35,7 +35,7 @@ pub(crate) struct Recorder {
     thread: Option<JoinHandle<io::Result<()>>>,
 }
 
-impl Tape {
+impl RecordingFile {
     /// Takes a new file, or an old recording that nobody is writing.
     pub(crate) fn claim(path: &Path, options: &Options) -> Result<Self, SimError> {
         let refuse =

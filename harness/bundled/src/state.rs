@@ -17,7 +17,7 @@ use sim_shared::map::Atlas;
 use sim_shared::sheet::Item;
 use sim_shell::{Machine, Node, NodeState};
 use strum::VariantArray;
-use systems::{Ambient, Effects, Record, Screen};
+use systems::{Ambient, ClientView, Effects, Record};
 
 use crate::kept::Kept;
 use crate::lobby::LobbyState;
@@ -55,7 +55,7 @@ struct Player {
     kept: Option<Kept>,
     lobby: LobbyState,
     #[serde(flatten)]
-    screen: Screen,
+    client_view: ClientView,
 }
 
 #[derive(Serialize, Default)]
@@ -220,7 +220,7 @@ impl Player {
                 .and_then(|me| Character::of_player(me, atlas)),
             sees: players.filter_map(seen).collect(),
             nearby: census(client.others().map(Replica::entity)),
-            screen: Screen::of(client),
+            client_view: ClientView::of(client),
             announcement: String::new(),
             reconnections: 0,
             kept: None,

@@ -1,4 +1,4 @@
-//! A peer of the sim on the virtual clock: the same node and pilot, on a modelled machine.
+//! A peer of the sim on the virtual clock: the same node and bot driver, on a modelled machine.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,8 +9,8 @@ use sim_shared::FRAME;
 use sim_shell::model::{Disk, LobbyService, ModelMachine, Switchboard};
 use sim_shell::{Node, StartError};
 
+use crate::bot_driver::{self, BotDriver};
 use crate::lobby::Addresses;
-use crate::pilot::{self, Pilot};
 use crate::{Flags, Sim, flags, process};
 
 /// The true wall clock when any virtual run begins: a Friday evening, 2 January 2026.
@@ -45,20 +45,20 @@ impl VirtualGame for Machines<'_> {
         );
         machine.switchboard = self.switchboard.clone();
         machine.is_reading_console = !flags.no_console;
-        let pilot = Pilot::new(options.seed, now);
+        let driver = BotDriver::new(options.seed, now);
         let node = match Node::start(machine, options) {
             Ok(node) => node,
             Err(error) => return Ok(Box::new(FalseStart(error))),
         };
         // Real processes do not run their frames in step with each other.
         let phase = Duration::from_micros(launch.seed % FRAME.as_micros() as u64);
-        Ok(Box::new(Peer { node, pilot, service, disk, started: now, phase, orders: Vec::new() }))
+        Ok(Box::new(Peer { node, driver, service, disk, started: now, phase, orders: Vec::new() }))
     }
 }
 
 struct Peer {
     node: Node<ModelMachine>,
-    pilot: Pilot,
+    driver: BotDriver,
     service: Option<LobbyService>,
     disk: Disk,
     started: Duration,
@@ -88,13 +88,13 @@ impl VirtualPeer for Peer {
         let age = now - self.started;
         self.node.machine_mut().advance(age);
         let exit =
-            self.node.frame(age, |page| effects.push(Effect::Probe(pilot::inputs(page, now))));
+            self.node.frame(age, |page| effects.push(Effect::Probe(bot_driver::inputs(page, now))));
         self.service.iter_mut().for_each(|service| service.attend(age));
         let machine = self.node.machine_mut();
         let busy = machine.busy();
         effects.extend(machine.outbox.drain(..).map(|(to, bytes)| Effect::Datagram(to, bytes)));
         effects.extend(machine.lines.drain(..).map(Effect::Log));
-        self.pilot.fly(&mut self.node, age, exit, self.orders.drain(..), &mut |up| {
+        self.driver.drive(&mut self.node, age, exit, self.orders.drain(..), &mut |up| {
             effects.push(Effect::Probe(up))
         });
         match exit {
@@ -113,7 +113,7 @@ impl VirtualPeer for FalseStart {
     fn receive(&mut self, _: Stimulus) {}
 
     fn frame(&mut self, now: Duration, effects: &mut Vec<Effect>) -> Next {
-        effects.extend(self.0.page().map(|page| Effect::Probe(pilot::inputs(&page, now))));
+        effects.extend(self.0.page().map(|page| Effect::Probe(bot_driver::inputs(&page, now))));
         effects.push(Effect::Log(format!("error: {}", self.0)));
         Next::Exit(2)
     }

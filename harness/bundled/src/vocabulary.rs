@@ -128,7 +128,12 @@ mod tests {
         {
             let given = action.args.iter().filter(|arg| all || arg.required);
             let args = given.map(|arg| (arg.name.clone(), example(arg))).collect();
-            assert_eq!(crate::pilot::action(&action.name, args).err(), None, "{}", action.name);
+            assert_eq!(
+                crate::bot_driver::action(&action.name, args).err(),
+                None,
+                "{}",
+                action.name
+            );
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use sim_server::{Applicant, Character, Connection, Input, Save};
 use sim_shared::sheet::Sheet;
 
-use super::docket::{Docket, Subject};
+use super::findings::{Findings, Subject};
 use super::scene::Scene;
 
 /// How many versions of a character a world must know again.
@@ -16,7 +16,7 @@ const VERSIONS: usize = 32;
 type Owner = (String, u64);
 
 #[derive(Clone, Default)]
-pub(super) struct Customs {
+pub(super) struct ImportCheck {
     is_open: bool,
     /// Who last played under each name.
     holders: BTreeMap<String, u64>,
@@ -93,7 +93,7 @@ impl<T> ByName<T> {
     }
 }
 
-impl Customs {
+impl ImportCheck {
     /// Begins a life.
     pub(super) fn open(&mut self, save: &Save, is_open: bool) {
         let displaced = save.displaced().iter().map(|it| (it.name.as_str(), &it.carried));
@@ -108,7 +108,7 @@ impl Customs {
     pub(super) fn judge<'a>(
         &mut self,
         scene: &Scene<'a>,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) -> Option<Admission<'a>> {
         if !self.is_open {
             return None;
@@ -118,7 +118,7 @@ impl Customs {
             self.connections.insert(connection, owner.clone());
             let last = self.holders.insert(applicant.name.clone(), applicant.identity);
             let displaces = last.filter(|it| *it != applicant.identity);
-            let origin = self.origin(scene, owner, applicant, docket);
+            let origin = self.origin(scene, owner, applicant, findings);
             Admission { connection, applicant, displaces, origin }
         });
         for (to, file) in scene.hand_backs() {
@@ -144,7 +144,7 @@ impl Customs {
         scene: &Scene<'a>,
         owner: Owner,
         Applicant { name, brought, .. }: &Applicant,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) -> Origin<'a> {
         let version = brought.as_ref().map(|it| it.fingerprint());
         let is_behind = |known: &VecDeque<u64>| version.is_none_or(|it| known.contains(&it));
@@ -156,12 +156,12 @@ impl Customs {
         self.versions.insert(owner, VecDeque::from_iter(version));
         match (brought, scene.hand_backs().next()) {
             (Some(declared), Some((_, taken))) => {
-                compare(name, &taken.character, declared, docket);
+                compare(name, &taken.character, declared, findings);
                 Origin::Brought { character: &taken.character, forgotten }
             }
             (Some(_), None) => {
                 let (who, detail) = (Subject::Character(name), "it is newer than the world's copy");
-                docket.breach(who, "sheet", "a brought character was not taken in", detail);
+                findings.breach(who, "sheet", "a brought character was not taken in", detail);
                 Origin::World
             }
             (None, _) => Origin::World,
@@ -177,9 +177,9 @@ fn remember(versions: &mut VecDeque<u64>, version: u64) {
 }
 
 /// Nothing but the ids of its items may change on the way in.
-fn compare(name: &str, taken: &Character, declared: &Character, docket: &mut Docket) {
+fn compare(name: &str, taken: &Character, declared: &Character, findings: &mut Findings) {
     let mut wanted = declared.clone();
     wanted.sheet.items_mut().zip(taken.sheet.items()).for_each(|(item, it)| item.id = it.id);
     let cause = "a character changed as it was brought in";
-    docket.same(Subject::Character(name), "sheet", cause, (taken, &wanted));
+    findings.same(Subject::Character(name), "sheet", cause, (taken, &wanted));
 }

@@ -17,12 +17,11 @@ use sim_shared::request::Request;
 use sim_shared::sheet::{Item, ItemId, Kit, Sheet};
 
 use super::carried::{Admission, ByName, Origin};
-use super::docket::{Docket, Subject};
+use super::findings::{Findings, Subject};
+use super::goods::{Goods, listed};
 use super::rules::{DROP_LASTS, is_drop, sheet};
 use super::scene::{Asked, Cause, Change, Scene};
 use super::systems::Rules;
-
-pub(super) const CHECK: &str = "ledger";
 
 #[derive(Clone)]
 pub(super) struct Ledger {
@@ -33,65 +32,6 @@ pub(super) struct Ledger {
     grants_kits: bool,
     /// When each drop fell.
     pub(super) fell_at: BTreeMap<EntityId, Duration>,
-}
-
-/// Gold is counted in a type that neither wraps nor stops at zero.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Goods {
-    pub(super) gold: i128,
-    pub(super) banked: i128,
-    /// Wherever the character keeps them.
-    pub(super) items: Vec<Item>,
-}
-
-impl Goods {
-    fn of(sheet: &Sheet) -> Self {
-        let items = sheet.items().copied().collect();
-        Self { gold: sheet.gold.into(), banked: sheet.bank.gold.into(), items }
-    }
-
-    fn lying<'a>(drops: impl Iterator<Item = &'a Entity>) -> Self {
-        let mut goods = Self::default();
-        for drop in drops {
-            match drop.kind {
-                Kind::Gold(gold) => goods.gold += i128::from(gold),
-                Kind::Item(item) => goods.items.push(item),
-                _ => {}
-            }
-        }
-        goods
-    }
-
-    /// Says whether the item was there.
-    pub(super) fn remove(&mut self, id: ItemId) -> bool {
-        let place = self.items.iter().position(|item| item.id == id);
-        place.map(|place| self.items.swap_remove(place)).is_some()
-    }
-
-    /// Takes from `floor` whatever explains that these goods have become `now`.
-    fn pick_up(&mut self, floor: &mut Self, now: &Self) {
-        let gold = (now.gold - self.gold).clamp(0, floor.gold);
-        (self.gold, floor.gold) = (self.gold + gold, floor.gold - gold);
-        self.items.extend(floor.items.extract_if(.., |item| now.items.contains(item)));
-    }
-
-    fn audit(
-        mut self,
-        mut wanted: Self,
-        subject: Subject,
-        cause: &'static str,
-        docket: &mut Docket,
-    ) {
-        docket.same(subject, "gold", cause, (self.gold, wanted.gold));
-        docket.same(subject, "bank", cause, (self.banked, wanted.banked));
-        self.items.sort_by_key(|item| item.id);
-        wanted.items.sort_by_key(|item| item.id);
-        if self.items != wanted.items {
-            let (found, wanted) = (listed(&self.items), listed(&wanted.items));
-            let detail = format_args!("the items are [{found}], and should be [{wanted}]");
-            docket.breach(subject, "bag", cause, detail);
-        }
-    }
 }
 
 impl Ledger {
@@ -105,7 +45,7 @@ impl Ledger {
         scene: &Scene,
         admission: Option<&Admission>,
         systems: &[Box<dyn Rules>],
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         let moves_goods = |change: &Change| match *change {
             Change::Stayed(before, after) => sheet(before) != sheet(after),
@@ -113,19 +53,19 @@ impl Ledger {
         };
         let has_moved = scene.changes.iter().any(moves_goods);
         if has_moved || scene.granted().is_some() {
-            self.balance(scene, systems, docket);
-            self.drops(scene, docket);
+            self.balance(scene, systems, findings);
+            self.drops(scene, findings);
         }
         if has_moved {
-            docket.count(1);
-            self.census(scene, docket);
+            findings.count(1);
+            self.census(scene, findings);
         }
         for effect in scene.effects {
             if let Effect::Save(save) = effect {
-                self.audit_save(scene, save, docket);
+                self.audit_save(scene, save, findings);
             }
         }
-        admission.into_iter().for_each(|it| self.admit(it, docket));
+        admission.into_iter().for_each(|it| self.admit(it, findings));
         if let Some((_, applicant)) = scene.admitted()
             && !self.away.current.contains_key(&applicant.name)
         {
@@ -138,7 +78,7 @@ impl Ledger {
     fn admit(
         &mut self,
         admission @ Admission { applicant, origin, .. }: &Admission,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         self.away.switch(admission);
         self.kits.switch(admission);
@@ -152,13 +92,13 @@ impl Ledger {
                 wanted,
                 Subject::Character(&applicant.name),
                 cause,
-                docket,
+                findings,
             );
         }
     }
 
     /// Each player holds what they held, and what this input's cause gave or took.
-    fn balance(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
+    fn balance(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], findings: &mut Findings) {
         let mut floor = Goods::lying(scene.went());
         for change in scene.changes {
             let (Change::Came(player) | Change::Stayed(_, player) | Change::Went(player)) = *change;
@@ -176,17 +116,17 @@ impl Ledger {
             }
             let now = Goods::of(now);
             if let Some(asked) = scene.granted() {
-                spend(scene, asked, player, &mut wanted, docket);
+                spend(scene, asked, player, &mut wanted, findings);
             } else if matches!(scene.cause, Cause::Frame) {
                 wanted.pick_up(&mut floor, &now);
             }
-            now.audit(wanted, player.into(), "goods changed without a source or a sink", docket);
+            now.audit(wanted, player.into(), "goods changed without a source or a sink", findings);
         }
-        self.lapse(scene, floor, docket);
+        self.lapse(scene, floor, findings);
     }
 
     /// What left the ground and reached nobody had expired, or lay in a dungeon that has closed.
-    fn lapse(&mut self, scene: &Scene, mut unclaimed: Goods, docket: &mut Docket) {
+    fn lapse(&mut self, scene: &Scene, mut unclaimed: Goods, findings: &mut Findings) {
         let mut early = Vec::new();
         for drop in scene.went().filter(|it| is_drop(it)) {
             let age = scene.now.saturating_sub(self.fell_at.remove(&drop.id).unwrap_or_default());
@@ -203,13 +143,13 @@ impl Ledger {
             };
             if is_lost {
                 let detail = format_args!("it lay for {age:.1?} of {DROP_LASTS:?}");
-                docket.breach(drop, "kind", "a drop vanished, and nobody got it", detail);
+                findings.breach(drop, "kind", "a drop vanished, and nobody got it", detail);
             }
         }
     }
 
     /// A monster that falls leaves gold once, and each of its items at most once. Nothing else does.
-    fn drops(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn drops(&mut self, scene: &Scene, findings: &mut Findings) {
         let mut unpaid = Vec::from_iter(scene.fallen().map(|(it, species)| (it, species.stats())));
         let mut kinds = Vec::from_iter(unpaid.iter().flat_map(|it| &it.1.drops).map(|it| it.0));
         let mut drops = Vec::from_iter(scene.came().filter(|it| is_drop(it)));
@@ -231,17 +171,17 @@ impl Ledger {
             };
             if !has_source {
                 let detail = "no monster that fell leaves it";
-                docket.breach(drop, "kind", "a drop has no source", detail);
+                findings.breach(drop, "kind", "a drop has no source", detail);
             }
         }
         for (monster, stats) in unpaid {
             let detail =
                 format_args!("it left none, and should leave {:?}", stats.gold.0..=stats.gold.1);
-            docket.breach(monster, "gold", "a monster left no gold", detail);
+            findings.breach(monster, "gold", "a monster left no gold", detail);
         }
     }
 
-    fn census(&self, scene: &Scene, docket: &mut Docket) {
+    fn census(&self, scene: &Scene, findings: &mut Findings) {
         let mut places = Vec::new();
         for entity in scene.server.entities() {
             let lying = if let Kind::Item(item) = &entity.kind { Some(item) } else { None };
@@ -255,12 +195,12 @@ impl Ledger {
         for [(item, first), (again, second)] in places.array_windows() {
             if item.id == again.id {
                 let detail = format_args!("{} is also with {first}", listed(&[*item]));
-                docket.breach(*second, "bag", "an item is in two places", detail);
+                findings.breach(*second, "bag", "an item is in two places", detail);
             }
         }
     }
 
-    fn audit_save(&mut self, scene: &Scene, save: &Save, docket: &mut Docket) {
+    fn audit_save(&mut self, scene: &Scene, save: &Save, findings: &mut Findings) {
         let playing: BTreeMap<_, _> =
             scene.players().filter_map(|it| it.name().zip(sheet(it))).collect();
         for (name, saved) in save.characters() {
@@ -270,7 +210,7 @@ impl Ledger {
                 goods
             });
             let cause = "a save holds other goods than the ledger";
-            Goods::of(&saved.sheet).audit(wanted, Subject::Character(name), cause, docket);
+            Goods::of(&saved.sheet).audit(wanted, Subject::Character(name), cause, findings);
         }
     }
 
@@ -289,7 +229,7 @@ impl Ledger {
 }
 
 /// Applies to one player's goods what a granted request does to them.
-fn spend(scene: &Scene, asked: Asked, player: &Entity, goods: &mut Goods, docket: &mut Docket) {
+fn spend(scene: &Scene, asked: Asked, player: &Entity, goods: &mut Goods, findings: &mut Findings) {
     let trade = |actor: Option<_>| actor.and_then(|it: &Entity| it.private.as_ref()?.trade.clone());
     let is_actor = player.id == asked.actor;
     match *asked.request {
@@ -301,13 +241,13 @@ fn spend(scene: &Scene, asked: Asked, player: &Entity, goods: &mut Goods, docket
             if is_actor && !(0..=goods.gold).contains(&gold.into()) =>
         {
             let detail = format_args!("{gold} was offered from a purse of {}", goods.gold);
-            docket.breach(player, "gold", "an impossible amount was accepted", detail);
+            findings.breach(player, "gold", "an impossible amount was accepted", detail);
         }
         Request::TradeAccept { .. } if trade(scene.after(asked.actor)).is_none() => {
             match trade(scene.before(asked.actor)) {
-                Some(it) if is_actor => exchange(player, goods, &it.mine, &it.theirs, docket),
+                Some(it) if is_actor => exchange(player, goods, &it.mine, &it.theirs, findings),
                 Some(it) if it.with == player.id => {
-                    exchange(player, goods, &it.theirs, &it.mine, docket);
+                    exchange(player, goods, &it.theirs, &it.mine, findings);
                 }
                 _ => {}
             }
@@ -321,23 +261,18 @@ fn exchange(
     goods: &mut Goods,
     gives: &TradeSide,
     gets: &TradeSide,
-    docket: &mut Docket,
+    findings: &mut Findings,
 ) {
     const UNOWNED: &str = "a trade gave what its giver did not have";
     for item in &gives.items {
         if !goods.remove(item.id) {
-            docket.breach(who, "bag", UNOWNED, listed(&[*item]));
+            findings.breach(who, "bag", UNOWNED, listed(&[*item]));
         }
     }
     if i128::from(gives.gold) > goods.gold {
         let detail = format_args!("{} gold from a purse of {}", gives.gold, goods.gold);
-        docket.breach(who, "gold", UNOWNED, detail);
+        findings.breach(who, "gold", UNOWNED, detail);
     }
     goods.gold += i128::from(gets.gold) - i128::from(gives.gold);
     goods.items.extend(&gets.items);
-}
-
-/// Items for a message, such as `sword 3, gem 7`.
-pub(super) fn listed(items: &[Item]) -> String {
-    Vec::from_iter(items.iter().map(|item| format!("{} {}", item.kind, item.id.0))).join(", ")
 }

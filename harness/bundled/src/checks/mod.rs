@@ -3,27 +3,32 @@
 //! Each is written from the rules of the game, and sees only what goes into the server, what comes
 //! out, and how its entities changed. None calls the code that it judges or knows of any defect.
 
+mod attempt;
 mod carried;
-mod docket;
+mod check;
 mod durable;
+mod findings;
 mod gauges;
+mod goods;
 mod ledger;
 mod legal_action;
 pub(crate) mod rules;
 mod scene;
+mod spoils;
 mod systems;
 #[cfg(test)]
 mod tests;
 mod valid_state;
+mod vitals;
 mod wire;
 
 use std::time::Duration;
 
 use botnight_events::Finding;
 use botnight_probe::Gauge;
-use carried::Customs;
-use docket::Docket;
+use carried::ImportCheck;
 use durable::Durable;
+use findings::Findings;
 use ledger::Ledger;
 use legal_action::LegalAction;
 use scene::{Cause, Past};
@@ -34,7 +39,7 @@ use wire::Wire;
 
 /// The checks that only the sim has.
 pub(crate) const NAMES: [&str; 4] =
-    [ledger::CHECK, legal_action::CHECK, durable::CHECK, wire::CHECK];
+    [check::LEDGER, check::LEGAL_ACTION, check::DURABLE, check::WIRE];
 
 /// A server over all its lives, with each input and effect judged by the rules of the game.
 /// The fuzzer clones one to start each case from the same world.
@@ -42,8 +47,8 @@ pub(crate) const NAMES: [&str; 4] =
 pub struct Checked {
     life: Life,
     atlas: Atlas,
-    customs: Customs,
-    docket: Docket,
+    imports: ImportCheck,
+    findings: Findings,
 }
 
 #[derive(Clone)]
@@ -76,17 +81,17 @@ impl Life {
 impl Checked {
     /// Begins the first life, as [`Server::new`] does.
     pub fn new(settings: Settings, save: Save, atlas: Atlas) -> Self {
-        let mut customs = Customs::default();
-        customs.open(&save, settings.carried_characters);
+        let mut imports = ImportCheck::default();
+        imports.open(&save, settings.carried_characters);
         let life = Life::new(settings, save, atlas.clone(), LegalAction::default());
-        Self { life, atlas, customs, docket: Docket::default() }
+        Self { life, atlas, imports, findings: Findings::default() }
     }
 
     /// Ends this life, as a kill does unless it has stopped, and begins another from `save`.
     pub fn restart(&mut self, settings: Settings, save: Save) {
-        self.life.durable.reopen(&save, self.docket.under(durable::CHECK));
-        self.docket.begin_life();
-        self.customs.open(&save, settings.carried_characters);
+        self.life.durable.reopen(&save, self.findings.under(check::DURABLE));
+        self.findings.begin_life();
+        self.imports.open(&save, settings.carried_characters);
         let wall_clock = Duration::from_millis(settings.epoch_ms);
         let legal_action = self.life.legal_action.reopen(&save, wall_clock);
         self.life = Life::new(settings, save, self.atlas.clone(), legal_action);
@@ -94,7 +99,7 @@ impl Checked {
 
     /// Ends this life, after which the server could not open its save, for this reason.
     pub(crate) fn lose_save(&mut self, why: &str) {
-        self.docket.under(durable::CHECK).note("the server cannot open its own save", why);
+        self.findings.under(check::DURABLE).note("the server cannot open its own save", why);
     }
 
     /// Gives the server an input, and judges what it does.
@@ -110,17 +115,17 @@ impl Checked {
     fn judge(&mut self, input: &Input, earlier: usize) {
         let Life { server, effects, past, durable, ledger, legal_action, wire, systems } =
             &mut self.life;
-        let (customs, docket) = (&mut self.customs, &mut self.docket);
+        let (imports, findings) = (&mut self.imports, &mut self.findings);
         past.follow(input, server, &effects[earlier..], &self.atlas, |scene| {
-            docket.now = scene.now;
-            valid_state::judge(scene, docket.under(valid_state::CHECK));
-            let admission = customs.judge(scene, docket.under(durable::CHECK));
-            durable.judge(scene, admission.as_ref(), docket.under(durable::CHECK));
-            ledger.judge(scene, admission.as_ref(), systems, docket.under(ledger::CHECK));
-            legal_action.judge(scene, systems, docket.under(legal_action::CHECK));
-            wire.judge(scene, docket.under(wire::CHECK));
+            findings.now = scene.now;
+            valid_state::judge(scene, findings.under(check::VALID_STATE));
+            let admission = imports.judge(scene, findings.under(check::DURABLE));
+            durable.judge(scene, admission.as_ref(), findings.under(check::DURABLE));
+            ledger.judge(scene, admission.as_ref(), systems, findings.under(check::LEDGER));
+            legal_action.judge(scene, systems, findings.under(check::LEGAL_ACTION));
+            wire.judge(scene, findings.under(check::WIRE));
             if !matches!(scene.cause, Cause::Pulse(..)) {
-                systems.iter_mut().for_each(|system| system.watch(scene, docket));
+                systems.iter_mut().for_each(|system| system.watch(scene, findings));
             }
         });
     }
@@ -132,12 +137,12 @@ impl Checked {
 
     /// Takes what has been found since the last call, timed by the server's clock.
     pub fn findings(&mut self) -> impl Iterator<Item = Finding> {
-        self.docket.take()
+        self.findings.take()
     }
 
     /// Takes how many things each check has judged since the last call.
     pub(crate) fn counts(&mut self) -> impl Iterator<Item = (&'static str, u64)> {
-        self.docket.take_counts().into_iter()
+        self.findings.take_counts().into_iter()
     }
 
     /// What the server holds, against the caps that `bounded` judges. True only after a frame.

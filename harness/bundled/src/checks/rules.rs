@@ -5,6 +5,7 @@ use std::time::Duration;
 use glam::Vec2;
 use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, Kind, Zone};
+use sim_shared::map::Map;
 use sim_shared::sheet::Sheet;
 
 /// How far a player sees what is not always relevant, in metres along the ground.
@@ -71,4 +72,12 @@ pub(super) fn sheet(entity: &Entity) -> Option<&Sheet> {
 /// Whether an entity is gold or an item on the ground.
 pub(super) fn is_drop(entity: &Entity) -> bool {
     matches!(entity.kind, Kind::Gold(_) | Kind::Item(_))
+}
+
+/// Whether the line between two places stays on walkable ground.
+pub(super) fn is_straight_way(map: &Map, from: Vec2, to: Vec2) -> bool {
+    const PROBES_PER_M: f32 = 10.0;
+    let probes = (from.distance(to) * PROBES_PER_M) as u16;
+    let between = (1..probes).map(|probe| from.lerp(to, f32::from(probe) / f32::from(probes)));
+    between.chain([to]).all(|at| map.is_open(Map::cell(at)))
 }

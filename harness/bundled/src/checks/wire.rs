@@ -11,11 +11,9 @@ use sim_shared::message::{
     Ack, Event, MAX_SNAPSHOT, Snapshot, ToClient, ToServer, Update, encoded_len,
 };
 
-use super::docket::{Docket, Subject};
+use super::findings::{Findings, Subject};
 use super::rules::{ROUNDING, SIGHT, sight_distance};
 use super::scene::{Cause, Scene};
-
-pub(super) const CHECK: &str = "wire";
 
 /// How many snapshots' spawns and despawns are remembered: more than a server may remember.
 const REMEMBERED: usize = 4096;
@@ -45,7 +43,7 @@ enum Knowledge {
 }
 
 impl Wire {
-    pub(super) fn judge(&mut self, scene: &Scene, docket: &mut Docket) {
+    pub(super) fn judge(&mut self, scene: &Scene, findings: &mut Findings) {
         let mut owed = None;
         match (scene.input, scene.cause) {
             (Input::Message(from, _), Cause::Pulse(_, pulse)) => {
@@ -58,8 +56,8 @@ impl Wire {
         for effect in scene.effects {
             match effect {
                 Effect::Send(to, message) => {
-                    docket.count(1);
-                    self.send(scene, *to, message, &mut owed, docket);
+                    findings.count(1);
+                    self.send(scene, *to, message, &mut owed, findings);
                 }
                 Effect::Dismiss(connection, _) => _ = self.0.remove(connection),
                 _ => {}
@@ -67,7 +65,7 @@ impl Wire {
         }
         if let Some((peer, id)) = owed.and_then(|(from, id)| Some((self.0.get(&from)?, id))) {
             let detail = format_args!("it is number {id}");
-            docket.breach(peer.subject(scene), "answer", "a request got no answer", detail);
+            findings.breach(peer.subject(scene), "answer", "a request got no answer", detail);
         }
     }
 
@@ -78,25 +76,25 @@ impl Wire {
         to: Connection,
         message: &ToClient,
         owed: &mut Option<(Connection, u32)>,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         if let ToClient::Welcome { you, .. } = message {
             self.0.insert(to, Peer { player: *you, ..Peer::default() });
         }
         let Some(peer) = self.0.get_mut(&to) else {
-            return docket.note("a message went to someone who is not admitted", to.0);
+            return findings.note("a message went to someone who is not admitted", to.0);
         };
         match message {
             ToClient::Snapshot(snapshot) => {
                 let (size, cause) = (encoded_len(message), "a snapshot is too large");
-                docket.at_most(peer.subject(scene), "bytes", cause, (size, MAX_SNAPSHOT));
-                peer.snapshot(scene, snapshot, docket);
+                findings.at_most(peer.subject(scene), "bytes", cause, (size, MAX_SNAPSHOT));
+                peer.snapshot(scene, snapshot, findings);
             }
-            ToClient::Event(event) => peer.event(scene, event, docket),
+            ToClient::Event(event) => peer.event(scene, event, findings),
             ToClient::Answer { id, .. } if owed.take() != Some((to, *id)) => {
                 let (cause, detail) =
                     ("an answer has no request", format_args!("it is number {id}"));
-                docket.breach(peer.subject(scene), "answer", cause, detail);
+                findings.breach(peer.subject(scene), "answer", cause, detail);
             }
             _ => {}
         }
@@ -126,11 +124,11 @@ impl Peer {
         }
     }
 
-    fn snapshot(&mut self, scene: &Scene, snapshot: &Snapshot, docket: &mut Docket) {
+    fn snapshot(&mut self, scene: &Scene, snapshot: &Snapshot, findings: &mut Findings) {
         let (viewer, sequence) = (self.subject(scene), snapshot.sequence);
         let cause = "a snapshot is misnumbered";
-        docket.same(viewer, "sequence", cause, (sequence, self.sequence + 1));
-        docket.same(viewer, "tick", cause, (snapshot.tick, scene.server.tick()));
+        findings.same(viewer, "sequence", cause, (sequence, self.sequence + 1));
+        findings.same(viewer, "tick", cause, (snapshot.tick, scene.server.tick()));
         self.sequence = sequence;
 
         let mut named = snapshot.gone.clone();
@@ -141,7 +139,9 @@ impl Peer {
                     let until = (*had == Knowledge::Known).then_some(snapshot.tick);
                     *had = Knowledge::Withdrawn(sequence, until);
                 }
-                None => self.breach(scene, id, "kind", "a despawn names an unknown entity", docket),
+                None => {
+                    self.breach(scene, id, "kind", "a despawn names an unknown entity", findings)
+                }
             }
         }
         let eye = scene.after(self.player);
@@ -153,9 +153,9 @@ impl Peer {
                     *knowledge = Knowledge::Offered(sequence);
                 }
             }
-            self.update(scene, eye, update, docket);
+            self.update(scene, eye, update, findings);
         }
-        snapshot.events.iter().for_each(|event| self.event(scene, event, docket));
+        snapshot.events.iter().for_each(|event| self.event(scene, event, findings));
         if !named.is_empty() {
             self.unacknowledged.push_back((sequence, named));
         }
@@ -164,27 +164,33 @@ impl Peer {
         }
     }
 
-    fn update(&self, scene: &Scene, eye: Option<&Entity>, update: &Update, docket: &mut Docket) {
+    fn update(
+        &self,
+        scene: &Scene,
+        eye: Option<&Entity>,
+        update: &Update,
+        findings: &mut Findings,
+    ) {
         let id = update.id;
         if update.kind.is_none() && self.knows.get(&id) != Some(&Knowledge::Known) {
-            self.breach(scene, id, "kind", "an update came before an acknowledged spawn", docket);
+            self.breach(scene, id, "kind", "an update came before an acknowledged spawn", findings);
         }
         if update.private.is_some() && id != self.player {
-            self.breach(scene, id, "bag", "owner-only state went to someone else", docket);
+            self.breach(scene, id, "bag", "owner-only state went to someone else", findings);
         }
         if update.pose.is_some() && id == self.player {
-            self.breach(scene, id, "x", "a pose went to the owner who steers it", docket);
+            self.breach(scene, id, "x", "a pose went to the owner who steers it", findings);
         }
         let place = |entity: &Entity| (entity.status.zone, entity.at());
         let distance = eye.zip(scene.after(id)).and_then(|(eye, entity)| {
             sight_distance(place(eye), place(entity), entity.kind.is_always_relevant())
         });
         if distance.is_none_or(|metres| metres > SIGHT + ROUNDING) {
-            self.breach(scene, id, "x", "an entity out of sight was sent", docket);
+            self.breach(scene, id, "x", "an entity out of sight was sent", findings);
         }
     }
 
-    fn event(&self, scene: &Scene, event: &Event, docket: &mut Docket) {
+    fn event(&self, scene: &Scene, event: &Event, findings: &mut Findings) {
         let is_known = match self.knows.get(&event.actor) {
             Some(Knowledge::Known) => true,
             // It may travel with the despawn of its actor.
@@ -194,7 +200,7 @@ impl Peer {
         if !is_known {
             let detail = format_args!("{:?} went to {}", event.what, self.subject(scene));
             let cause = "an event came before an acknowledged spawn";
-            docket.breach(subject(scene, event.actor), "event", cause, detail);
+            findings.breach(subject(scene, event.actor), "event", cause, detail);
         }
     }
 
@@ -204,10 +210,10 @@ impl Peer {
         about: EntityId,
         field: &'static str,
         cause: &'static str,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         let detail = format_args!("snapshot {} to {}", self.sequence, self.subject(scene));
-        docket.breach(subject(scene, about), field, cause, detail);
+        findings.breach(subject(scene, about), field, cause, detail);
     }
 }
 

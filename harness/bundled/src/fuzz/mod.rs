@@ -113,7 +113,7 @@ impl<'a> Fuzzer<'a> {
         let stage = |scenario| {
             let opening = Opening::play(sim, scenario, interrupt)?;
             Ok(Stage {
-                ops: opening.repertoire.case(),
+                ops: opening.capabilities.case(),
                 bytes: bytes::Strategies::new(&opening),
                 opening,
             })

@@ -17,7 +17,7 @@ use sim_shared::message::ToClient;
 use super::FuzzError;
 use super::op::{Names, Op, Pacing};
 use super::seat::Link;
-use super::strategy::Repertoire;
+use super::strategy::Capabilities;
 use super::world::World;
 use crate::Sim;
 
@@ -34,7 +34,7 @@ pub(super) const BUNDLED: [(&str, &str); 7] = [
 
 pub(super) struct Opening {
     pub(super) world: World,
-    pub(super) repertoire: Repertoire,
+    pub(super) capabilities: Capabilities,
     /// What the first player was sent along the way.
     pub(super) heard: Vec<ToClient>,
     scenario: Scenario,
@@ -44,7 +44,7 @@ pub(super) struct Opening {
 
 /// How things stand at some point of a run.
 #[derive(Default, Clone)]
-struct Standing {
+struct Checkpoint {
     pages: usize,
     has_failed: bool,
     running: BTreeSet<String>,
@@ -55,9 +55,9 @@ struct Standing {
 #[derive(Default)]
 struct Take {
     pages: Vec<Opaque>,
-    now: Standing,
+    now: Checkpoint,
     /// Before the runner stopped everyone.
-    at_last_step: Standing,
+    at_last_step: Checkpoint,
     doubt: Option<Finding>,
 }
 
@@ -89,7 +89,7 @@ impl Opening {
         let names = take.at_last_step.cast(sim, &scenario, server, &mut world);
         let players = world.seats.iter().map(|seat| seat.applicant.name.clone()).collect();
         let heard = world.tap.take().unwrap_or_default();
-        Ok(Self { world, repertoire: Repertoire::new(players), heard, scenario, draft, names })
+        Ok(Self { world, capabilities: Capabilities::new(players), heard, scenario, draft, names })
     }
 
     /// Whether the scenario has left this finding's check on.
@@ -148,7 +148,7 @@ impl Take {
     }
 }
 
-impl Standing {
+impl Checkpoint {
     /// Finds the peer in each seat, and tells the world what a server's inputs do not show.
     fn cast(&self, sim: &Sim, scenario: &Scenario, server: &Peer, world: &mut World) -> Names {
         world.is_up = self.running.contains(&server.name);

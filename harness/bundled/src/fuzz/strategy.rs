@@ -22,7 +22,7 @@ const MOST_PHRASES: usize = 96;
 type Deed = (usize, &'static str, &'static str);
 
 #[rustfmt::skip]
-const ERRANDS: &[&[Deed]] = &[
+const SEQUENCES: &[&[Deed]] = &[
     &[(0, "accept_quest", r#"{"quest": "pelts"}"#), (0, "turn_in", r#"{"quest": "pelts"}"#)],
     &[(0, "buy", r#"{"vendor": "merchant", "kind": "grimoire", "quantity": 1}"#),
       (0, "read", r#"{"item": "grimoire"}"#), (0, "cast", r#"{"ability": "summon"}"#)],
@@ -40,12 +40,12 @@ const ERRANDS: &[&[Deed]] = &[
 type Phrase = BoxedStrategy<Vec<Op>>;
 
 /// The strategies for one opening.
-pub(super) struct Repertoire {
+pub(super) struct Capabilities {
     /// The characters' names, by seat. Never empty.
     players: Vec<String>,
 }
 
-impl Repertoire {
+impl Capabilities {
     pub(super) fn new(players: Vec<String>) -> Self {
         Self { players }
     }
@@ -59,7 +59,7 @@ impl Repertoire {
             50 => self.interrupted(self.party()),
             30 => self.interrupted(self.journey()),
             50 => self.interrupted(self.brawl()),
-            90 => self.interrupted(self.errand()),
+            90 => self.interrupted(self.sequence()),
             20 => self.fault(),
             10 => self.console(),
         ];
@@ -153,18 +153,18 @@ impl Repertoire {
     }
 
     /// Requests of the other systems, in an order that gets them granted.
-    fn errand(&self) -> Phrase {
-        let story = |(pair, errand): ([(usize, String); 2], &[Deed])| {
+    fn sequence(&self) -> Phrase {
+        let story = |(pair, sequence): ([(usize, String); 2], &[Deed])| {
             let op = |&(side, kind, args): &Deed| {
                 let (seat, other) = &pair[side];
                 let mut raw = named(kind, []);
-                raw.args = serde_json::from_str(args).expect("each errand is JSON");
+                raw.args = serde_json::from_str(args).expect("each sequence is JSON");
                 raw.args.values_mut().filter(|it| *it == "OTHER").for_each(|it| *it = json!(other));
                 Op::Ask(*seat, raw)
             };
-            errand.iter().map(op).chain([Op::Wait(3)]).collect()
+            sequence.iter().map(op).chain([Op::Wait(3)]).collect()
         };
-        (self.pair(), select(ERRANDS)).prop_map(story).boxed()
+        (self.pair(), select(SEQUENCES)).prop_map(story).boxed()
     }
 
     /// Something goes down, others carry on for a moment, and it usually comes back.

@@ -31,7 +31,7 @@ pub(super) struct Effects {
 #[derive(Serialize, Default)]
 pub(super) struct Record {
     bank: Account,
-    quests: BTreeMap<Quest, Errand>,
+    quests: BTreeMap<Quest, QuestState>,
     knows: BTreeMap<Ability, bool>,
     initiated: u32,
     companion: bool,
@@ -47,7 +47,7 @@ struct Account {
 }
 
 #[derive(Serialize)]
-struct Errand {
+struct QuestState {
     accepted: bool,
     kills: u32,
     done: bool,
@@ -55,7 +55,7 @@ struct Errand {
 
 /// Of a player.
 #[derive(Serialize)]
-pub(super) struct Screen {
+pub(super) struct ClientView {
     predicted: Predicted,
     casts: BTreeMap<&'static str, u32>,
     chat: Vec<String>,
@@ -118,14 +118,14 @@ impl Default for Effects {
 
 impl Record {
     pub(super) fn of(Private { sheet, casting, duel, .. }: &Private) -> Self {
-        let errand = |quest| {
+        let quest_state = |quest| {
             let taken = sheet.story.quests.get(&quest).copied();
             let progress = taken.unwrap_or_default();
-            Errand { accepted: taken.is_some(), kills: progress.kills, done: progress.done }
+            QuestState { accepted: taken.is_some(), kills: progress.kills, done: progress.done }
         };
         Self {
             bank: Account { gold: sheet.bank.gold, items: count(&sheet.bank.items) },
-            quests: every(errand),
+            quests: every(quest_state),
             knows: every(|ability| sheet.knows(ability)),
             initiated: casting.initiated,
             companion: sheet.story.companion,
@@ -136,7 +136,7 @@ impl Record {
     }
 }
 
-impl Screen {
+impl ClientView {
     pub(super) fn of(client: &Client) -> Self {
         let (outlook, casts) = (client.outlook(), client.casts());
         let find = |kind: Kind| client.entities().find(|it| it.kind == kind).map(|it| it.status);
@@ -164,7 +164,7 @@ impl Screen {
 }
 
 /// With an example in each list.
-impl Default for Screen {
+impl Default for ClientView {
     fn default() -> Self {
         Self {
             chat: vec![String::new()],

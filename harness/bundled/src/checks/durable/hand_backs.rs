@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use sim_server::{Connection, Effect, Input};
 
 use super::record::Record;
-use crate::checks::docket::{Docket, Subject};
+use crate::checks::findings::{Findings, Subject};
 use crate::checks::scene::{Cause, Scene, ended};
 
 /// A world looks for changes to hand back this often, in ticks.
@@ -31,7 +31,7 @@ impl Carrier {
         self.moments.extend(now.filter(|now| self.moments.back() != Some(now)).cloned());
     }
 
-    fn judge(&mut self, scene: &Scene, handed: &Record, docket: &mut Docket) {
+    fn judge(&mut self, scene: &Scene, handed: &Record, findings: &mut Findings) {
         let who = Subject::Character(&self.name);
         let Some(moment) = self.moments.iter().position(|it| it == handed) else {
             let cause = "a character was handed back in part";
@@ -39,11 +39,16 @@ impl Carrier {
                 .moments
                 .back()
                 .into_iter()
-                .for_each(|it| handed.keeps(it, who, cause, docket));
+                .for_each(|it| handed.keeps(it, who, cause, findings));
         };
         if moment >= self.saved || !matches!(scene.input, Input::Saved(_)) {
             let detail = "a crash now would leave its file ahead of the world";
-            docket.breach(who, "sheet", "a character was handed back before it was saved", detail);
+            findings.breach(
+                who,
+                "sheet",
+                "a character was handed back before it was saved",
+                detail,
+            );
         }
         self.moments.drain(..moment);
         self.saved = self.saved.saturating_sub(moment);
@@ -63,7 +68,7 @@ impl HandBacks {
         &mut self,
         scene: &Scene,
         away: &BTreeMap<String, Record>,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         if matches!(scene.cause, Cause::Frame) && scene.server.tick().is_multiple_of(EVERY) {
             for (connection, carrier) in &mut self.0 {
@@ -79,11 +84,11 @@ impl HandBacks {
         }
         for (to, file) in scene.hand_backs() {
             if let Some(carrier) = self.0.get_mut(&to) {
-                carrier.judge(scene, &Record::saved(&file.character), docket);
+                carrier.judge(scene, &Record::saved(&file.character), findings);
             }
         }
         if matches!(scene.input, Input::Saved(_)) {
-            self.settle_leavers(scene, docket);
+            self.settle_leavers(scene, findings);
         }
         if scene.effects.iter().any(|it| matches!(it, Effect::Save(_))) {
             self.0.values_mut().for_each(|it| it.saved = it.moments.len());
@@ -91,18 +96,18 @@ impl HandBacks {
     }
 
     /// The first save to begin after a player left has finished.
-    fn settle_leavers(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn settle_leavers(&mut self, scene: &Scene, findings: &mut Findings) {
         let is_due = |_: &_, it: &mut Carrier| it.has_left && it.saved == it.moments.len();
         for (connection, Carrier { name, moments, .. }) in self.0.extract_if(.., is_due) {
             let who = Subject::Character(&name);
             match (scene.hand_backs().filter(|(to, _)| *to == connection).last(), moments.back()) {
                 (Some((_, file)), Some(left)) => {
                     let cause = "a character was handed back in part";
-                    Record::saved(&file.character).keeps(left, who, cause, docket);
+                    Record::saved(&file.character).keeps(left, who, cause, findings);
                 }
                 (Some(_), None) => {}
                 (None, _) => {
-                    docket.breach(
+                    findings.breach(
                         who,
                         "name",
                         "a character was not handed back",

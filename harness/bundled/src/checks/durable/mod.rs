@@ -13,11 +13,9 @@ use sim_shared::entity::Entity;
 use sim_shared::map::Map;
 
 use super::carried::{Admission, ByName, Origin};
-use super::docket::{Docket, Subject};
+use super::findings::{Findings, Subject};
 use super::rules::{BEAT_HP, BEAT_MANA, FOOTING};
 use super::scene::Scene;
-
-pub(super) const CHECK: &str = "durable";
 
 #[derive(Clone)]
 pub(super) struct Durable {
@@ -46,12 +44,12 @@ impl Durable {
         &mut self,
         scene: &Scene,
         admission: Option<&Admission>,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         for (name, record) in scene.went().filter_map(Record::of) {
             self.last_seen.current.insert(name.into(), record);
         }
-        scene.came().for_each(|entity| self.welcome_back(scene, entity, docket));
+        scene.came().for_each(|entity| self.welcome_back(scene, entity, findings));
         if let Input::Saved(result) = scene.input
             && let Some(save) = self.writing.take()
         {
@@ -63,27 +61,27 @@ impl Durable {
         for effect in scene.effects {
             match effect {
                 Effect::Save(save) => {
-                    docket.count(1);
+                    findings.count(1);
                     self.note_players(scene);
                     holds(
                         save,
                         &self.last_seen.current,
                         "a save loses part of a character",
-                        docket,
+                        findings,
                     );
                     if self.writing.replace(save.clone()).is_some() {
-                        docket.note("two saves are being written", "the older may finish last");
+                        findings.note("two saves are being written", "the older may finish last");
                     }
                 }
                 Effect::Stopped { saved: true } => {
                     self.note_players(scene);
                     let cause = "a clean stop loses part of a character";
-                    holds(&self.finished, &self.last_seen.current, cause, docket);
+                    holds(&self.finished, &self.last_seen.current, cause, findings);
                 }
                 _ => {}
             }
         }
-        self.hand_backs.judge(scene, &self.last_seen.current, docket);
+        self.hand_backs.judge(scene, &self.last_seen.current, findings);
         admission.into_iter().for_each(|it| self.admit(scene, it));
     }
 
@@ -99,12 +97,12 @@ impl Durable {
     }
 
     /// Judges the save that the next life finds.
-    pub(super) fn reopen(&self, found: &Save, docket: &mut Docket) {
+    pub(super) fn reopen(&self, found: &Save, findings: &mut Findings) {
         const CAUSE: &str = "a finished save did not come back";
         let mut possible = [&self.finished].into_iter().chain(&self.writing).chain(&self.failed);
         if !possible.any(|save| save == found) {
-            holds(found, &records(&self.finished), CAUSE, docket);
-            docket
+            holds(found, &records(&self.finished), CAUSE, findings);
+            findings
                 .note(CAUSE, "the server opened neither its last save nor the one it was writing");
         }
     }
@@ -114,7 +112,7 @@ impl Durable {
         self.last_seen.current.extend(playing.map(|(name, record)| (name.into(), record)));
     }
 
-    fn welcome_back(&self, scene: &Scene, player: &Entity, docket: &mut Docket) {
+    fn welcome_back(&self, scene: &Scene, player: &Entity, findings: &mut Findings) {
         let Some((name, mut now)) = Record::of(player) else { return };
         let Some(had) = self.last_seen.current.get(name) else { return };
         // The frame that brings a player back may also be a beat of regeneration.
@@ -127,7 +125,7 @@ impl Durable {
         if had.at.is_some_and(|at| at.distance(player.at()) <= FOOTING || is_cut_off(at)) {
             now.at = had.at;
         }
-        now.keeps(had, player.into(), "a character came back changed", docket);
+        now.keeps(had, player.into(), "a character came back changed", findings);
     }
 }
 
@@ -135,12 +133,19 @@ fn records(save: &Save) -> BTreeMap<String, Record> {
     save.characters().map(|(name, it)| (name.into(), Record::saved(it))).collect()
 }
 
-fn holds(save: &Save, wanted: &BTreeMap<String, Record>, cause: &'static str, docket: &mut Docket) {
+fn holds(
+    save: &Save,
+    wanted: &BTreeMap<String, Record>,
+    cause: &'static str,
+    findings: &mut Findings,
+) {
     let saved = records(save);
     for (name, had) in wanted {
         match saved.get(name) {
-            Some(now) => now.keeps(had, Subject::Character(name), cause, docket),
-            None => docket.breach(Subject::Character(name), "name", cause, "it is not in the save"),
+            Some(now) => now.keeps(had, Subject::Character(name), cause, findings),
+            None => {
+                findings.breach(Subject::Character(name), "name", cause, "it is not in the save")
+            }
         }
     }
 }

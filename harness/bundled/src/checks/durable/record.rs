@@ -6,8 +6,8 @@ use sim_shared::content::MapId;
 use sim_shared::entity::Entity;
 use sim_shared::sheet::Sheet;
 
-use crate::checks::docket::{Docket, Subject};
-use crate::checks::ledger::listed;
+use crate::checks::findings::{Findings, Subject};
+use crate::checks::goods::listed;
 use crate::checks::rules::{comeback, sheet};
 
 #[derive(Clone, PartialEq)]
@@ -31,26 +31,37 @@ impl Record {
     }
 
     /// Goods that were gained are the ledger's matter.
-    pub(super) fn keeps(&self, had: &Self, who: Subject, cause: &'static str, docket: &mut Docket) {
+    pub(super) fn keeps(
+        &self,
+        had: &Self,
+        who: Subject,
+        cause: &'static str,
+        findings: &mut Findings,
+    ) {
         let (now, was) = (&self.sheet, &had.sheet);
-        docket.same(who, "gold", cause, (now.gold.min(was.gold), was.gold));
+        findings.same(who, "gold", cause, (now.gold.min(was.gold), was.gold));
         if !was.bag.iter().all(|item| now.bag.contains(item)) {
             let (found, wanted) = (listed(&now.bag), listed(&was.bag));
-            docket.breach(who, "bag", cause, format_args!("it has [{found}], and had [{wanted}]"));
+            findings.breach(
+                who,
+                "bag",
+                cause,
+                format_args!("it has [{found}], and had [{wanted}]"),
+            );
         }
-        docket.same(who, "wielded", cause, (now.weapon, was.weapon));
-        docket.same(who, "bag_slots", cause, (now.bag_slots, was.bag_slots));
-        docket.same(who, "xp", cause, (now.xp, was.xp));
-        docket.same(who, "kills", cause, (now.kills, was.kills));
-        docket.same(who, "spent", cause, (&now.spent, &was.spent));
-        docket.same(who, "bank", cause, (&now.bank, &was.bank));
-        docket.same(who, "story", cause, (&now.story, &was.story));
-        docket.same(who, "map", cause, (self.map, had.map));
-        docket.same(who, "hp", cause, (self.hp, had.hp));
-        docket.same(who, "mana", cause, (self.mana, had.mana));
+        findings.same(who, "wielded", cause, (now.weapon, was.weapon));
+        findings.same(who, "bag_slots", cause, (now.bag_slots, was.bag_slots));
+        findings.same(who, "xp", cause, (now.xp, was.xp));
+        findings.same(who, "kills", cause, (now.kills, was.kills));
+        findings.same(who, "spent", cause, (&now.spent, &was.spent));
+        findings.same(who, "bank", cause, (&now.bank, &was.bank));
+        findings.same(who, "story", cause, (&now.story, &was.story));
+        findings.same(who, "map", cause, (self.map, had.map));
+        findings.same(who, "hp", cause, (self.hp, had.hp));
+        findings.same(who, "mana", cause, (self.mana, had.mana));
         // One that is not finite is no place to come back to, and `valid-state` has said so.
         if let Some(at) = had.at.filter(|at| at.is_finite()) {
-            docket.same(who, "x", cause, (self.at.map(|it| it.to_array()), Some(at.to_array())));
+            findings.same(who, "x", cause, (self.at.map(|it| it.to_array()), Some(at.to_array())));
         }
     }
 }

@@ -8,8 +8,8 @@ use sim_shared::entity::{Entity, EntityId, Private, TradeSide, TradeView};
 use sim_shared::request::Request;
 use sim_shared::sheet::Item;
 
-use crate::checks::docket::Docket;
-use crate::checks::ledger::listed;
+use crate::checks::findings::Findings;
+use crate::checks::goods::listed;
 use crate::checks::scene::Scene;
 
 #[derive(Clone, Default)]
@@ -38,7 +38,7 @@ impl std::fmt::Debug for Deal {
 }
 
 impl Consent {
-    pub(super) fn judge(&mut self, scene: &Scene, docket: &mut Docket) {
+    pub(super) fn judge(&mut self, scene: &Scene, findings: &mut Findings) {
         if let Some(asked) = scene.granted() {
             let trade =
                 scene.before(asked.actor).and_then(|it| it.private.as_ref()?.trade.as_ref());
@@ -56,18 +56,18 @@ impl Consent {
                 continue;
             };
             let said = scene.granted().filter(|it| it.actor == player.id).map(|it| it.request);
-            party(scene, player, (was, is), said, docket);
+            party(scene, player, (was, is), said, findings);
             match (&was.trade, &is.trade) {
                 (None, Some(trade)) => {
                     let (asked, cause) = (self.asked.remove(&player.id), "a trade opened unasked");
-                    docket.same(player, "trade", cause, (Some(trade.with), asked));
+                    findings.same(player, "trade", cause, (Some(trade.with), asked));
                 }
-                (Some(was), Some(is)) => edit(player, (was, is), said, docket),
+                (Some(was), Some(is)) => edit(player, (was, is), said, findings),
                 (Some(trade), None) => {
                     let accepted = self.accepted.remove(&player.id);
                     if is.trade_refusal.is_none() {
                         let cause = "a trade went through on terms that one side did not accept";
-                        docket.same(player, "trade", cause, (Some(Deal::of(trade)), accepted));
+                        findings.same(player, "trade", cause, (Some(Deal::of(trade)), accepted));
                     }
                 }
                 (None, None) => {}
@@ -85,7 +85,7 @@ fn edit(
     player: &Entity,
     (was, is): (&TradeView, &TradeView),
     said: Option<&Request>,
-    docket: &mut Docket,
+    findings: &mut Findings,
 ) {
     let is_same =
         |one: &TradeSide, other: &TradeSide| one.gold == other.gold && one.items == other.items;
@@ -98,7 +98,7 @@ fn edit(
     let locked_unasked = is.mine.locked && !was.mine.locked && said != Some(&Request::TradeLock);
     if !is_as_said || locked_unasked || was.with != is.with {
         let detail = format_args!("it was {:?}, and is {:?}", was.mine, is.mine);
-        docket.breach(player, "trade", "a side of a trade is not what its player said", detail);
+        findings.breach(player, "trade", "a side of a trade is not what its player said", detail);
     }
     if !(is_same(&was.mine, &is.mine) && is_same(&was.theirs, &is.theirs)) {
         let (locked, accepted) = (is.mine.locked, is.mine.accepted);
@@ -107,7 +107,7 @@ fn edit(
                 "terms {} became {}; `locked` is {locked} and `accepted` is {accepted}",
                 was.terms, is.terms
             );
-            docket.breach(player, "trade", "an offer changed under a lock", detail);
+            findings.breach(player, "trade", "an offer changed under a lock", detail);
         }
     }
 }
@@ -117,14 +117,14 @@ fn party(
     player: &Entity,
     (was, is): (&Private, &Private),
     said: Option<&Request>,
-    docket: &mut Docket,
+    findings: &mut Findings,
 ) {
     let asked = scene.granted();
     if let Some(leader) = is.invited_by.filter(|_| is.invited_by != was.invited_by) {
         let invitation = Request::Invite { player: player.id };
         if !asked.is_some_and(|it| it.actor == leader && *it.request == invitation) {
             let detail = format_args!("{leader} made none");
-            docket.breach(player, "invited_by", "an invitation has no cause", detail);
+            findings.breach(player, "invited_by", "an invitation has no cause", detail);
         }
     }
     let is_as_said = match said {
@@ -151,6 +151,6 @@ fn party(
     };
     if !is_as_said {
         let detail = format_args!("it was {:?}, and is {:?}", was.party, is.party);
-        docket.breach(player, "party", "a party is not what its members said", detail);
+        findings.breach(player, "party", "a party is not what its members said", detail);
     }
 }

@@ -4,16 +4,17 @@ use sim_shared::content::SpeciesStats;
 use sim_shared::entity::{Entity, Kind};
 use sim_shared::millis;
 
-use super::{Vitals, spoils};
-use crate::checks::docket::Docket;
+use crate::checks::findings::Findings;
 use crate::checks::rules::{BEAT_HP, BEAT_MANA, FOOTING, PICKUP_RANGE, ROUNDING, apart, sheet};
 use crate::checks::scene::Scene;
+use crate::checks::spoils;
 use crate::checks::systems::Rules;
+use crate::checks::vitals::Vitals;
 
 /// Each knockback adds a millisecond to a stamp, so a monster's may be a little ahead.
 const STAMP_SLACK_MS: u64 = 20;
 
-pub(super) fn judge(scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
+pub(super) fn judge(scene: &Scene, systems: &[Box<dyn Rules>], findings: &mut Findings) {
     let strikers = Vec::from_iter(scene.stayed().filter_map(|(before, after)| match after.kind {
         Kind::Monster(species) if after.status.swings != before.status.swings => {
             Some((after, species.stats()))
@@ -37,14 +38,14 @@ pub(super) fn judge(scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Dock
                 wanted.status.swings = before.status.swings.wrapping_add(blows);
             }
             Kind::Player(_) => {
-                arrive(scene, before, after, &mut wanted, docket);
+                arrive(scene, before, after, &mut wanted, findings);
                 fight(scene, &strikers, after, &mut wanted);
-                pick_up(scene, before, after, docket);
+                pick_up(scene, before, after, findings);
                 spoils::reward(scene, after, &mut wanted);
             }
             _ => {}
         }
-        wanted.judge(after, "a frame did what time alone may not", docket);
+        wanted.judge(after, "a frame did what time alone may not", findings);
     }
 }
 
@@ -53,7 +54,7 @@ fn arrive(
     before: &Entity,
     after: &Entity,
     wanted: &mut Vitals,
-    docket: &mut Docket,
+    findings: &mut Findings,
 ) {
     let Some(own) = after.private.as_deref().filter(|own| own.travelling.is_none()) else { return };
     let Some(to) = wanted.travelling.take() else { return };
@@ -69,7 +70,7 @@ fn arrive(
         && !company.iter().any(|it| it.id != after.id && is_fellow(it))
     {
         let detail = format_args!("no fellow of theirs is in copy {} of {to}", zone.instance);
-        docket.breach(after, "instance", "a player entered another party's dungeon", detail);
+        findings.breach(after, "instance", "a player entered another party's dungeon", detail);
     }
 }
 
@@ -102,7 +103,7 @@ fn fight(
 }
 
 /// What a living player gained lay within reach. That it lay anywhere is the ledger's matter.
-fn pick_up(scene: &Scene, before: &Entity, after: &Entity, docket: &mut Docket) {
+fn pick_up(scene: &Scene, before: &Entity, after: &Entity, findings: &mut Findings) {
     let Some((had, has)) = sheet(before).zip(sheet(after)) else { return };
     if has.gold <= had.gold && has.bag.len() <= had.bag.len() {
         return;
@@ -126,6 +127,6 @@ fn pick_up(scene: &Scene, before: &Entity, after: &Entity, docket: &mut Docket) 
     if let Some((drop, metres)) = taken {
         let dead = after.status.dead;
         let detail = format_args!("{} lay {metres:.2} m away, and `dead` is {dead}", drop.id);
-        docket.breach(after, "bag", "a drop was picked up from out of reach", detail);
+        findings.breach(after, "bag", "a drop was picked up from out of reach", detail);
     }
 }

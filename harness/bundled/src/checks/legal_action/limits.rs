@@ -9,9 +9,9 @@ use sim_shared::entity::{Entity, EntityId};
 use sim_shared::request::{Request, SWING_S};
 use sim_shared::systems::abilities::Ability;
 
-use super::permission::{Permission, need};
 use super::steps::Allowance;
-use crate::checks::docket::Docket;
+use crate::checks::attempt::{Permission, need};
+use crate::checks::findings::Findings;
 use crate::checks::scene::Scene;
 
 /// Three blows may arrive in a bunch. The fraction covers rounding.
@@ -74,14 +74,14 @@ impl PlayerLimits {
         self
     }
 
-    fn judge_return(&self, scene: &Scene, player: &Entity, docket: &mut Docket) {
+    fn judge_return(&self, scene: &Scene, player: &Entity, findings: &mut Findings) {
         let Some(own) = &player.private else { return };
         for &(ability, end) in &self.cooldowns {
             let ready_at = scene.wall_clock_at(own.casting.cooldowns.end(ability));
             let early = end.saturating_sub(ready_at.max(scene.wall_clock()));
             if early >= Duration::from_millis(1) {
                 let detail = format_args!("{ability} is ready {early:.1?} early");
-                docket.breach(player, "casting", "coming back shortened a cooldown", detail);
+                findings.breach(player, "casting", "coming back shortened a cooldown", detail);
             }
         }
     }
@@ -101,14 +101,14 @@ impl Limits {
         self.playing.entry(player).or_default()
     }
 
-    pub(super) fn follow(&mut self, scene: &Scene, docket: &mut Docket) {
+    pub(super) fn follow(&mut self, scene: &Scene, findings: &mut Findings) {
         for (name, player) in scene.went().filter_map(|it| Some((it.name()?, it))) {
             let limits = self.playing.remove(&player.id).unwrap_or_default();
             self.away.insert(name.into(), limits.on_leaving(scene, player));
         }
         for player in scene.came() {
             if let Some(limits) = player.name().and_then(|name| self.away.remove(name)) {
-                limits.judge_return(scene, player, docket);
+                limits.judge_return(scene, player, findings);
                 self.playing.insert(player.id, limits);
             }
         }

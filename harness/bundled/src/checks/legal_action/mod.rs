@@ -5,28 +5,21 @@ mod frame;
 mod limits;
 mod outcome;
 mod permission;
-mod spoils;
 mod steps;
-mod vitals;
 
 use std::time::Duration;
 
 use consent::Consent;
 use limits::Limits;
-pub(super) use permission::{Permission, Plea, need};
 use sim_server::Save;
 use sim_shared::entity::{Entity, Kind};
 use sim_shared::request::{Refusal, Request};
-pub(super) use spoils::{earned, shares};
-pub(super) use steps::is_straight_way;
-pub(super) use vitals::Vitals;
 
-use super::docket::{Docket, Subject};
+use super::findings::{Findings, Subject};
 use super::rules::is_drop;
 use super::scene::{Asked, Cause, Scene};
 use super::systems::Rules;
-
-pub(super) const CHECK: &str = "legal-action";
+use super::vitals::Vitals;
 
 #[derive(Clone, Default)]
 pub(super) struct LegalAction {
@@ -40,30 +33,35 @@ impl LegalAction {
         Self { limits: self.limits.reopen(save, wall_clock), consent: Consent::default() }
     }
 
-    pub(super) fn judge(&mut self, scene: &Scene, systems: &[Box<dyn Rules>], docket: &mut Docket) {
-        docket.count(scene.changes.len().max(matches!(scene.cause, Cause::Request(_)).into()));
+    pub(super) fn judge(
+        &mut self,
+        scene: &Scene,
+        systems: &[Box<dyn Rules>],
+        findings: &mut Findings,
+    ) {
+        findings.count(scene.changes.len().max(matches!(scene.cause, Cause::Request(_)).into()));
         match scene.cause {
-            Cause::Frame => frame::judge(scene, systems, docket),
+            Cause::Frame => frame::judge(scene, systems, findings),
             Cause::Pulse(player, pulse) => {
                 for (before, after) in scene.stayed() {
-                    self.limits.of(player).steps.judge(scene, pulse, before, after, docket);
+                    self.limits.of(player).steps.judge(scene, pulse, before, after, findings);
                 }
             }
             Cause::Request(asked) => match asked.answer {
-                Ok(()) => self.granted(scene, systems, asked, docket),
-                Err(refusal) => refused(scene, asked, refusal, docket),
+                Ok(()) => self.granted(scene, systems, asked, findings),
+                Err(refusal) => refused(scene, asked, refusal, findings),
             },
             Cause::Other => scene.stayed().for_each(|(before, after)| {
                 let mut wanted = Vitals::of(before);
                 systems.iter().for_each(|it| it.expect(scene, before, after, &mut wanted));
-                wanted.judge(after, "an actor changed without a cause", docket);
+                wanted.judge(after, "an actor changed without a cause", findings);
             }),
         }
-        self.consent.judge(scene, docket);
+        self.consent.judge(scene, findings);
         let unexplained =
             scene.went().filter(|entity| !systems.iter().any(|it| it.removes(scene, entity)));
-        unexplained.for_each(|entity| despawn(scene, entity, docket));
-        self.limits.follow(scene, docket);
+        unexplained.for_each(|entity| despawn(scene, entity, findings));
+        self.limits.follow(scene, findings);
     }
 
     fn granted(
@@ -71,41 +69,41 @@ impl LegalAction {
         scene: &Scene,
         systems: &[Box<dyn Rules>],
         asked: Asked,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         let allowed = permission::of(scene, systems, asked)
             .and_then(|()| self.limits.of(asked.sender).take(scene, asked.request));
         match allowed {
-            Ok(()) => outcome::judge(scene, systems, asked, docket),
+            Ok(()) => outcome::judge(scene, systems, asked, findings),
             Err((field, cause)) => {
                 let sender =
                     scene.before(asked.sender).map_or(Subject::Id(asked.sender), Into::into);
                 let detail =
                     format_args!("{:?} through {} was granted", asked.request, asked.actor);
-                docket.breach(sender, field, cause, detail);
+                findings.breach(sender, field, cause, detail);
             }
         }
     }
 }
 
-fn refused(scene: &Scene, asked: Asked, refusal: Refusal, docket: &mut Docket) {
+fn refused(scene: &Scene, asked: Asked, refusal: Refusal, findings: &mut Findings) {
     const CAUSE: &str = "a refused request changed the world";
     let detail = format_args!("{:?} was refused as {refusal}", asked.request);
     for entity in scene.came().chain(scene.went()) {
-        docket.breach(entity, "kind", CAUSE, detail);
+        findings.breach(entity, "kind", CAUSE, detail);
     }
     for (before, after) in scene.stayed() {
-        Vitals::of(before).judge(after, CAUSE, docket);
+        Vitals::of(before).judge(after, CAUSE, findings);
         // An acceptance that comes too late uses up the invitation, or ends the trade.
         let uses_up = matches!(asked.request, Request::AcceptParty | Request::TradeAccept { .. });
         if !uses_up && before.private != after.private {
-            docket.breach(after, "private", CAUSE, detail);
+            findings.breach(after, "private", CAUSE, detail);
         }
     }
 }
 
 /// Drops are the ledger's matter.
-fn despawn(scene: &Scene, entity: &Entity, docket: &mut Docket) {
+fn despawn(scene: &Scene, entity: &Entity, findings: &mut Findings) {
     let has_cause = match entity.kind {
         Kind::Player(_) => {
             let mut seats = scene.past.seats.iter();
@@ -115,6 +113,6 @@ fn despawn(scene: &Scene, entity: &Entity, docket: &mut Docket) {
     };
     if !has_cause {
         let detail = "it neither left nor fell, and its zone is open";
-        docket.breach(entity, "kind", "an entity was despawned without a cause", detail);
+        findings.breach(entity, "kind", "an entity was despawned without a cause", detail);
     }
 }

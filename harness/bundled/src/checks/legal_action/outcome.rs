@@ -6,14 +6,20 @@ use sim_shared::request::{FINISHER, HEAVY_MANA, Request};
 use sim_shared::sheet::Sheet;
 use sim_shared::systems::tags::Tag;
 
-use super::{Vitals, spoils};
-use crate::checks::docket::Docket;
+use crate::checks::findings::Findings;
 use crate::checks::rules::{HEAVY_KNOCKBACK, sheet};
 use crate::checks::scene::{Asked, Scene};
+use crate::checks::spoils;
 use crate::checks::systems::Rules;
+use crate::checks::vitals::Vitals;
 
 /// Judges the outcome of a request that the rules allowed.
-pub(super) fn judge(scene: &Scene, systems: &[Box<dyn Rules>], asked: Asked, docket: &mut Docket) {
+pub(super) fn judge(
+    scene: &Scene,
+    systems: &[Box<dyn Rules>],
+    asked: Asked,
+    findings: &mut Findings,
+) {
     let Some(actor) = scene.before(asked.actor) else { return };
     let Some(sheet) = sheet(actor) else { return };
     for (before, after) in scene.stayed() {
@@ -30,7 +36,7 @@ pub(super) fn judge(scene: &Scene, systems: &[Box<dyn Rules>], asked: Asked, doc
         }
         systems.iter().for_each(|system| system.expect(scene, before, after, &mut wanted));
         spoils::reward(scene, after, &mut wanted);
-        wanted.judge(after, "a request did not do what the rules say", docket);
+        wanted.judge(after, "a request did not do what the rules say", findings);
     }
 }
 

@@ -2,49 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use glam::Vec2;
-use sim_shared::content::MapId;
 use sim_shared::entity::{Entity, EntityId, Kind, Private};
 use sim_shared::request::{
     HEAVY_MANA, MAX_OFFER, MAX_PARTY, MELEE_RANGE, PORTAL_RANGE, Request, TRADE_RANGE,
 };
-use sim_shared::sheet::{Item, ItemId};
 
-use super::steps::is_straight_way;
-use crate::checks::rules::{ROUNDING, apart};
+use crate::checks::attempt::{Attempt, Permission, in_control, need, other, within};
+use crate::checks::rules::is_straight_way;
 use crate::checks::scene::{Asked, Scene};
 use crate::checks::systems::Rules;
-
-/// Nothing, or the field that forbids it and the rule that was broken.
-pub(in crate::checks) type Permission<T = ()> = Result<T, (&'static str, &'static str)>;
-
-/// A request from a player who is free to act, with that player as they were.
-#[derive(Clone, Copy)]
-pub(in crate::checks) struct Plea<'a> {
-    pub(in crate::checks) scene: &'a Scene<'a>,
-    pub(in crate::checks) player: &'a Entity,
-    pub(in crate::checks) own: &'a Private,
-    pub(in crate::checks) request: &'a Request,
-}
-
-impl<'a> Plea<'a> {
-    pub(in crate::checks) fn held(self, id: ItemId) -> Permission<Item> {
-        self.own.sheet.find(id).ok_or(("bag", "a player used an item that is not theirs"))
-    }
-
-    pub(in crate::checks) fn other(self, id: EntityId) -> Permission<(&'a Entity, &'a Private)> {
-        other(self.scene, self.player.id, id)
-    }
-
-    pub(in crate::checks) fn reaches(self, target: &Entity, metres: f32) -> Permission {
-        within(metres, self.player, target)
-    }
-
-    pub(in crate::checks) fn is_near(self, map: MapId, at: Vec2, metres: f32) -> Permission {
-        let is_near = self.player.at().distance(at) <= metres + ROUNDING;
-        need(is_near && self.player.status.zone.map == map, "x", "a player acted from out of range")
-    }
-}
 
 pub(super) fn of(
     scene: &Scene,
@@ -63,11 +29,11 @@ pub(super) fn of(
         "dead",
         "a dead player acted",
     )?;
-    let plea = Plea { scene, player, own, request };
-    let held = |id| plea.held(id);
+    let attempt = Attempt { scene, player, own, request };
+    let held = |id| attempt.held(id);
     match request {
         Request::Respawn => Ok(()),
-        Request::Attack { target, heavy } => attack(plea, *target, *heavy),
+        Request::Attack { target, heavy } => attack(attempt, *target, *heavy),
         Request::SpendPoint { .. } => {
             need(own.sheet.points() > 0, "spent", "a player spent a point that they did not have")
         }
@@ -102,13 +68,17 @@ pub(super) fn of(
             within(PORTAL_RANGE, player, portal)
         }
         _ => {
-            let verdict = systems.iter().map(|it| it.permit(plea)).find(|it| *it != Ok(false));
+            let verdict = systems.iter().map(|it| it.permit(attempt)).find(|it| *it != Ok(false));
             verdict.unwrap_or(Err(("request", "no rule allows a request"))).map(drop)
         }
     }
 }
 
-fn attack(Plea { scene, player, own, .. }: Plea, target: EntityId, heavy: bool) -> Permission {
+fn attack(
+    Attempt { scene, player, own, .. }: Attempt,
+    target: EntityId,
+    heavy: bool,
+) -> Permission {
     let is_game = |it: &&Entity| {
         let is_opponent = own.duel.with == Some(it.id);
         !it.status.dead && (is_opponent || matches!(it.kind, Kind::Monster(_) | Kind::Dummy))
@@ -151,30 +121,4 @@ fn trade(scene: &Scene, player: &Entity, own: &Private, request: &Request) -> Pe
 fn can_trade(player: &Entity, partner: &Entity) -> Permission {
     need(!partner.status.dead, "dead", "a player traded with the dead")?;
     within(TRADE_RANGE, player, partner)
-}
-
-fn in_control<'a>(scene: &Scene<'a>, id: EntityId) -> Option<(&'a Entity, &'a Private)> {
-    let player = scene.before(id)?;
-    player.private.as_deref().filter(|own| own.bound).map(|own| (player, own))
-}
-
-fn other<'a>(
-    scene: &Scene<'a>,
-    me: EntityId,
-    id: EntityId,
-) -> Permission<(&'a Entity, &'a Private)> {
-    let found = in_control(scene, id).filter(|_| id != me);
-    found.ok_or(("target", "a request named what is no other ready player"))
-}
-
-fn within(metres: f32, player: &Entity, target: &Entity) -> Permission {
-    need(apart(player, target) <= metres + ROUNDING, "x", "a player acted from out of range")
-}
-
-pub(in crate::checks) fn need(
-    holds: bool,
-    field: &'static str,
-    broken: &'static str,
-) -> Permission {
-    if holds { Ok(()) } else { Err((field, broken)) }
 }

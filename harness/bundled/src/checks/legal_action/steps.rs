@@ -8,10 +8,10 @@ use sim_shared::message::{Pulse, Step};
 use sim_shared::movement::{LUNGE_COOLDOWN, LUNGE_LASTS, Lunge, MAX_UNCONFIRMED, WALK_SPEED};
 use sim_shared::{Bucket, millis};
 
-use super::Vitals;
-use crate::checks::docket::Docket;
-use crate::checks::rules::FOOTING;
+use crate::checks::findings::Findings;
+use crate::checks::rules::{FOOTING, is_straight_way};
 use crate::checks::scene::Scene;
+use crate::checks::vitals::Vitals;
 
 /// A server may forgive a clock that is a tenth fast. Past this, it has let a cheat through.
 const LENIENCY: f32 = 1.15;
@@ -64,7 +64,7 @@ impl Allowance {
         pulse: &Pulse,
         before: &Entity,
         after: &Entity,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         let Some((own, now)) = before.private.as_deref().zip(after.private.as_deref()) else {
             return;
@@ -75,12 +75,12 @@ impl Allowance {
             let seconds = self.hear(scene, pulse.stamp_ms, step);
             if now.placement.epoch == own.placement.epoch {
                 wanted.at = step.pos.xz();
-                self.walk(scene, seconds, before.at(), after, docket);
+                self.walk(scene, seconds, before.at(), after, findings);
             } else if before.at().distance(after.at()) <= FOOTING {
                 wanted.at = after.at();
             }
         }
-        wanted.judge(after, "a pulse did what no step may", docket);
+        wanted.judge(after, "a pulse did what no step may", findings);
     }
 
     /// Counts a step's lunges, and gives the time since the last step by the owner's clock.
@@ -108,7 +108,7 @@ impl Allowance {
         seconds: f32,
         from: Vec2,
         player: &Entity,
-        docket: &mut Docket,
+        findings: &mut Findings,
     ) {
         let (map, to) = (scene.map(player), player.at());
         if from == to || !(from.is_finite() && to.is_finite()) {
@@ -119,23 +119,15 @@ impl Allowance {
         if metres > most {
             let detail =
                 format_args!("{from:.2} to {to:.2} is {metres:.2} m, of {most:.2} allowed");
-            docket.breach(player, "x", "a step was too long", detail);
+            findings.breach(player, "x", "a step was too long", detail);
         } else if !is_straight_way(map, from, to) && !has_way_round(map, from, to, most) {
             let detail = format_args!("no way from {from:.2} to {to:.2} is within {most:.2} m");
-            docket.breach(player, "x", "a step went through an obstacle", detail);
+            findings.breach(player, "x", "a step went through an obstacle", detail);
         }
         let lunged = (metres - on_foot.min(FASTEST * seconds)).clamp(0.0, self.extra.0);
         self.extra.0 -= lunged;
         self.metres.take(scene.wall_clock(), (metres - lunged).min(on_foot));
     }
-}
-
-/// Whether the line between two places stays on walkable ground.
-pub(in crate::checks) fn is_straight_way(map: &Map, from: Vec2, to: Vec2) -> bool {
-    const PROBES_PER_M: f32 = 10.0;
-    let probes = (from.distance(to) * PROBES_PER_M) as u16;
-    let between = (1..probes).map(|probe| from.lerp(to, f32::from(probe) / f32::from(probes)));
-    between.chain([to]).all(|at| map.is_open(Map::cell(at)))
 }
 
 /// Whether a walk of `metres` could lead from one place to the other.

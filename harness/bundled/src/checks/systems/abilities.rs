@@ -6,15 +6,19 @@ use sim_shared::request::Request;
 use sim_shared::systems::abilities::{Ability, HURT_PERCENT, Policy, SPLASH};
 use strum::VariantArray;
 
-use super::{Permission, Plea, Rules, Scene, Vitals};
-use crate::checks::legal_action::{is_straight_way, need};
+use super::{Attempt, Permission, Rules, Scene, Vitals};
+use crate::checks::attempt::need;
 use crate::checks::rules::ROUNDING;
+use crate::checks::rules::is_straight_way;
 
 #[derive(Clone)]
 pub(super) struct Abilities;
 
 impl Rules for Abilities {
-    fn permit(&self, plea @ Plea { scene, player, own, request }: Plea) -> Permission<bool> {
+    fn permit(
+        &self,
+        attempt @ Attempt { scene, player, own, request }: Attempt,
+    ) -> Permission<bool> {
         let Request::Cast { ability, aim, .. } = *request else { return Ok(false) };
         let stats = ability.stats();
         let is_theirs = ![Policy::ServerInitiated, Policy::LocalOnly].contains(&stats.policy);
@@ -27,7 +31,7 @@ impl Rules for Abilities {
             "a cast had the wrong kind of aim",
         )?;
         if let Some((aim, range)) = aim.zip(stats.range) {
-            plea.is_near(player.status.zone.map, aim, range)?;
+            attempt.is_near(player.status.zone.map, aim, range)?;
             let is_clear = is_straight_way(scene.map(player), player.at(), aim);
             need(is_clear, "x", "a cast went through an obstacle")?;
         }

@@ -1,17 +1,18 @@
 //! Each ally was paid for or summoned, keeps to its pace or to its owner, and strikes within reach.
 
-use sim_shared::entity::{Entity, EntityId, Kind};
+use sim_shared::entity::{Entity, Kind};
 use sim_shared::request::Request;
 use sim_shared::sheet::Sheet;
-use sim_shared::systems::allies::{ALLY_REACH, ALLY_SPEED, Ally, HIRE_PRICE};
+use sim_shared::systems::allies::{ALLY_SPEED, Ally, HIRE_PRICE};
 use sim_shared::systems::tags::Tag;
 use sim_shared::systems::town::Service;
 
-use super::{Docket, Goods, Permission, Plea, Rules, Scene, Vitals};
-use crate::checks::legal_action::{self, need};
+use super::{Attempt, Findings, Goods, Permission, Rules, Scene, Vitals};
+use crate::checks::attempt::need;
+use crate::checks::check;
 use crate::checks::rules::{FOOTING, ROUNDING, THROWN, apart, sheet};
 use crate::checks::scene::Cause;
-use crate::checks::valid_state;
+use crate::checks::spoils::helpers;
 
 /// The most time that one frame's step may make up for, in seconds.
 const LONGEST_STEP_S: f32 = 0.1;
@@ -20,11 +21,11 @@ const LONGEST_STEP_S: f32 = 0.1;
 pub(super) struct Allies;
 
 impl Rules for Allies {
-    fn permit(&self, plea @ Plea { own, request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, attempt @ Attempt { own, request, .. }: Attempt) -> Permission<bool> {
         let has_one = own.sheet.story.companion;
         match request {
             Request::Hire => {
-                plea.is_served_by(Service::Barracks)?;
+                attempt.is_served_by(Service::Barracks)?;
                 need(!has_one, "story", "a player hired a second companion")?;
             }
             Request::Dismiss => need(has_one, "story", "a player dismissed nobody")?,
@@ -71,7 +72,7 @@ impl Rules for Allies {
         }
     }
 
-    fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn watch(&mut self, scene: &Scene, findings: &mut Findings) {
         let mut due = match scene.deed() {
             Some((caster, Request::Cast { ability, .. })) => {
                 vec![caster.id; ability.stats().shadows]
@@ -82,8 +83,8 @@ impl Rules for Allies {
             let Kind::Ally(Ally::Shadow, owner) = shadow.kind else { continue };
             let end = shadow.status.tags.end(Tag::Fading);
             if due.pop() != Some(owner) || end != scene.beat() + Tag::Fading.beats() {
-                let docket = docket.under(legal_action::CHECK);
-                docket.breach(
+                let findings = findings.under(check::LEGAL_ACTION);
+                findings.breach(
                     shadow,
                     "kind",
                     "a shadow was not summoned",
@@ -92,7 +93,7 @@ impl Rules for Allies {
             }
         }
         if let Some(caster) = due.pop().and_then(|id| scene.after(id)) {
-            docket.under(legal_action::CHECK).breach(
+            findings.under(check::LEGAL_ACTION).breach(
                 caster,
                 "kind",
                 "a shadow did not come",
@@ -101,38 +102,27 @@ impl Rules for Allies {
         }
         let has_changed = scene.came().chain(scene.went()).next().is_some();
         if has_changed || scene.granted().is_some() || scene.is_beat() {
-            roll_call(scene, docket.under(valid_state::CHECK));
+            roll_call(scene, findings.under(check::VALID_STATE));
         }
     }
 }
 
-/// Each ally that may have struck a monster in this frame, with its owner.
-pub(in crate::checks) fn helpers<'a>(
-    scene: &Scene<'a>,
-    monster: &'a Entity,
-) -> impl Iterator<Item = (Ally, EntityId)> + use<'a> {
-    let strikers = scene.stayed().filter(|(before, after)| {
-        after.status.swings != before.status.swings
-            && apart(after, monster) <= ALLY_REACH + ROUNDING
-    });
-    // A shadow can fade in the frame of its last blow.
-    strikers.map(|(_, after)| after).chain(scene.went()).filter_map(|it| match it.kind {
-        Kind::Ally(kind, owner) => Some((kind, owner)),
-        _ => None,
-    })
-}
-
-fn roll_call(scene: &Scene, docket: &mut Docket) {
+fn roll_call(scene: &Scene, findings: &mut Findings) {
     for entity in scene.server.entities() {
         if let Some(sheet) = sheet(entity) {
             let companion = Kind::Ally(Ally::Companion, entity.id);
             let found = scene.server.entities().filter(|it| it.kind == companion).count();
             let cause = "a player's companions are not as their sheet says";
-            docket.same(entity, "story", cause, (found, sheet.story.companion.into()));
+            findings.same(entity, "story", cause, (found, sheet.story.companion.into()));
         } else if let Kind::Ally(kind, owner) = entity.kind {
             let is_spent = kind == Ally::Shadow && !entity.status.tags.has(Tag::Fading);
             if is_spent || scene.after(owner).and_then(sheet).is_none() {
-                docket.breach(entity, "kind", "an ally has outlived its time or its owner", owner);
+                findings.breach(
+                    entity,
+                    "kind",
+                    "an ally has outlived its time or its owner",
+                    owner,
+                );
             }
         }
     }

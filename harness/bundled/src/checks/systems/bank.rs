@@ -5,15 +5,15 @@ use sim_shared::request::Request;
 use sim_shared::sheet::Sheet;
 use sim_shared::systems::town::Service;
 
-use super::{Goods, Permission, Plea, Rules, Scene, Vitals};
-use crate::checks::legal_action::need;
+use super::{Attempt, Goods, Permission, Rules, Scene, Vitals};
+use crate::checks::attempt::need;
 use crate::checks::rules::sheet;
 
 #[derive(Clone)]
 pub(super) struct Bank;
 
 impl Rules for Bank {
-    fn permit(&self, plea @ Plea { own, request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, attempt @ Attempt { own, request, .. }: Attempt) -> Permission<bool> {
         let (ids, gold, held, purse) = match request {
             Request::Deposit { items, gold } => (items, *gold, &own.sheet.bag, own.sheet.gold),
             Request::Withdraw { items, gold } => {
@@ -21,7 +21,7 @@ impl Rules for Bank {
             }
             _ => return Ok(false),
         };
-        plea.is_served_by(Service::Bank)?;
+        attempt.is_served_by(Service::Bank)?;
         let found = held.iter().filter(|item| ids.contains(&item.id)).count();
         need(found == ids.len(), "bank", "a player moved an item that was not there")?;
         let has_it = u64::try_from(gold).is_ok_and(|gold| gold <= purse);

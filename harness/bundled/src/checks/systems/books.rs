@@ -4,17 +4,17 @@ use sim_shared::entity::Entity;
 use sim_shared::request::Request;
 use sim_shared::sheet::Sheet;
 
-use super::{Goods, Permission, Plea, Rules, Scene, Vitals};
-use crate::checks::legal_action::need;
+use super::{Attempt, Goods, Permission, Rules, Scene, Vitals};
+use crate::checks::attempt::need;
 use crate::checks::rules::sheet;
 
 #[derive(Clone)]
 pub(super) struct Books;
 
 impl Rules for Books {
-    fn permit(&self, plea @ Plea { own, request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, attempt @ Attempt { own, request, .. }: Attempt) -> Permission<bool> {
         let Request::Read { item } = *request else { return Ok(false) };
-        let lesson = plea.held(item)?.kind.stats().teaches;
+        let lesson = attempt.held(item)?.kind.stats().teaches;
         let is_new = lesson.is_some_and(|ability| !own.sheet.story.learned.contains(&ability));
         need(is_new, "bag", "a player read what had nothing to teach them")?;
         Ok(true)

@@ -6,17 +6,17 @@ use sim_shared::message::ToClient;
 use sim_shared::request::Request;
 use sim_shared::systems::chat::{Channel, EARSHOT, MAX_LINE};
 
-use super::{Docket, Permission, Plea, Rules, Scene};
-use crate::checks::docket::Subject;
-use crate::checks::legal_action::need;
+use super::{Attempt, Findings, Permission, Rules, Scene};
+use crate::checks::attempt::need;
+use crate::checks::check;
+use crate::checks::findings::Subject;
 use crate::checks::rules::{ROUNDING, apart};
-use crate::checks::wire;
 
 #[derive(Clone)]
 pub(super) struct Chat;
 
 impl Rules for Chat {
-    fn permit(&self, Plea { request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, Attempt { request, .. }: Attempt) -> Permission<bool> {
         let Request::Say { text, .. } = request else { return Ok(false) };
         let is_fit =
             (1..=MAX_LINE).contains(&text.chars().count()) && !text.chars().any(char::is_control);
@@ -24,7 +24,7 @@ impl Rules for Chat {
         Ok(true)
     }
 
-    fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn watch(&mut self, scene: &Scene, findings: &mut Findings) {
         let mut sent = Vec::from_iter(scene.effects.iter().filter_map(|effect| match effect {
             Effect::Send(to, ToClient::Chat(line)) => {
                 Some((scene.past.seats.get(to)?.player, line))
@@ -41,7 +41,7 @@ impl Rules for Chat {
                     (Some(place), ..=ROUNDING) => _ = sent.swap_remove(place),
                     (None, metres) if metres < -ROUNDING => {
                         let detail = format_args!("{} spoke to {channel}", speaker.id);
-                        docket.under(wire::CHECK).breach(
+                        findings.under(check::WIRE).breach(
                             listener,
                             "chat",
                             "a line was not passed on",
@@ -55,7 +55,7 @@ impl Rules for Chat {
         for (to, line) in sent {
             let (cause, detail) =
                 ("a line went where it was not said", format_args!("it is from {}", line.from));
-            docket.under(wire::CHECK).breach(Subject::Id(to), "chat", cause, detail);
+            findings.under(check::WIRE).breach(Subject::Id(to), "chat", cause, detail);
         }
     }
 }

@@ -4,27 +4,27 @@ use sim_shared::entity::Entity;
 use sim_shared::request::Request;
 use sim_shared::systems::duel::{DUEL_RANGE, Duel};
 
-use super::{Docket, Permission, Plea, Rules, Scene, Vitals};
-use crate::checks::legal_action::need;
+use super::{Attempt, Findings, Permission, Rules, Scene, Vitals};
+use crate::checks::attempt::need;
+use crate::checks::check;
 use crate::checks::rules::{ROUNDING, apart};
 use crate::checks::scene::Cause;
-use crate::checks::valid_state;
 
 #[derive(Clone)]
 pub(super) struct Duels;
 
 impl Rules for Duels {
-    fn permit(&self, plea @ Plea { own, request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, attempt @ Attempt { own, request, .. }: Attempt) -> Permission<bool> {
         match *request {
             Request::Duel { with } => {
-                let (rival, theirs) = plea.other(with)?;
+                let (rival, theirs) = attempt.other(with)?;
                 need(
                     own.duel.with.or(theirs.duel.with).is_none(),
                     "duel",
                     "a player got into two duels",
                 )?;
                 need(!rival.status.dead, "dead", "a player challenged the dead")?;
-                plea.reaches(rival, DUEL_RANGE)?;
+                attempt.reaches(rival, DUEL_RANGE)?;
             }
             Request::Concede => need(own.duel.with.is_some(), "duel", "a player conceded no duel")?,
             _ => return Ok(false),
@@ -67,7 +67,7 @@ impl Rules for Duels {
         }
     }
 
-    fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn watch(&mut self, scene: &Scene, findings: &mut Findings) {
         if !scene.is_beat() && matches!(scene.cause, Cause::Frame) {
             return;
         }
@@ -83,7 +83,7 @@ impl Rules for Duels {
                 || challenged_by.is_some_and(|id| scene.after(id).is_none())
             {
                 let detail = format_args!("it is {:?}", duel(player));
-                docket.under(valid_state::CHECK).breach(
+                findings.under(check::VALID_STATE).breach(
                     player,
                     "duel",
                     "a duel is impossible",

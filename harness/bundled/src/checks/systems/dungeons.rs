@@ -11,11 +11,11 @@ use sim_shared::systems::mechanisms::{
 };
 use sim_shared::{Tick, millis};
 
-use super::{Docket, Permission, Plea, Rules, Scene, Vitals};
-use crate::checks::docket::Subject;
+use super::{Attempt, Findings, Permission, Rules, Scene, Vitals};
+use crate::checks::check;
+use crate::checks::findings::Subject;
 use crate::checks::rules::{FOOTING, ROUNDING, THROWN, apart};
 use crate::checks::scene::Cause;
-use crate::checks::{legal_action, wire};
 
 /// A visitor hears of the mechanisms at least this often.
 const REMINDED_EVERY: Tick = 60;
@@ -29,12 +29,12 @@ pub(super) struct Dungeons {
 }
 
 impl Rules for Dungeons {
-    fn permit(&self, plea @ Plea { player, request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, attempt @ Attempt { player, request, .. }: Attempt) -> Permission<bool> {
         let Request::Operate { control, index } = *request else { return Ok(false) };
         let at =
             layout(player.status.zone).and_then(|it| it.places(control).get(usize::from(index)));
         let at = at.ok_or(("target", "a player worked a control that is not there"))?;
-        plea.is_near(player.status.zone.map, *at, CONTROL_RANGE)?;
+        attempt.is_near(player.status.zone.map, *at, CONTROL_RANGE)?;
         Ok(true)
     }
 
@@ -49,7 +49,7 @@ impl Rules for Dungeons {
         }
     }
 
-    fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn watch(&mut self, scene: &Scene, findings: &mut Findings) {
         for state in scene.server.mechanisms() {
             let before = scene.past.mechanisms(state.zone).unwrap_or(Mechanisms::new(state.zone));
             let Some(layout) = layout(state.zone) else { continue };
@@ -57,11 +57,16 @@ impl Rules for Dungeons {
             wanted.levers = self.levers(scene, layout, &wanted, state.levers);
             let (subject, cause) =
                 (Subject::Zone(state.zone), "mechanisms are not as they were worked");
-            docket.under(legal_action::CHECK).same(subject, "mechanisms", cause, (*state, wanted));
+            findings.under(check::LEGAL_ACTION).same(
+                subject,
+                "mechanisms",
+                cause,
+                (*state, wanted),
+            );
         }
         if matches!(scene.cause, Cause::Frame) {
             self.pullers.retain(|(zone, _), _| !scene.is_closed(*zone));
-            self.follow_messages(scene, docket.under(wire::CHECK));
+            self.follow_messages(scene, findings.under(check::WIRE));
         }
     }
 }
@@ -112,7 +117,7 @@ impl Dungeons {
         state.levers & down.map(|(index, _)| 1 << index).sum::<u8>()
     }
 
-    fn follow_messages(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn follow_messages(&mut self, scene: &Scene, findings: &mut Findings) {
         let truth =
             |player: &Entity| scene.server.mechanisms().find(|it| it.zone == player.status.zone);
         for effect in scene.effects {
@@ -124,7 +129,7 @@ impl Dungeons {
                 continue;
             };
             let cause = "a player was sent mechanisms that are not their dungeon's";
-            docket.same(player, "mechanisms", cause, (Some(state), truth(player)));
+            findings.same(player, "mechanisms", cause, (Some(state), truth(player)));
             let told = self.told.entry(player.id).or_default();
             *told = (if *is_reminder { told.0 } else { Some(*state) }, *tick);
         }
@@ -134,14 +139,14 @@ impl Dungeons {
         }
         for (player, state) in scene.players().filter_map(|it| Some((it, *truth(it)?))) {
             let (told, tick) = self.told.get(&player.id).copied().unwrap_or_default();
-            docket.same(
+            findings.same(
                 player,
                 "mechanisms",
                 "a change was not sent reliably",
                 (told, Some(state)),
             );
             let silence = scene.server.tick().saturating_sub(tick);
-            docket.at_most(
+            findings.at_most(
                 player,
                 "ticks",
                 "a visitor was not reminded",

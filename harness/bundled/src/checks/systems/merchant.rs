@@ -8,8 +8,8 @@ use sim_shared::sheet::{Item, ItemId, MAX_BAG_SLOTS, Sheet};
 use sim_shared::systems::merchant::Vendor;
 use sim_shared::systems::town::{SERVICE_RANGE, Service};
 
-use super::{Goods, Permission, Plea, Rules};
-use crate::checks::legal_action::need;
+use super::{Attempt, Goods, Permission, Rules};
+use crate::checks::attempt::need;
 
 /// A caravan trades for this long on each side of a halt.
 const SLACK: Duration = Duration::from_secs(5);
@@ -18,24 +18,24 @@ const SLACK: Duration = Duration::from_secs(5);
 pub(super) struct Merchant;
 
 impl Rules for Merchant {
-    fn permit(&self, plea @ Plea { scene, request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, attempt @ Attempt { scene, request, .. }: Attempt) -> Permission<bool> {
         let vendor = match *request {
             Request::Buy { vendor, kind, .. } => {
                 need(vendor.price(kind).is_some(), "bag", "a player bought what is not for sale")?;
                 vendor
             }
-            Request::Sell { vendor, item } => plea.held(item).map(|_| vendor)?,
+            Request::Sell { vendor, item } => attempt.held(item).map(|_| vendor)?,
             _ => return Ok(false),
         };
         if vendor == Vendor::Merchant {
-            return plea.is_served_by(Service::Merchant).map(|()| true);
+            return attempt.is_served_by(Service::Merchant).map(|()| true);
         }
         // Every halt is longer than twice the slack, so one of these falls within any that is near.
         let (now, tick) = (scene.wall_clock(), Duration::from_millis(1));
         let moments = [now.saturating_sub(SLACK + tick), now + SLACK + tick, now];
         let stands = moments.iter().any(|moment| !Caravan::at(*moment).is_moving);
         need(stands, "bag", "a player traded with a moving caravan")?;
-        plea.is_near(Caravan::MAP, Caravan::at(now).at, SERVICE_RANGE).map(|()| true)
+        attempt.is_near(Caravan::MAP, Caravan::at(now).at, SERVICE_RANGE).map(|()| true)
     }
 
     fn pay(&self, request: &Request, now: &Sheet, goods: &mut Goods) {

@@ -21,18 +21,17 @@ use sim_shared::request::Request;
 use sim_shared::sheet::Sheet;
 use sim_shared::systems::town::{SERVICE_RANGE, Service};
 
-pub(super) use allies::helpers;
-
-use super::docket::Docket;
-use super::ledger::Goods;
-use super::legal_action::{Permission, Plea, Vitals};
+use super::attempt::{Attempt, Permission};
+use super::findings::Findings;
+use super::goods::Goods;
 use super::scene::Scene;
+use super::vitals::Vitals;
 
 /// What one system allows. Whatever no system allows is a finding, so a new one is caught out until
 /// it has its rules here.
 pub(super) trait Rules: Boxed + Send + Sync {
     /// For `legal-action`: whether a granted request is this system's, unless its rules forbade it.
-    fn permit(&self, _plea: Plea) -> Permission<bool> {
+    fn permit(&self, _attempt: Attempt) -> Permission<bool> {
         Ok(false)
     }
 
@@ -49,7 +48,7 @@ pub(super) trait Rules: Boxed + Send + Sync {
     fn pay(&self, _request: &Request, _now: &Sheet, _goods: &mut Goods) {}
 
     /// For any check: looks at each input but a pulse, once the others have.
-    fn watch(&mut self, _scene: &Scene, _docket: &mut Docket) {}
+    fn watch(&mut self, _scene: &Scene, _findings: &mut Findings) {}
 }
 
 pub(super) trait Boxed {
@@ -87,7 +86,7 @@ pub(super) fn all(save: &Save) -> Vec<Box<dyn Rules>> {
     ]
 }
 
-impl Plea<'_> {
+impl Attempt<'_> {
     fn is_served_by(self, service: Service) -> Permission {
         self.is_near(MapId::START, service.at(), SERVICE_RANGE)
     }

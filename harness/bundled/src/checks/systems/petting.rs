@@ -4,16 +4,18 @@ use sim_shared::ambient::Animal;
 use sim_shared::entity::Entity;
 use sim_shared::request::Request;
 
-use super::{Permission, Plea, Rules, Scene, Vitals};
+use super::{Attempt, Permission, Rules, Scene, Vitals};
 
 #[derive(Clone)]
 pub(super) struct Petting;
 
 impl Rules for Petting {
-    fn permit(&self, plea @ Plea { scene, request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, attempt @ Attempt { scene, request, .. }: Attempt) -> Permission<bool> {
         let Request::Pet { animal } = *request else { return Ok(false) };
         let animal = Animal::from_index(animal).ok_or(("target", "a player petted no animal"))?;
-        plea.is_near(Animal::MAP, animal.at(scene.wall_clock()), Animal::PET_REACH).map(|()| true)
+        attempt
+            .is_near(Animal::MAP, animal.at(scene.wall_clock()), Animal::PET_REACH)
+            .map(|()| true)
     }
 
     fn expect(&self, scene: &Scene, before: &Entity, _: &Entity, wanted: &mut Vitals) {

@@ -6,15 +6,16 @@ use sim_shared::sheet::Sheet;
 use sim_shared::systems::quests::Goal;
 use sim_shared::systems::town::Service;
 
-use super::{Goods, Permission, Plea, Rules, Scene, Vitals};
-use crate::checks::legal_action::{earned, need, shares};
+use super::{Attempt, Goods, Permission, Rules, Scene, Vitals};
+use crate::checks::attempt::need;
 use crate::checks::rules::sheet;
+use crate::checks::spoils::{earned, shares};
 
 #[derive(Clone)]
 pub(super) struct Quests;
 
 impl Rules for Quests {
-    fn permit(&self, plea @ Plea { own, request, .. }: Plea) -> Permission<bool> {
+    fn permit(&self, attempt @ Attempt { own, request, .. }: Attempt) -> Permission<bool> {
         let taken = &own.sheet.story.quests;
         match request {
             Request::AcceptQuest { quest } => {
@@ -33,7 +34,7 @@ impl Rules for Quests {
             }
             _ => return Ok(false),
         }
-        plea.is_served_by(Service::Elder).map(|()| true)
+        attempt.is_served_by(Service::Elder).map(|()| true)
     }
 
     fn expect(&self, scene: &Scene, before: &Entity, after: &Entity, wanted: &mut Vitals) {

@@ -6,10 +6,10 @@ use sim_server::{Effect, Input, Save};
 use sim_shared::entity::{Entity, EntityId, Kind};
 use sim_shared::systems::raid::{DEFENCE_RANGE, DEFENCE_XP, RAID_EVERY, RAID_LASTS};
 
-use super::{Docket, Rules, Scene, Vitals};
+use super::{Findings, Rules, Scene, Vitals};
+use crate::checks::check;
 use crate::checks::rules::apart;
 use crate::checks::scene::Cause;
-use crate::checks::{durable, legal_action, valid_state};
 
 #[derive(Clone)]
 pub(super) struct Raid {
@@ -40,10 +40,10 @@ impl Raid {
         raiders.filter(|raider| !raider.status.dead).count() as u32
     }
 
-    fn begin(&mut self, scene: &Scene, banner: &Entity, docket: &mut Docket) {
+    fn begin(&mut self, scene: &Scene, banner: &Entity, findings: &mut Findings) {
         let is_called = matches!(scene.input, Input::Console(line) if line.trim().eq_ignore_ascii_case("event"));
         if self.banner.is_some() || !(is_called || self.age(scene) >= RAID_EVERY) {
-            docket.breach(
+            findings.breach(
                 banner,
                 "kind",
                 "a raid began without a cause",
@@ -53,7 +53,7 @@ impl Raid {
         let planned = &banner.status.zone.map.plan().raid;
         let raiders = scene.came().filter(|it| planned.iter().any(|placed| placed.at == it.at()));
         self.raiders = raiders.map(|raider| raider.id).collect();
-        docket.same(
+        findings.same(
             banner,
             "hp",
             "a raid is not as its map file says",
@@ -85,17 +85,17 @@ impl Rules for Raid {
             || ((is_banner || self.raiders.contains(&entity.id)) && self.age(scene) >= RAID_LASTS)
     }
 
-    fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn watch(&mut self, scene: &Scene, findings: &mut Findings) {
         for banner in scene.came().filter(|it| it.kind == Kind::Banner) {
-            self.begin(scene, banner, docket.under(legal_action::CHECK));
+            self.begin(scene, banner, findings.under(check::LEGAL_ACTION));
         }
         match self.banner.filter(|_| matches!(scene.cause, Cause::Frame)).map(|id| scene.after(id))
         {
             Some(Some(banner)) => {
-                let (docket, cause) =
-                    (docket.under(valid_state::CHECK), "a raid's banner is wrong");
-                docket.same(banner, "hp", cause, (banner.status.hp, self.left(scene).max(1)));
-                docket.at_most(banner, "age", cause, (self.age(scene), RAID_LASTS));
+                let (findings, cause) =
+                    (findings.under(check::VALID_STATE), "a raid's banner is wrong");
+                findings.same(banner, "hp", cause, (banner.status.hp, self.left(scene).max(1)));
+                findings.at_most(banner, "age", cause, (self.age(scene), RAID_LASTS));
             }
             Some(None) => {
                 self.repelled = self.repelled.saturating_add((self.left(scene) == 0).into());
@@ -108,8 +108,8 @@ impl Rules for Raid {
                 && save.raids_repelled() != self.repelled
             {
                 let detail = format_args!("it has {}, of {}", save.raids_repelled(), self.repelled);
-                docket
-                    .under(durable::CHECK)
+                findings
+                    .under(check::DURABLE)
                     .note("a save miscounts the raids that were beaten off", detail);
             }
         }

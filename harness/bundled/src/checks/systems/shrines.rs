@@ -5,22 +5,25 @@ use sim_shared::request::Request;
 use sim_shared::systems::tags::Tag;
 use sim_shared::systems::town::SERVICE_RANGE;
 
-use super::{Docket, Permission, Plea, Rules, Scene, Vitals};
-use crate::checks::legal_action::need;
+use super::{Attempt, Findings, Permission, Rules, Scene, Vitals};
+use crate::checks::attempt::need;
+use crate::checks::check;
 use crate::checks::scene::Cause;
-use crate::checks::valid_state;
 
 #[derive(Clone)]
 pub(super) struct Shrines;
 
 impl Rules for Shrines {
-    fn permit(&self, plea @ Plea { scene, player, request, .. }: Plea) -> Permission<bool> {
+    fn permit(
+        &self,
+        attempt @ Attempt { scene, player, request, .. }: Attempt,
+    ) -> Permission<bool> {
         let (Request::Select { target, .. } | Request::Activate { target }) = *request else {
             return Ok(false);
         };
         let shrine = scene.before(target).filter(|it| it.kind == Kind::Shrine);
         let shrine = shrine.ok_or(("target", "a player selected what is no shrine"))?;
-        plea.reaches(shrine, SERVICE_RANGE)?;
+        attempt.reaches(shrine, SERVICE_RANGE)?;
         let may =
             matches!(request, Request::Select { .. }) || shrine.status.selected & mask(player) != 0;
         need(may, "selected", "a player activated what they had not selected").map(|()| true)
@@ -51,18 +54,18 @@ impl Rules for Shrines {
         }
     }
 
-    fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
+    fn watch(&mut self, scene: &Scene, findings: &mut Findings) {
         if matches!(scene.cause, Cause::Frame) {
             return;
         }
-        let (docket, mut given) = (docket.under(valid_state::CHECK), 0);
+        let (findings, mut given) = (findings.under(check::VALID_STATE), 0);
         for player in scene.players() {
-            docket.same(player, "bit", "two players have one bit", (given & mask(player), 0));
+            findings.same(player, "bit", "two players have one bit", (given & mask(player), 0));
             given |= mask(player);
         }
         for entity in scene.server.entities() {
             let selected = entity.status.selected;
-            docket.same(
+            findings.same(
                 entity,
                 "selected",
                 "a bit stands for nobody",

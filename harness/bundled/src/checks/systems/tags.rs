@@ -5,8 +5,8 @@ use sim_shared::request::FINISHER;
 use sim_shared::systems::tags::{BURN, Tag};
 use sim_shared::systems::town::DUMMY_HP;
 
-use super::{Docket, Rules, Scene, Vitals};
-use crate::checks::valid_state;
+use super::{Findings, Rules, Scene, Vitals};
+use crate::checks::check;
 
 #[derive(Clone)]
 pub(super) struct Tags;
@@ -30,13 +30,13 @@ impl Rules for Tags {
         }
     }
 
-    fn watch(&mut self, scene: &Scene, docket: &mut Docket) {
-        let docket = docket.under(valid_state::CHECK);
+    fn watch(&mut self, scene: &Scene, findings: &mut Findings) {
+        let findings = findings.under(check::VALID_STATE);
         for entity in scene.is_beat().then(|| scene.server.entities()).into_iter().flatten() {
             let (status, cause) = (&entity.status, "a timed effect has outlived its time");
-            docket.same(entity, "tags", cause, (status.tags, status.tags.at(scene.beat())));
+            findings.same(entity, "tags", cause, (status.tags, status.tags.at(scene.beat())));
             let most = if status.tags.has(Tag::Combo) { FINISHER } else { 0 };
-            docket.at_most(entity, "combo", cause, (status.combo, most));
+            findings.at_most(entity, "combo", cause, (status.combo, most));
         }
     }
 }

@@ -39,7 +39,7 @@ pub(super) struct Echo {
 }
 
 pub(super) fn garbled(opening: &Opening) -> BoxedStrategy<Vec<Garbled>> {
-    let message = prop_oneof![opening.repertoire.request(), opening.repertoire.raw(Raw::STEP)];
+    let message = prop_oneof![opening.capabilities.request(), opening.capabilities.raw(Raw::STEP)];
     vec((message, mutations()), 1..24).boxed()
 }
 

@@ -15,7 +15,7 @@ const LEAP: f32 = 1.5;
 const MOVING: std::ops::Range<f32> = 0.02..6.0;
 
 #[derive(Default)]
-pub(crate) struct Onlooker {
+pub(crate) struct SmoothnessMonitor {
     puppets: BTreeMap<EntityId, Puppet>,
     looked_at: Duration,
     /// The player's count of throw-backs, and where they were, in the last frame.
@@ -31,7 +31,7 @@ struct Puppet {
     motion: Motion,
 }
 
-impl Onlooker {
+impl SmoothnessMonitor {
     /// Looks at the frame that the client has just run.
     pub(crate) fn look(&mut self, client: &Client, tell: &mut impl FnMut(Up)) {
         let now = client.now();

@@ -1,23 +1,20 @@
 //! Who gains from a monster's fall: whoever struck it down, or owns the ally that did, and their party.
 
 use sim_shared::content::Species;
-use sim_shared::entity::Entity;
+use sim_shared::entity::{Entity, EntityId, Kind};
+use sim_shared::systems::allies::{ALLY_REACH, Ally};
 
-use super::Vitals;
-use crate::checks::rules::{ROUNDING, SHARE_RANGE, THROWN, apart};
-use crate::checks::scene::Scene;
-use crate::checks::systems::helpers;
+use super::rules::{ROUNDING, SHARE_RANGE, THROWN, apart};
+use super::scene::Scene;
+use super::vitals::Vitals;
 
 /// A kill in which a player has a part.
-pub(in crate::checks) struct Share {
-    pub(in crate::checks) species: Species,
+pub(super) struct Share {
+    pub(super) species: Species,
     is_own: bool,
 }
 
-pub(in crate::checks) fn shares<'a>(
-    scene: &'a Scene<'a>,
-    player: &'a Entity,
-) -> impl Iterator<Item = Share> {
+pub(super) fn shares<'a>(scene: &'a Scene<'a>, player: &'a Entity) -> impl Iterator<Item = Share> {
     scene.fallen().filter_map(move |(monster, species)| {
         let (name, party) = (player.name()?, &player.private.as_ref()?.party);
         let (killers, slack) = match scene.granted() {
@@ -31,9 +28,25 @@ pub(in crate::checks) fn shares<'a>(
     })
 }
 
+/// Each ally that may have struck a monster in this frame, with its owner.
+pub(super) fn helpers<'a>(
+    scene: &Scene<'a>,
+    monster: &'a Entity,
+) -> impl Iterator<Item = (Ally, EntityId)> + use<'a> {
+    let strikers = scene.stayed().filter(|(before, after)| {
+        after.status.swings != before.status.swings
+            && apart(after, monster) <= ALLY_REACH + ROUNDING
+    });
+    // A shadow can fade in the frame of its last blow.
+    strikers.map(|(_, after)| after).chain(scene.went()).filter_map(|it| match it.kind {
+        Kind::Ally(kind, owner) => Some((kind, owner)),
+        _ => None,
+    })
+}
+
 /// What a count should be once `due` is added. In a frame several allies may have struck, and any
 /// of them last, so a player may get less.
-pub(in crate::checks) fn earned(scene: &Scene, had: u32, found: u32, due: u32) -> u32 {
+pub(super) fn earned(scene: &Scene, had: u32, found: u32, due: u32) -> u32 {
     let most = had.saturating_add(due);
     if scene.granted().is_some() { most } else { found.clamp(had, most) }
 }

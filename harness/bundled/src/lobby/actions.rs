@@ -16,7 +16,7 @@ pub(crate) fn actions() -> [Action; 3] {
 
 #[derive(Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
-enum Errand {
+enum LobbyAction {
     JoinFriend { player: String },
     InviteFriend { player: String },
     AcceptInvite {},
@@ -24,16 +24,16 @@ enum Errand {
 
 /// Each begins with fresh news from the service, so that it sees what the step before it did.
 enum Phase {
-    Asking(Errand),
+    Asking(LobbyAction),
     Telling,
     Joining,
 }
 
 /// The lobby actions that are under way, by id.
 #[derive(Default)]
-pub(crate) struct Errands(Vec<(u64, Phase)>);
+pub(crate) struct LobbyActions(Vec<(u64, Phase)>);
 
-impl Errands {
+impl LobbyActions {
     pub(crate) fn includes(name: &str) -> bool {
         actions().iter().any(|action| action.name == name)
     }
@@ -44,10 +44,10 @@ impl Errands {
         (id, name, mut args): (u64, &str, Args),
     ) -> Result<(), String> {
         args.insert("do".into(), name.into());
-        let errand = serde_json::from_value(args.into())
+        let action = serde_json::from_value(args.into())
             .map_err(|error| format!("cannot {name}: {error}"))?;
         node.lobbies_mut().refresh();
-        self.0.push((id, Phase::Asking(errand)));
+        self.0.push((id, Phase::Asking(action)));
         Ok(())
     }
 
@@ -77,15 +77,15 @@ impl Phase {
             }
             _ if node.lobbies().is_refreshing() => {}
             Self::Telling => return node.lobbies().status().usable().map(|()| Some(Outcome::Done)),
-            Self::Asking(Errand::InviteFriend { player }) => {
+            Self::Asking(LobbyAction::InviteFriend { player }) => {
                 node.lobbies_mut().invite(player)?;
                 *self = Self::Telling;
             }
-            Self::Asking(Errand::JoinFriend { player }) => {
+            Self::Asking(LobbyAction::JoinFriend { player }) => {
                 node.join(node.lobbies().lobby_of(player)?.clone())?;
                 *self = Self::Joining;
             }
-            Self::Asking(Errand::AcceptInvite {}) => {
+            Self::Asking(LobbyAction::AcceptInvite {}) => {
                 node.join(node.lobbies().invitation()?.clone())?;
                 *self = Self::Joining;
             }

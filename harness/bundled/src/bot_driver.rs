@@ -8,10 +8,10 @@ use sim_client::Notice;
 use sim_server::JournalFrame;
 use sim_shell::{Exit, Machine, Node, NodeState};
 
-use crate::lobby::Errands;
-use crate::onlooker::Onlooker;
+use crate::lobby::LobbyActions;
 use crate::projection::Projection;
 use crate::sampler::Sampler;
+use crate::smoothness::SmoothnessMonitor;
 use crate::state;
 
 const BATCH_EVERY: Duration = Duration::from_millis(200);
@@ -20,11 +20,11 @@ const BATCH_EVERY: Duration = Duration::from_millis(200);
 const PLAYERS_A_BATCH: usize = 32;
 const MOST_BATCHES_A_VIEW: usize = 5;
 
-pub(crate) struct Pilot {
+pub(crate) struct BotDriver {
     bot: Bot,
-    errands: Errands,
+    lobby_actions: LobbyActions,
     sampler: Sampler,
-    onlooker: Onlooker,
+    smoothness: SmoothnessMonitor,
     /// With the count of lost connections when it began.
     projection: (Projection, u32),
     batched_at: Duration,
@@ -34,15 +34,15 @@ pub(crate) struct Pilot {
     announcement: String,
 }
 
-impl Pilot {
+impl BotDriver {
     /// For a node that starts at `started` in the run's time.
     pub(crate) fn new(seed: u64, started: Duration) -> Self {
         let (bot, sampler) = (Bot::new(seed), Sampler::new(started));
         Self {
             bot,
-            errands: Errands::default(),
+            lobby_actions: LobbyActions::default(),
             sampler,
-            onlooker: Onlooker::default(),
+            smoothness: SmoothnessMonitor::default(),
             projection: Default::default(),
             batched_at: Duration::ZERO,
             batches_since_view: 0,
@@ -56,7 +56,7 @@ impl Pilot {
     }
 
     /// Follows the frame at `now`, which gave `exit`.
-    pub(crate) fn fly(
+    pub(crate) fn drive(
         &mut self,
         node: &mut Node<impl Machine>,
         now: Duration,
@@ -66,7 +66,7 @@ impl Pilot {
     ) {
         self.observe(node, now, tell);
         orders.for_each(|order| self.obey(node, order, tell));
-        self.errands.step(node, tell);
+        self.lobby_actions.step(node, tell);
         let disconnects = node.disconnects();
         for (id, ended) in
             node.client_mut().map(|client| self.bot.step(client, disconnects)).unwrap_or_default()
@@ -107,7 +107,7 @@ impl Pilot {
 
     fn observe(&mut self, node: &Node<impl Machine>, now: Duration, tell: &mut impl FnMut(Up)) {
         self.sampler.notice(node.notices(), node.disconnects(), now);
-        node.client().into_iter().for_each(|client| self.onlooker.look(client, tell));
+        node.client().into_iter().for_each(|client| self.smoothness.look(client, tell));
         for notice in node.notices() {
             if let Notice::Announced(text) = notice {
                 self.announcement.clone_from(text);
@@ -128,8 +128,8 @@ impl Pilot {
 
     fn obey(&mut self, node: &mut Node<impl Machine>, order: Down, tell: &mut impl FnMut(Up)) {
         match order {
-            Down::Run { id, action: name, args } if Errands::includes(&name) => {
-                if let Err(reason) = self.errands.start(node, (id, &name, args)) {
+            Down::Run { id, action: name, args } if LobbyActions::includes(&name) => {
+                if let Err(reason) = self.lobby_actions.start(node, (id, &name, args)) {
                     tell(Up::Ended { id, outcome: Outcome::Failed(reason) });
                 }
             }
@@ -144,7 +144,7 @@ impl Pilot {
                     Err(reason) => tell(Up::Ended { id, outcome: Outcome::Failed(reason) }),
                 }
             }
-            Down::Cancel { id } if self.bot.cancel(id) || self.errands.cancel(id) => {
+            Down::Cancel { id } if self.bot.cancel(id) || self.lobby_actions.cancel(id) => {
                 tell(Up::Ended { id, outcome: Outcome::Cancelled })
             }
             Down::State { id } => {

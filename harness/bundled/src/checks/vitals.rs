@@ -13,19 +13,18 @@ use sim_shared::systems::bank::Bank;
 use sim_shared::systems::duel::Duel;
 use sim_shared::systems::tags::Tag;
 
-use super::is_straight_way;
-use crate::checks::docket::Docket;
-use crate::checks::rules::{FOOTING, PULLED_TO};
-use crate::checks::scene::Scene;
+use super::findings::Findings;
+use super::rules::{FOOTING, PULLED_TO, is_straight_way};
+use super::scene::Scene;
 
-pub(in crate::checks) struct Vitals<'a> {
-    pub(in crate::checks) status: Status,
-    pub(in crate::checks) at: Vec2,
-    pub(in crate::checks) xp: u32,
-    pub(in crate::checks) story: Cow<'a, Progression>,
-    pub(in crate::checks) bank: Cow<'a, Bank>,
-    pub(in crate::checks) casting: Casting,
-    pub(in crate::checks) duel: Duel,
+pub(super) struct Vitals<'a> {
+    pub(super) status: Status,
+    pub(super) at: Vec2,
+    pub(super) xp: u32,
+    pub(super) story: Cow<'a, Progression>,
+    pub(super) bank: Cow<'a, Bank>,
+    pub(super) casting: Casting,
+    pub(super) duel: Duel,
     pub(super) travelling: Option<MapId>,
     pub(super) kills: u32,
     pub(super) wielded: Option<Item>,
@@ -54,59 +53,64 @@ impl<'a> Vitals<'a> {
     }
 
     /// Finds each way in which `entity` is not this.
-    pub(super) fn judge(&self, entity: &Entity, cause: &'static str, docket: &mut Docket) {
+    pub(super) fn judge(&self, entity: &Entity, cause: &'static str, findings: &mut Findings) {
         if entity.status != self.status {
-            self.judge_status(entity, cause, docket);
+            self.judge_status(entity, cause, findings);
         }
         // A position that is not finite equals no other, and is `valid-state`'s matter.
         if entity.at().is_finite() {
-            docket.same(entity, "x", cause, (entity.at().to_array(), self.at.to_array()));
+            findings.same(entity, "x", cause, (entity.at().to_array(), self.at.to_array()));
         }
         let Some(Private { sheet, travelling, casting, duel, .. }) = entity.private.as_deref()
         else {
             return;
         };
-        docket.same(entity, "travelling", cause, (*travelling, self.travelling));
-        docket.same(entity, "casting", cause, (casting, &self.casting));
-        docket.same(entity, "duel", cause, (duel, &self.duel));
-        docket.same(entity, "xp", cause, (sheet.xp, self.xp));
-        docket.same(entity, "kills", cause, (sheet.kills, self.kills));
-        docket.same(entity, "bag_slots", cause, (sheet.bag_slots, self.bag_slots));
-        docket.same(entity, "wielded", cause, (sheet.weapon, self.wielded));
-        docket.same(entity, "story", cause, (&sheet.story, &self.story));
-        docket.same(entity, "bank", cause, (&sheet.bank, &self.bank));
+        findings.same(entity, "travelling", cause, (*travelling, self.travelling));
+        findings.same(entity, "casting", cause, (casting, &self.casting));
+        findings.same(entity, "duel", cause, (duel, &self.duel));
+        findings.same(entity, "xp", cause, (sheet.xp, self.xp));
+        findings.same(entity, "kills", cause, (sheet.kills, self.kills));
+        findings.same(entity, "bag_slots", cause, (sheet.bag_slots, self.bag_slots));
+        findings.same(entity, "wielded", cause, (sheet.weapon, self.wielded));
+        findings.same(entity, "story", cause, (&sheet.story, &self.story));
+        findings.same(entity, "bank", cause, (&sheet.bank, &self.bank));
         let spent = || self.spent.0.iter().chain(&self.spent.1);
         if !spent().eq(&sheet.spent) {
-            docket.same(entity, "spent", cause, (Vec::from_iter(&sheet.spent), spent().collect()));
+            findings.same(
+                entity,
+                "spent",
+                cause,
+                (Vec::from_iter(&sheet.spent), spent().collect()),
+            );
         }
     }
 
     /// The rest of a status follows from these and from the sheet, and is `valid-state`'s matter.
-    fn judge_status(&self, entity: &Entity, cause: &'static str, docket: &mut Docket) {
+    fn judge_status(&self, entity: &Entity, cause: &'static str, findings: &mut Findings) {
         let (now, wanted) = (&entity.status, &self.status);
-        docket.same(entity, "map", cause, (now.zone, wanted.zone));
-        docket.same(entity, "hp", cause, (now.hp, wanted.hp));
-        docket.same(entity, "mana", cause, (now.mana, wanted.mana));
-        docket.same(entity, "swings", cause, (now.swings, wanted.swings));
-        docket.same(entity, "combo", cause, (now.combo, wanted.combo));
-        docket.same(entity, "tags", cause, (now.tags, wanted.tags));
-        docket.same(entity, "bit", cause, (now.bit, wanted.bit));
-        docket.same(entity, "selected", cause, (now.selected, wanted.selected));
+        findings.same(entity, "map", cause, (now.zone, wanted.zone));
+        findings.same(entity, "hp", cause, (now.hp, wanted.hp));
+        findings.same(entity, "mana", cause, (now.mana, wanted.mana));
+        findings.same(entity, "swings", cause, (now.swings, wanted.swings));
+        findings.same(entity, "combo", cause, (now.combo, wanted.combo));
+        findings.same(entity, "tags", cause, (now.tags, wanted.tags));
+        findings.same(entity, "bit", cause, (now.bit, wanted.bit));
+        findings.same(entity, "selected", cause, (now.selected, wanted.selected));
     }
 
     /// It gets a tag, for that tag's whole time.
-    pub(in crate::checks) fn tag(&mut self, scene: &Scene, tag: Tag) {
+    pub(super) fn tag(&mut self, scene: &Scene, tag: Tag) {
         self.status.tags.set(tag, scene.beat() + tag.beats());
     }
 
     /// Its health may be up to this much less, or this much more.
-    pub(in crate::checks) fn allow_hp(&mut self, after: &Entity, less: u32, more: u32) {
+    pub(super) fn allow_hp(&mut self, after: &Entity, less: u32, more: u32) {
         let hp = &mut self.status.hp;
         *hp = after.status.hp.clamp(hp.saturating_sub(less), hp.saturating_add(more));
     }
 
     /// It takes a player's blow, which kills only a monster, and moves what lives until an obstacle.
-    pub(in crate::checks) fn suffer(
+    pub(super) fn suffer(
         &mut self,
         scene: &Scene,
         by: &Entity,

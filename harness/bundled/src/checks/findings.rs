@@ -58,7 +58,7 @@ impl Display for Subject<'_> {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Docket {
+pub(super) struct Findings {
     /// By the server's clock.
     pub(super) now: Duration,
     check: &'static str,
@@ -69,7 +69,7 @@ pub(super) struct Docket {
     told: BTreeSet<(&'static str, &'static str, String)>,
 }
 
-impl Docket {
+impl Findings {
     /// Makes what is found next a failure of `check`.
     pub(super) fn under(&mut self, check: &'static str) -> &mut Self {
         self.check = check;
