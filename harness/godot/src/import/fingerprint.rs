@@ -8,7 +8,7 @@ use crate::sections::Section;
 
 /// Kinds of file that the engine does not import, unless a plugin has given one an `.import` file.
 /// All that botnight writes outside a run's folder is of these kinds.
-const NOT_IMPORTED: [&str; 8] = ["toml", "md", "html", "json", "xml", "log", "mcap", "pcap"];
+const NOT_IMPORTED: [&str; 9] = ["", "toml", "md", "html", "json", "xml", "log", "mcap", "pcap"];
 /// The sections of `project.godot` that bear on an import.
 const SETTINGS: [&str; 4] = ["editor_plugins", "filesystem", "importer_defaults", "rendering"];
 
