@@ -58,11 +58,15 @@ var _has_given_up: bool = false
 
 ## Runs before the game's autoloads are loaded, so that their errors are heard.
 func _init(tree: SceneTree) -> void:
-	_logger.install()
 	# The add-on is unpacked into the peer's own folder.
 	var script_path: String = ProjectSettings.globalize_path(get_script().resource_path)
-	_user_dir_error = BnUserDir.isolate(script_path.get_base_dir().get_base_dir())
+	var folder: String = script_path.get_base_dir().get_base_dir()
+	_logger.install()
+	_logger.read_log(folder.path_join("godot.log"))
+	_user_dir_error = BnUserDir.isolate(folder)
 	if _user_dir_error:
+		# Any error so far is of the same cause.
+		_logger.take()
 		BnUserDir.drop_autoloads()
 	seed(_setup.seed)
 	_tree = tree

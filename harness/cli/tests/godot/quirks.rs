@@ -34,6 +34,7 @@ fn a_wrong_copy_is_found_if_it_is_being_sent_and_only_then() {
     for sent in ["ThroughFilter", "UntilUpdated", "BesidePrivate", "WithinPrivate", "AtLength"] {
         assert!(found.contains(&format!("Sent{sent}")), "{sent}: {found}");
     }
+    assert!(found.contains("`gear`"), "{found}");
     for hidden in ["OutOfRange", "NeverUpdated", "Game/Updated", "Private/Synchronizer as"] {
         assert!(!found.replace("SentWithinPrivate", "").contains(hidden), "{hidden}: {found}");
     }
@@ -88,18 +89,19 @@ fn no_error_is_lost_for_looking_like_a_race_or_for_being_muted() {
 
 #[test]
 #[ignore = "needs Godot"]
+fn an_error_from_before_any_script_is_loaded_is_heard() {
+    let game = solo_game("[internationalization]\nlocale/translations=[\"res://gone.po\"]");
+    let said = said(botnight(game.path()).args(["run", "solo.toml"]), 1);
+    assert!(Report::read(game.path()).findings("solo", "health").contains("gone.po"), "{said}");
+}
+
+#[test]
+#[ignore = "needs Godot"]
 fn no_game_code_runs_with_the_developers_own_user_folder() {
     let desk = tempfile::tempdir().unwrap();
-    let (game, saves) = (desk.path().join("game"), desk.path().join("saves"));
-    for (path, text) in [
-        ("project.godot", SAVING_PROJECT),
-        ("saver.gd", SAVER),
-        ("main.tscn", "[gd_scene format=3]\n[node name=\"Main\" type=\"Node\"]"),
-        ("solo.toml", "game.godot = '.'\npeers.me.role = 'solo'\nsteps = [{ wait = '10ms' }]"),
-    ] {
-        fs::create_dir_all(&game).unwrap();
-        fs::write(game.join(path), text).unwrap();
-    }
+    let game = solo_game("[autoload]\nSaver=\"*res://saver.gd\"");
+    let (game, saves) = (game.path(), desk.path().join("saves"));
+    fs::write(game.join("saver.gd"), SAVER).unwrap();
     fs::create_dir(&saves).unwrap();
     let run_behind = |sandbox: &str, code| {
         let wrapper = desk.path().join("engine");
@@ -108,7 +110,7 @@ fn no_game_code_runs_with_the_developers_own_user_folder() {
         );
         fs::write(&wrapper, script).unwrap();
         fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
-        let mut command = botnight(&game);
+        let mut command = botnight(game);
         command.env("ENGINE", std::env::var_os("GODOT").unwrap_or("godot".into()));
         command.env("GODOT", wrapper).env("SAVES", &saves).args(["run", "solo.toml"]);
         let said = said(&mut command, code);
@@ -127,12 +129,20 @@ func _init():
 \tprint('saving')
 \tFileAccess.open('user://save', FileAccess.WRITE)
 ";
-const SAVING_PROJECT: &str = r#"config_version=5
-[application]
-run/main_scene="res://main.tscn"
-[autoload]
-Saver="*res://saver.gd"
-"#;
+
+/// An empty game with more `settings`, and `solo.toml` to play it.
+fn solo_game(settings: &str) -> tempfile::TempDir {
+    let game = tempfile::tempdir().unwrap();
+    let settings = format!("[application]\nrun/main_scene=\"res://main.tscn\"\n{settings}\n");
+    for (path, text) in [
+        ("project.godot", format!("config_version=5\n{settings}").as_str()),
+        ("main.tscn", "[gd_scene format=3]\n[node name=\"Main\" type=\"Node\"]"),
+        ("solo.toml", "game.godot = '.'\npeers.me.role = 'solo'\nsteps = [{ wait = '10ms' }]"),
+    ] {
+        fs::write(game.path().join(path), text).unwrap();
+    }
+    game
+}
 
 fn has_a_file(path: &Path) -> bool {
     path.is_file() || fs::read_dir(path).unwrap().any(|entry| has_a_file(&entry.unwrap().path()))

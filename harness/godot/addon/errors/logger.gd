@@ -42,6 +42,14 @@ func install() -> void:
 	OS.add_logger(self)
 
 
+## Takes the errors that the engine wrote to its log before any script could listen.
+func read_log(path: String) -> void:
+	var error := RegEx.create_from_string("(?m)^ERROR: (.*)\\n\\s*at: (\\S*) \\((.*):(\\d+)\\)")
+	for found: RegExMatch in error.search_all(FileAccess.get_file_as_string(path)):
+		var parts: PackedStringArray = found.strings
+		_log_error(parts[2], parts[3], int(parts[4]), parts[1], "", false, ERROR_TYPE_ERROR, [])
+
+
 func uninstall() -> void:
 	OS.remove_logger(self)
 	Engine.set_script(null)

@@ -86,7 +86,9 @@ func _opens(id: int) -> bool:
 		var filled: String = str(_nodes.fill(glob))
 		return path.match(filled) or path.match(filled + "/*")
 	if synchronizer.multiplayer == _network.api and (_globs.is_empty() or _globs.any(is_named)):
-		_stays[id] = '{"of":%s,"at_us":' % JSON.stringify(path.strip_escapes())
+		# The view's name for it, by which the runner knows who sends it and to whom.
+		var name: String = _nodes.shared_path_of(synchronizer)
+		_stays[id] = '{"of":%s,"at_us":' % JSON.stringify(name.strip_escapes())
 		return true
 	for connection: Dictionary in synchronizer.synchronized.get_connections():
 		if connection.callable.get_bound_arguments() == [id]:

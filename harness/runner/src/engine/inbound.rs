@@ -6,7 +6,7 @@ use botnight_probe::Up;
 use super::checks::{self, PeerChecks, health};
 use super::member::{Departure, Standing};
 use super::wire::{Exit, Input, PeerId};
-use super::{Cast, capabilities, referees};
+use super::{Cast, capabilities, referees, views};
 
 /// Takes in one report of a peer.
 pub(super) fn handle(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId, input: Input) {
@@ -43,6 +43,7 @@ fn hear(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId, message: Up) {
     match message {
         Up::Samples(samples) => {
             cast.metrics.samples(&mut cast.journal, id, &samples);
+            views::hidden_from(cast, id).iter().for_each(|of| cast.metrics.out_of_view(id, of));
             checks.progress.samples(cast, &samples);
             health::watch_backlog(cast, id);
         }

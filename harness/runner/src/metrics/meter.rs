@@ -232,6 +232,10 @@ impl Meter {
         batch.gaps.push((updates.of.clone(), gaps));
     }
 
+    pub(super) fn out_of_view(&mut self, of: &str) {
+        self.in_view.remove(of);
+    }
+
     fn wait(&mut self, wait: &Wait, batch: &mut Batch) {
         let metric = match wait.kind {
             WaitKind::Request => Metric::RequestMs,

@@ -208,6 +208,11 @@ impl<'a> Metrics<'a> {
         self.count(journal, id, batch);
     }
 
+    /// A peer is not being sent news of something, so it is waiting for none.
+    pub(crate) fn out_of_view(&mut self, id: PeerId, of: &str) {
+        self.peers[id].meter.out_of_view(of);
+    }
+
     pub(crate) fn memory(&mut self, journal: &mut Journal, id: PeerId, bytes: u64) {
         if self.cutoff_us.is_none() {
             let to_us = journal.now;

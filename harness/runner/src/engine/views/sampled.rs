@@ -70,6 +70,20 @@ pub(in crate::engine) fn is_claimed_by(cast: &Cast, id: PeerId, entity: u64) -> 
     known.is_some_and(|it| is_set(it, AUTHORITY, u64::MAX))
 }
 
+/// The names of the entities that their senders now keep from a peer.
+pub(in crate::engine) fn hidden_from(cast: &Cast, id: PeerId) -> Vec<String> {
+    let viewer = of(cast, id).and_then(|it| it.newest.as_ref()?.viewer);
+    let Some(viewer) = viewer.filter(|_| !cast.has_referee(id)) else { return Vec::new() };
+    let others = (0..cast.members.len()).filter(|&it| it != id);
+    let tables = others.filter_map(|it| truth_of(cast, it));
+    let entities = tables.flat_map(|it| it.entities.values()).filter(|it| it.went_us.is_none());
+    let names = entities.map(|it| Moment(it, u64::MAX)).filter_map(|entity| {
+        let is_sent = entity.get(SEEN_BY)?.as_array()?.iter().any(|it| *it == viewer);
+        entity.get("name")?.as_str().filter(|_| !is_sent).map(String::from)
+    });
+    names.collect()
+}
+
 pub(super) fn compare(
     cast: &Cast,
     id: PeerId,
