@@ -117,7 +117,7 @@ fn warnings(sides @ [base, new]: &[Side; 2]) -> Vec<String> {
         let Some(after) = new.scenarios.get(key) else { continue };
         for (at, setting) in SETTINGS.iter().enumerate() {
             let values = [&before.settings[at], &after.settings[at]];
-            if values[0] == values[1] {
+            if values[0] == values[1] || values.iter().any(|it| it.is_empty()) {
                 continue;
             }
             let list = |it: &BTreeSet<String>| Vec::from_iter(it.iter().cloned()).join(" and ");

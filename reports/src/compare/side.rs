@@ -138,6 +138,9 @@ impl Played {
         self.evidence.add_run(run.evidence());
         let failures = run.findings.iter().filter(|finding| finding.verdict == Verdict::Fail);
         self.failed_checks.extend(failures.map(|finding| finding.check.clone()));
+    }
+
+    fn add_figures(&mut self, run: Run) {
         let links: BTreeSet<_> = run.links.iter().map(|link| link.spec.as_str()).collect();
         let links = Vec::from_iter(links).join(" ");
         let defect = run.defect.as_deref().unwrap_or("none");
@@ -145,9 +148,6 @@ impl Played {
         for (known, value) in self.settings.iter_mut().zip::<[&str; 5]>(settings) {
             known.insert(value.into());
         }
-    }
-
-    fn add_figures(&mut self, run: Run) {
         let whole = run.peers.iter().map(|(name, it)| {
             let (measured, unstarved) = (&it.metrics, &it.unstarved);
             PeerFigures { name, measured, unstarved, frame_max_1s_ms: it.frame_max_1s_ms }

@@ -284,7 +284,9 @@ fn a_cut_recording_is_called_that_and_none_of_its_figures_is_held_against_a_whol
         {
             let verdict = whole.compare_paths(&cut, "session", &Rules::default()).unwrap();
             assert_eq!(verdict, Verdict::Unknown, "{}", whole.summary());
-            assert!(whole.comparison()["warnings"][0].as_str().unwrap().contains("was cut at"));
+            let warnings: [String; 1] =
+                serde_json::from_value(whole.comparison()["warnings"].take()).unwrap();
+            assert!(warnings[0].contains("was cut at"), "{warnings:?}");
         }
     }
     assert!(cuts.contains(&0), "{cuts:?}");
