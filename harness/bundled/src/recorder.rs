@@ -1,7 +1,7 @@
 //! `botnight sim --record`: a game that no scenario drives, recorded on a thread of its own.
 //!
-//! A frame only hands its inputs over. The thread lives the server again to learn the truth, as the
-//! runner does, and writes the file.
+//! A frame only hands its inputs over. The thread feeds them to a second copy of the server to learn
+//! the truth, as the runner does, and writes the file.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

@@ -1,4 +1,4 @@
-//! The sim's server, lived again from its journal, to know the truth without costing it a frame.
+//! A second copy of the sim's server, fed its journal, to know the truth without costing it a frame.
 
 use botnight_runner::{Audience, Fields, Referee, Ruling, Sight};
 use glam::Vec2;

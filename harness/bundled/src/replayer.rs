@@ -1,4 +1,4 @@
-//! The sim's server lived again for its truth alone: no check, and no snapshot for anybody.
+//! A second copy of the sim's server, for its truth alone: no check, and no snapshot for anybody.
 
 use botnight_runner::{Referee, Ruling};
 use sim_server::{JournalFrame, Server};

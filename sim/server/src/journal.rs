@@ -1,4 +1,4 @@
-//! A server's life as bytes: all that is needed to live it again.
+//! A server's inputs as bytes: all that is needed to run it again.
 //!
 //! It is taken above the network and the handshake, so it holds no password and no proof of one.
 
