@@ -25,7 +25,7 @@ pub use godot::GodotProject;
 pub use program::{Launcher, Program};
 pub use read::{conform, schema};
 pub use scenario::{Checks, Converges, Health, Peer, Scenario, Secret};
-pub use secrets::{MASK, Secrets};
+pub use secrets::Secrets;
 pub use select::Selection;
 pub use step::{Refusal, Step, StepKind, StopBy};
 pub use traces::{TraceSource, Traces};

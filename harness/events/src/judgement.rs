@@ -53,6 +53,9 @@ pub struct Finding {
     pub message: String,
     /// The same without what varies from seed to seed. Failures are grouped by it.
     pub cause: String,
+    /// What a condition that was false read, such as `("ana.gold", 20)`. What was missing is null.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<(String, serde_json::Value)>,
     /// The scenario's line, if one is to blame.
     pub line: Option<u32>,
     /// The peer's last log lines, if they may explain it.
@@ -72,6 +75,7 @@ impl Finding {
             when_us,
             cause: message.clone(),
             message,
+            read: Vec::new(),
             line: None,
             log_tail: Vec::new(),
         }

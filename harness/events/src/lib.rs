@@ -27,6 +27,6 @@ pub use link::{Flow, LinkUse};
 pub use metric::{Metric, Sample, Stats};
 pub use picture::{Grid, Picture, Raster};
 pub use reach::Reach;
-pub use redact::Redact;
+pub use redact::{MASK, Redact};
 pub use run::{Clock, PeerInfo, RunInfo};
 pub use tally::{Measure, Metrics, Tally};

@@ -16,6 +16,9 @@ use crate::{
     Span, What, WorstFrame, WorstGap,
 };
 
+/// What is shown in place of a secret.
+pub const MASK: &str = "***";
+
 /// Takes secrets out of text.
 pub trait Redact {
     /// Masks each secret in any text.
@@ -23,6 +26,9 @@ pub trait Redact {
 
     /// The same for a path or a command, which a mask breaks: an ordinary word in it is left alone.
     fn redact_path(&self, path: &mut String);
+
+    /// Whether a number is a secret, as a PIN may be.
+    fn is_secret(&self, number: i64) -> bool;
 }
 
 impl What {
@@ -124,10 +130,15 @@ fn finding(finding: &mut Finding, secrets: &dyn Redact) {
         when_us: _,
         message,
         cause,
+        read,
         line: _,
         log_tail,
     } = finding;
     each([message, cause].into_iter().chain(field).chain(log_tail), secrets);
+    for (path, found) in read {
+        secrets.redact(path);
+        value(found, secrets);
+    }
 }
 
 fn budget(judged: &mut Judged, secrets: &dyn Redact) {
@@ -172,6 +183,9 @@ fn value(value: &mut Value, secrets: &dyn Redact) {
         Value::String(text) => secrets.redact(text),
         Value::Array(items) => items.iter_mut().for_each(|item| self::value(item, secrets)),
         Value::Object(keys) => object(keys, secrets),
+        Value::Number(number) if number.as_i64().is_some_and(|it| secrets.is_secret(it)) => {
+            *value = MASK.into();
+        }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }

@@ -16,7 +16,7 @@ use botnight_events::{Finding, Verdict};
 use botnight_probe::{Offer, Outcome, Role};
 use botnight_runner::Game;
 use botnight_scenarios::Scenario;
-use botnight_shrink::{Draft, Repro};
+use botnight_shrink::{Draft, Repro, Step, Verb};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -80,7 +80,7 @@ pub struct Catch {
 /// One call, as a step.
 struct Call {
     target: usize,
-    step: Table,
+    step: Step,
 }
 
 /// A game under attack.
@@ -226,7 +226,7 @@ impl<'a> Fuzzer<'a> {
         before - self.pending.len()
     }
 
-    fn catch(&self, steps: &[Table], round: &Round, failure: &Finding) -> Catch {
+    fn catch(&self, steps: &[Step], round: &Round, failure: &Finding) -> Catch {
         let begun = &steps[..round.calls.len().min(steps.len())];
         let before = &begun[..round.calls_before(failure).min(begun.len())];
         let last = |few: usize| self.draft(&before[before.len().saturating_sub(few)..]);
@@ -236,16 +236,13 @@ impl<'a> Fuzzer<'a> {
         }
     }
 
-    fn draft(&self, calls: &[Table]) -> Draft {
-        let wait = |time: Duration| Table::from_iter([("wait".into(), format!("{time:?}").into())]);
-        let mut steps = Vec::from_iter(calls.iter().flat_map(|call| [call.clone(), wait(PACE)]));
+    fn draft(&self, calls: &[Step]) -> Draft {
+        let paced = calls.iter().flat_map(|call| [call.clone(), Step::Wait(PACE)]);
+        let mut steps = Vec::from_iter(paced);
         steps.pop();
-        steps.push(wait(AFTERMATH));
-        self.opening.clone().followed_by([Table::from_iter([
-            ("measure".into(), round::MEASURE.into()),
-            ("budgets".into(), self.budgets.clone().into()),
-            ("steps".into(), steps.into()),
-        ])])
+        steps.push(Step::Wait(AFTERMATH));
+        let (label, budgets) = (round::MEASURE.into(), self.budgets.clone());
+        self.opening.clone().followed_by([Step::Measure { label, budgets, steps }])
     }
 
     fn call(&mut self) -> Call {
@@ -255,17 +252,16 @@ impl<'a> Fuzzer<'a> {
         }
         let aim = self.turns.pop().expect("there is a target");
         let Offer { action, args, takes, .. } = &self.targets[aim].offer;
-        let mut step = Table::from_iter([("peer".into(), self.cheat.as_str().into())]);
-        step.extend(action.iter().map(|action| ("do".into(), action.as_str().into())));
-        step.extend(
-            args.iter().filter_map(|(key, it)| Some((key.clone(), Value::try_from(it).ok()?))),
-        );
+        let fixed =
+            args.iter().filter_map(|(key, it)| Some((key.clone(), Value::try_from(it).ok()?)));
+        let mut keys = Table::from_iter(fixed);
         for (key, shape) in takes.iter().flatten() {
-            step.insert(key.clone(), draw(&mut self.runner, &values::of(shape)));
+            keys.insert(key.clone(), draw(&mut self.runner, &values::of(shape)));
         }
-        step.extend([("any_outcome".into(), true.into()), ("timeout".into(), CALL_TIMEOUT.into())]);
+        keys.extend([("any_outcome".into(), true.into()), ("timeout".into(), CALL_TIMEOUT.into())]);
         self.drawn += 1;
-        Call { target: aim, step }
+        let action = action.clone().expect("a target has an action");
+        Call { target: aim, step: Verb::Do(action).on(&self.cheat, keys) }
     }
 }
 

@@ -1,115 +1,152 @@
-//! A scenario as plain TOML values, which means the same wherever it is saved.
+//! A scenario that can be edited, and that means the same wherever it is saved.
 
 use std::path::{self, Path, PathBuf};
+use std::time::Duration;
 
-use botnight_scenarios::{LoadError, Peer, Scenario, Secrets, Vocabulary};
+use botnight_probe::Role;
+use botnight_scenarios::{self as scenarios, LoadError, Scenario, Secrets, Vocabulary};
 use serde::Deserialize;
 use toml::de::{DeTable, Deserializer};
 use toml::{Table, Value};
 
+use crate::step::{Step, Verb, each_step, texts};
 use crate::{ShrinkError, game, layout};
 
-/// The keys under which a step holds other steps.
-pub(crate) const NESTS: [&str; 2] = ["together", "steps"];
+/// What a `converge` step becomes where views need not agree.
+const NEWS_TIME: Duration = Duration::from_secs(1);
 
-const SECRETS_FROM: &str = "secrets_from";
-
-/// A scenario that can be edited. Its text has stand-ins for the original's secrets.
+/// A scenario as it was written, with stand-ins for its secrets. What only a game can make sense
+/// of, such as options and arguments, stays TOML.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Draft {
-    /// Apart, as it may be too large for a TOML value.
     pub(crate) seed: u64,
-    pub(crate) top: Table,
+    /// `timeout`, `checks` and the other keys that are for the whole run.
+    pub(crate) settings: Table,
+    pub(crate) game: Option<Table>,
+    pub(crate) peers: Vec<Peer>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) invariants: Vec<String>,
+    pub(crate) budgets: Vec<String>,
     /// They are put back whenever it is played, as a game may know one from elsewhere.
     secrets: Secrets,
     /// Where a saved copy finds them.
     secrets_file: Option<PathBuf>,
 }
 
+/// A peer or a group.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Peer {
+    pub(crate) name: String,
+    pub(crate) role: Role,
+    pub(crate) count: Option<i64>,
+    pub(crate) cheats: bool,
+    /// Its link, its options, and all else that it can play its part without.
+    pub(crate) settings: Table,
+}
+
 impl Draft {
     /// The scenario as played with `seed`, and with `link` for the clients that name none.
     pub fn new(scenario: &Scenario, seed: u64, link: Option<&str>) -> Result<Self, ShrinkError> {
-        let unreadable = |error: toml::de::Error| ShrinkError::Unusable(error.message().into());
-        let mut parsed = DeTable::parse(scenario.source.expose()).map_err(unreadable)?;
-        parsed.get_mut().remove("seed");
-        let mut top = Table::deserialize(Deserializer::from(parsed)).map_err(unreadable)?;
-        top.retain(|key, _| !matches!(key, "description" | "tags" | SECRETS_FROM));
-        top.extend(scenario.game.iter().map(|it| ("game".into(), it.table.clone().into())));
-        let secrets = scenario.secrets.clone();
-        let hidden = secrets.with_stand_ins(&layout::file(0, &top), &|_| true);
-        top = hidden.parse().map_err(unreadable)?;
-        top.remove("seed");
-        if let Some((program, table)) = scenario.game.as_ref().zip(top.get_mut("game")) {
+        let unusable = || ShrinkError::Unusable("it is not as it was read".into());
+        let mut source = Self::read(scenario, scenario.source.expose()).ok_or_else(unusable)?;
+        source.game = scenario.game.as_ref().map(|program| program.table.clone());
+        let is_valid = |text: &str| Self::read(scenario, text).is_some();
+        let hidden = scenario.secrets.with_stand_ins(&source.text(), &is_valid);
+        let mut draft = Self { seed, ..Self::read(scenario, &hidden).ok_or_else(unusable)? };
+        if let Some((program, table)) = scenario.game.as_ref().zip(draft.game.as_mut()) {
             game::anchor(program, table)?;
         }
-
         let folder = Path::new(&scenario.argument).parent().unwrap_or(Path::new(""));
-        for peer in peers_mut(&mut top) {
-            let is_client = text(peer, "role").is_some_and(|it| it.eq_ignore_ascii_case("client"));
-            match (peer.get_mut("link"), link) {
+        for Peer { role, settings, .. } in &mut draft.peers {
+            match (settings.get_mut("link"), link) {
                 (Some(own), _) => anchor_traces(own, folder),
-                (None, Some(link)) if is_client => {
-                    anchor_traces(peer.entry("link").or_insert(link.into()), Path::new(""));
+                (None, Some(link)) if *role == Role::Client => {
+                    anchor_traces(settings.entry("link").or_insert(link.into()), Path::new(""));
                 }
                 (None, _) => {}
             }
         }
-        each_step(&mut top, &mut |step| {
-            step.get_mut("set").into_iter().for_each(|spec| anchor_traces(spec, folder));
+        draft.each_link_change(|spec| anchor_traces(spec, folder));
+        Ok(draft)
+    }
+
+    /// `text` says the same as `scenario`, perhaps with stand-ins.
+    fn read(scenario: &Scenario, text: &str) -> Option<Self> {
+        let mut parsed = DeTable::parse(text).ok()?;
+        // A seed may be too large for a TOML value.
+        for key in ["seed", "description", "tags", "secrets_from"] {
+            parsed.get_mut().remove(key);
+        }
+        let mut top = Table::deserialize(Deserializer::from(parsed)).ok()?;
+        let table = |value| if let Value::Table(table) = value { Some(table) } else { None };
+        let mut peers = table(top.remove("peers")?)?;
+        let declared = scenario.peers.chunk_by(|a, b| a.group.is_some() && a.group == b.group);
+        let peers = declared.map(|members| {
+            let scenarios::Peer { name, group, role, cheats, .. } = &members[0];
+            let name = group.as_ref().unwrap_or(name).clone();
+            let mut settings = table(peers.remove(&name)?)?;
+            settings.retain(|key, _| !matches!(key, "role" | "count" | "cheats"));
+            let count = group.is_some().then_some(members.len() as i64);
+            Some(Peer { name, role: *role, count, cheats: *cheats, settings })
         });
-        let secrets_file = scenario.secrets_file.as_ref().and_then(|it| it.canonicalize().ok());
-        Ok(Self { seed, top, secrets, secrets_file })
+        Some(Self {
+            seed: scenario.seed,
+            game: top.remove("game").and_then(table),
+            peers: peers.collect::<Option<_>>()?,
+            steps: Step::list(&scenario.steps, top.remove("steps")?)?,
+            invariants: texts(top.remove("invariants")),
+            budgets: texts(top.remove("budgets")),
+            settings: top,
+            secrets: scenario.secrets.clone(),
+            secrets_file: scenario.secrets_file.as_ref().and_then(|it| it.canonicalize().ok()),
+        })
     }
 
     /// Keeps the peers and the steps, and drops what the scenario asserts of the run as a whole.
     #[must_use]
     pub fn opening(mut self) -> Self {
-        self.top.retain(|key, _| !matches!(key, "budgets" | "invariants" | "expect_fail"));
-        self
+        self.settings.remove("expect_fail");
+        Self { invariants: Vec::new(), budgets: Vec::new(), ..self }
     }
 
     /// The same with `peer` as a cheat, and so its whole group. Invariants stay, budgets go, and
     /// views may now disagree: a `converge` step only lets news arrive.
     #[must_use]
-    pub fn with_a_cheat(mut self, peer: &Peer) -> Self {
-        self.top.retain(|key, _| !matches!(key, "budgets" | "expect_fail"));
-        each_step(&mut self.top, &mut |step| {
-            if step.contains_key("measure") {
-                step.remove("budgets");
-            } else if step.contains_key("converge") && !step.contains_key("do") {
-                *step = Table::from_iter([("wait".into(), "1s".into())]);
-            }
+    pub fn with_a_cheat(mut self, peer: &scenarios::Peer) -> Self {
+        self.settings.remove("expect_fail");
+        self.budgets.clear();
+        each_step(&mut self.steps, &mut |step| match step {
+            Step::Measure { budgets, .. } => budgets.clear(),
+            Step::Converge(_) => *step = Step::Wait(NEWS_TIME),
+            _ => {}
         });
-        let checks = self.top.entry("checks").or_insert(Table::new().into()).as_table_mut();
-        checks.into_iter().for_each(|checks| _ = checks.insert("converges".into(), false.into()));
+        if let Value::Table(checks) = self.settings.entry("checks").or_insert(Table::new().into()) {
+            checks.insert("converges".into(), false.into());
+        }
         let name = peer.group.as_ref().unwrap_or(&peer.name);
-        let peer = self.top.get_mut("peers").and_then(|peers| peers.get_mut(name)?.as_table_mut());
-        peer.into_iter().for_each(|peer| _ = peer.insert("cheats".into(), true.into()));
+        self.peers.iter_mut().for_each(|peer| peer.cheats |= peer.name == *name);
         self
     }
 
     /// Adds steps at the end, and removes the time limit that was set for fewer.
     #[must_use]
-    pub fn followed_by(mut self, more: impl IntoIterator<Item = Table>) -> Self {
-        if let Some(Value::Array(steps)) = self.top.get_mut("steps") {
-            steps.extend(more.into_iter().map(Value::Table));
-        }
-        self.top.insert("timeout".into(), "1d".into());
+    pub fn followed_by(mut self, more: impl IntoIterator<Item = Step>) -> Self {
+        self.steps.extend(more);
+        self.settings.insert("timeout".into(), "1d".into());
         self
     }
 
     /// How many steps it has that hold no others.
     pub fn step_count(&self) -> usize {
-        fn count(step: &Table) -> usize {
-            let inner = NESTS.iter().find_map(|key| step.get(*key)?.as_array());
-            inner.map_or(1, |steps| steps.iter().filter_map(Value::as_table).map(count).sum())
+        fn count(steps: &[Step]) -> usize {
+            steps.iter().map(|step| step.inner().map_or(1, |inner| count(inner))).sum()
         }
-        count(&self.top)
+        count(&self.steps)
     }
 
     /// As a file, with one step to a line.
     pub fn text(&self) -> String {
-        layout::file(self.seed, &self.top)
+        layout::file(self)
     }
 
     /// Validates it, as reading its file would.
@@ -119,47 +156,27 @@ impl Draft {
 
     /// The same for a file in the folder `home`, from which it finds its game and its secrets.
     pub(crate) fn saved_in(mut self, home: &Path) -> Self {
-        game::settle(&mut self.top, home);
+        self.game.iter_mut().for_each(|game| game::settle(game, home));
         let is_needed = self.secrets.have_stand_ins_in(&self.text());
         if let Some(file) = self.secrets_file.as_ref().filter(|_| is_needed) {
-            self.top.insert(SECRETS_FROM.into(), game::seen_from(home, file).into());
+            self.settings.insert("secrets_from".into(), game::seen_from(home, file).into());
         }
         self
-    }
-
-    /// The same with other keys.
-    pub(crate) fn with(&self, top: Table) -> Self {
-        let (secrets, secrets_file) = (self.secrets.clone(), self.secrets_file.clone());
-        Self { seed: self.seed, top, secrets, secrets_file }
     }
 
     /// The same story with nothing wrong on any link.
     pub(crate) fn over_perfect_links(mut self) -> Self {
-        peers_mut(&mut self.top).for_each(|peer| drop(peer.remove("link")));
-        each_step(&mut self.top, &mut |step| {
-            step.get_mut("set").into_iter().for_each(|spec| *spec = "none".into());
-        });
+        self.peers.iter_mut().for_each(|peer| drop(peer.settings.remove("link")));
+        self.each_link_change(|spec| *spec = "none".into());
         self
     }
-}
 
-pub(crate) fn text<'a>(table: &'a Table, key: &str) -> Option<&'a str> {
-    table.get(key)?.as_str()
-}
-
-fn peers_mut(top: &mut Table) -> impl Iterator<Item = &mut Table> {
-    let peers = top.get_mut("peers").and_then(Value::as_table_mut).into_iter().flatten();
-    peers.filter_map(|(_, peer)| peer.as_table_mut())
-}
-
-/// Visits every step below `parent`, each before those within it.
-fn each_step(parent: &mut Table, visit: &mut dyn FnMut(&mut Table)) {
-    for key in NESTS {
-        let steps = parent.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten();
-        for step in steps.filter_map(Value::as_table_mut) {
-            visit(step);
-            each_step(step, visit);
-        }
+    fn each_link_change(&mut self, mut visit: impl FnMut(&mut Value)) {
+        each_step(&mut self.steps, &mut |step| {
+            if let Step::On { verb: Verb::Link, keys, .. } = step {
+                keys.get_mut("set").into_iter().for_each(&mut visit);
+            }
+        });
     }
 }
 
@@ -202,7 +219,7 @@ mod tests {
             .parse()
             .unwrap();
         links.iter_mut().for_each(|(_, spec)| anchor_traces(spec, Path::new("/own")));
-        assert_eq!(text(&links, "short"), Some("4g,up.trace=/own/a.txt,down.trace=none"));
+        assert_eq!(links["short"].as_str(), Some("4g,up.trace=/own/a.txt,down.trace=none"));
         let long = r#"{ delay = "4ms", up = { trace = "/own/../b.txt" }, trace = "/c.txt" }"#;
         assert_eq!(layout::inline(&links["long"]), long);
     }

@@ -10,19 +10,17 @@ use crate::ShrinkError;
 const FOLDER: &str = "folder";
 
 /// Writes the game's folder into its `table` in full.
-pub(crate) fn anchor(program: &Program, table: &mut Value) -> Result<(), ShrinkError> {
+pub(crate) fn anchor(program: &Program, table: &mut Table) -> Result<(), ShrinkError> {
     let folder = program.folder.canonicalize();
     let folder =
         folder.map_err(|error| ShrinkError::Unusable(format!("its game's folder: {error}")))?;
-    if let Value::Table(table) = table {
-        table.insert(FOLDER.into(), folder.to_string_lossy().as_ref().into());
-    }
+    table.insert(FOLDER.into(), folder.to_string_lossy().as_ref().into());
     Ok(())
 }
 
 /// Makes the game's folder relative to `home`, so that a repro moves with its checkout.
-pub(crate) fn settle(top: &mut Table, home: &Path) {
-    if let Some(Value::String(folder)) = top.get_mut("game").and_then(|it| it.get_mut(FOLDER)) {
+pub(crate) fn settle(table: &mut Table, home: &Path) {
+    if let Some(Value::String(folder)) = table.get_mut(FOLDER) {
         *folder = seen_from(home, folder.as_ref());
     }
 }

@@ -2,28 +2,29 @@
 
 use toml::{Table, Value};
 
-use crate::draft::NESTS;
+use crate::draft::Peer;
+use crate::{Draft, Step};
 
-const ASSERTIONS: [&str; 2] = ["invariants", "budgets"];
-
-pub(crate) fn file(seed: u64, top: &Table) -> String {
-    let line = |(key, value): (&String, &Value)| format!("{}\n", pair(key, value));
-    let is_setting =
-        |key: &str| !matches!(key, "game" | "peers" | "steps") && !ASSERTIONS.contains(&key);
-    let settings: String = top.iter().filter(|(key, _)| is_setting(key)).map(line).collect();
-    let game = top.get("game").map(|game| dotted("game", game)).unwrap_or_default();
-    let peers = top.get("peers").and_then(Value::as_table).into_iter().flatten();
-    let peers: String = peers.map(|peer| format!("peers.{}", line(peer))).collect();
-    let story = top.get("steps").map(|all| format!("steps = {}\n", steps(all, 0)));
-    let assertions = top.iter().filter(|(key, _)| ASSERTIONS.contains(&key.as_str())).map(line);
+pub(crate) fn file(draft: &Draft) -> String {
+    let settings = draft.settings.iter().map(|(key, value)| pair(key, value) + "\n");
+    let assertions = [("invariants", &draft.invariants), ("budgets", &draft.budgets)];
+    let assertions = assertions.into_iter().filter(|(_, all)| !all.is_empty());
     let parts = [
-        format!("seed = {seed}\n{settings}"),
-        game,
-        peers,
-        story.unwrap_or_default(),
-        assertions.collect(),
+        format!("seed = {}\n{}", draft.seed, settings.collect::<String>()),
+        draft.game.iter().map(|game| dotted("game", &game.clone().into())).collect(),
+        draft.peers.iter().map(peer).collect(),
+        format!("steps = {}\n", steps(&draft.steps, 0)),
+        assertions.map(|(key, all)| pair(key, &all.clone().into()) + "\n").collect(),
     ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn peer(Peer { name, role, count, cheats, settings }: &Peer) -> String {
+    let mut keys = Table::from_iter([("role".into(), role.name().into())]);
+    keys.extend(count.map(|count| ("count".into(), count.into())));
+    keys.extend(settings.clone());
+    keys.extend(cheats.then(|| ("cheats".into(), true.into())));
+    format!("peers.{}\n", pair(name, &keys.into()))
 }
 
 /// A value under `path`, with each key of a table and each action of a list on a line of its own.
@@ -33,7 +34,7 @@ fn dotted(path: &str, value: &Value) -> String {
             table.iter().map(|(key, it)| dotted(&format!("{path}.{}", spelled(key)), it)).collect()
         }
         Value::Array(list) if list.first().is_some_and(Value::is_table) => {
-            format!("{path} = {}\n", steps(value, 0))
+            format!("{path} = {}\n", lines(list.iter().map(inline), 0))
         }
         _ => format!("{path} = {}\n", inline(value)),
     }
@@ -45,17 +46,19 @@ pub(crate) fn comment(text: &str) -> String {
     text.lines().map(|it| line(it).trim_end().to_owned() + "\n").collect()
 }
 
-fn steps(list: &Value, depth: usize) -> String {
-    let indent = "  ".repeat(depth);
-    let entry = |(key, value): (&String, &Value)| match value {
-        Value::Array(_) if NESTS.contains(&key.as_str()) => {
-            format!("{key} = {}", steps(value, depth + 1))
-        }
-        _ => pair(key, value),
+fn steps(list: &[Step], depth: usize) -> String {
+    let step = |step: &Step| {
+        let key = if matches!(step, Step::Together(_)) { "together" } else { "steps" };
+        let inner = step.inner().map(|inner| format!("{key} = {}", steps(inner, depth + 1)));
+        braces(step.keys().iter().map(|(key, value)| pair(key, value)).chain(inner))
     };
-    let tables = list.as_array().into_iter().flatten().filter_map(Value::as_table);
-    let lines = tables.map(|step| format!("{indent}  {},\n", braces(step.iter().map(entry))));
-    format!("[\n{}{indent}]", lines.collect::<String>())
+    lines(list.iter().map(step), depth)
+}
+
+/// A list with an item to a line.
+fn lines(items: impl Iterator<Item = String>, depth: usize) -> String {
+    let indent = "  ".repeat(depth);
+    format!("[\n{}{indent}]", items.map(|item| format!("{indent}  {item},\n")).collect::<String>())
 }
 
 /// A value with its keys in the order that they were written.
@@ -93,31 +96,43 @@ fn braces(entries: impl Iterator<Item = String>) -> String {
 
 #[cfg(test)]
 mod tests {
+    use botnight_scenarios::{Program, Scenario};
+
     use super::*;
 
     #[test]
     fn a_tidy_file_is_written_as_it_was_read() {
         let body = r#"timeout = "1m"
 
-game.godot = "."
-game.start.host = [
-  { do = "click", node = "Host" },
-]
+game.command = ["game"]
+game.probe = true
 
-peers.ana = { role = "client", env = { "a b" = 'say "hi"' }, options = {} }
+peers.host = { role = "host" }
+peers.bot = { role = "client", count = 2, env = { "a b" = 'say "hi"' }, cheats = true }
 
 steps = [
-  { peer = ["ana"], do = "jump", args = { x = inf, y = 1e300, z = -2.0 }, twice = true },
+  { peer = ["bot1", "host"], do = "jump", args = { x = inf, y = 1e300, z = -2.0 }, twice = true },
   { repeat = 2, steps = [
     { together = [
-      { wait = "1s" },
+      { wait = "1s 500ms" },
+      { hold = "host.up", for = "1s" },
     ] },
+  ] },
+  { measure = "m", budgets = ["host.rss_mb.max < 9"], steps = [
+    { link = "bot", set = { loss = "5%" } },
+    { converge = true, within = "2s" },
+    { let = "n", be = "host.n" },
+    { stop = "host", by = "sigterm" },
   ] },
 ]
 
-budgets = ["a < 1"]
+invariants = ["host.up"]
 "#;
-        assert_eq!(file(u64::MAX, &body.parse().unwrap()), format!("seed = {}\n{body}", u64::MAX));
+        let scenario =
+            Scenario::parse("test", body, &Program::probed(vec!["game".into()])).unwrap();
+        let mut draft = Draft::new(&scenario, u64::MAX, None).unwrap();
+        draft.game.as_mut().unwrap().remove("folder");
+        assert_eq!(draft.text(), format!("seed = {}\n{body}", u64::MAX));
     }
 
     #[test]

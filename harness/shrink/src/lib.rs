@@ -10,8 +10,10 @@ mod layout;
 mod repro;
 mod search;
 mod shrinker;
+mod step;
 mod symptom;
 
 pub use draft::Draft;
 pub use repro::Repro;
 pub use shrinker::{Progress, ShrinkError, Shrinker};
+pub use step::{Step, Verb};

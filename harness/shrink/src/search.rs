@@ -87,14 +87,13 @@ impl<'a> Search<'a> {
     fn round(&mut self, progress: &mut dyn FnMut(Progress)) -> bool {
         let mut has_changed = false;
         for pass in PASSES {
-            let (mut edits, mut next) = (pass(&self.best.draft.top), 0);
-            while let Some(edit) = edits.get(next).filter(|_| !self.is_closing()) {
-                let edited = edit.applied_to(&self.best.draft.top);
-                if edited.is_some_and(|top| self.adopts(self.best.draft.with(top))) {
+            let (mut edits, mut next) = (pass.count(&self.best.draft), 0);
+            while next < edits && !self.is_closing() {
+                if self.adopts(pass.apply(&self.best.draft, next)) {
                     // The list shrinks with the scenario, so its place is kept from the far end.
-                    let left = edits.len() - next;
-                    edits = pass(&self.best.draft.top);
-                    (next, has_changed) = (edits.len().saturating_sub(left), true);
+                    let left = edits - next;
+                    edits = pass.count(&self.best.draft);
+                    (next, has_changed) = (edits.saturating_sub(left), true);
                 } else {
                     next += 1;
                 }

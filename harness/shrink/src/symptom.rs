@@ -1,6 +1,7 @@
 //! What it means to fail in the same way.
 
 use botnight_events::Finding;
+use serde_json::Value;
 
 /// The checks whose findings only say that something the scenario asserts is not so. Deleting what
 /// should have made it so fails just as well, and proves nothing.
@@ -55,10 +56,10 @@ impl Symptom {
     /// The failure that is this one again. With `same_values`, an assertion must have read the same.
     pub(crate) fn among<'a>(&self, all: &'a [Finding], same_values: bool) -> Option<&'a Finding> {
         let first = &self.first;
-        let is_alike = |it: &&Finding| {
-            self.has_the_cause_of(it) && !(same_values && values(it).ne(values(first)))
+        let is_it = |it: &&Finding| {
+            self.has_the_cause_of(it) && (!same_values || has_read_alike(it, first))
         };
-        all.iter().find(is_alike).filter(|_| !all.iter().any(|it| self.is_foreign(it)))
+        all.iter().find(is_it).filter(|_| !all.iter().any(|it| self.is_foreign(it)))
     }
 }
 
@@ -66,40 +67,52 @@ fn is_assertion(finding: &Finding) -> bool {
     ASSERTIONS.contains(&finding.check.as_str())
 }
 
-/// The words in which a message gives what was read. Fractions count to the nearest whole number.
-fn values(finding: &Finding) -> impl Iterator<Item = String> {
-    let detail = finding.message.strip_prefix(&finding.cause).and_then(|it| it.split_once(": "));
-    detail.map_or("", |(_, read)| read).split([' ', ',']).map(|word| match word.parse::<f64>() {
-        Ok(number) => (number.round() + 0.0).to_string(),
-        Err(_) => word.to_owned(),
-    })
+fn has_read_alike(a: &Finding, b: &Finding) -> bool {
+    let is_same = |((path, a), (other, b)): (&(String, Value), &(String, Value))| {
+        path == other && is_alike(a, b)
+    };
+    a.read.len() == b.read.len() && a.read.iter().zip(&b.read).all(is_same)
+}
+
+/// Fractions count to the nearest whole number.
+fn is_alike(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) => {
+            a.as_f64().map(f64::round) == b.as_f64().map(f64::round)
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_alike(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| is_alike(a, b))
+        }
+        _ => a == b,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn unmet(rest: &str) -> Finding {
-        let mut finding = Finding::new("step", 0, "expect a.x == 9: still false");
-        finding.message += rest;
+    fn unmet(x: f64) -> Finding {
+        let mut finding = Finding::new("step", 0, "expect a.pos == goal: still false");
+        finding.read = vec![("a.pos".into(), serde_json::json!({ "x": x, "map": "vale" }))];
         finding
     }
 
     #[test]
     fn an_assertion_that_reads_other_values_is_another_failure() {
-        let symptom = Symptom::of(&[unmet(" after 5 s: a.x = 3.1, a.map = \"vale\"")]).unwrap();
-        let recurs = |rest, strict| symptom.among(&[unmet(rest)], strict).is_some();
-        assert!(recurs(" after 5.1 s: a.x = 2.9, a.map = \"vale\"", true));
-        assert!(!recurs(" after 5 s: a.x = 0, a.map = \"vale\"", true));
-        assert!(recurs(" after 5 s: a.x = 0, a.map = \"vale\"", false));
+        let symptom = Symptom::of(&[unmet(3.1)]).unwrap();
+        let recurs = |x, strict| symptom.among(&[unmet(x)], strict).is_some();
+        assert!(recurs(2.9, true) && !recurs(0.0, true) && recurs(0.0, false));
     }
 
     #[test]
     fn a_check_is_followed_and_a_new_kind_of_failure_is_refused() {
         let (ledger, health) = (Finding::new("ledger", 0, "gold"), Finding::new("health", 0, "x"));
-        let symptom = Symptom::of(&[unmet(""), ledger.clone()]).unwrap();
+        let symptom = Symptom::of(&[unmet(0.0), ledger.clone()]).unwrap();
         assert_eq!(symptom.among(std::slice::from_ref(&ledger), false), Some(&ledger));
-        assert_eq!(symptom.among(&[unmet("")], false), None);
+        assert_eq!(symptom.among(&[unmet(0.0)], false), None);
         assert_eq!(symptom.among(&[ledger, health], false), None);
     }
 }

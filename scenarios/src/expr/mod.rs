@@ -160,6 +160,18 @@ impl Expr {
         shown.join(", ")
     }
 
+    /// The same as values, for a finding. What is missing is null, and an array or object
+    /// of which only the keys or the length were read is its size.
+    pub fn read<'v>(&self, values: impl Fn(&str) -> Option<&'v Json>) -> Vec<(String, Json)> {
+        let found = self.find(&values).into_iter().take(READINGS);
+        let kept = |Reading { name, value, outline }: Reading| match value {
+            Some(Json::Object(keys)) if outline => (name, keys.len().into()),
+            Some(Json::Array(items)) if outline => (name, items.len().into()),
+            value => (name, value.cloned().unwrap_or_default()),
+        };
+        found.map(kept).collect()
+    }
+
     /// What each of its paths leads to, in the order written.
     pub(crate) fn find<'v>(&self, values: &dyn Fn(&str) -> Option<&'v Json>) -> Vec<Reading<'v>> {
         let telling = |path: &&Path| !self.reads.iter().any(|other| path.is_outline_of(other));

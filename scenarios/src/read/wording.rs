@@ -1,5 +1,6 @@
 //! A step in a few words, for the progress line and the report.
 
+use botnight_events::MASK;
 use humantime::format_duration;
 use serde_json::Value;
 
@@ -7,7 +8,7 @@ use super::args;
 use super::node::{Node, Table};
 use crate::problem::shorten;
 use crate::secrets::announces;
-use crate::{MASK, Refusal, Secrets, StepKind, StopBy};
+use crate::{Refusal, Secrets, StepKind, StopBy};
 
 /// The most characters in a description.
 const LENGTH: usize = 200;

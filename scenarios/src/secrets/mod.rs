@@ -19,14 +19,11 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use botnight_events::Redact;
+use botnight_events::{MASK, Redact};
 use matcher::{Hit, Matcher, Search};
 pub(crate) use names::announces;
 pub(crate) use sources::Document;
 use sources::Found;
-
-/// What is shown in place of a secret.
-pub const MASK: &str = "***";
 
 /// The passwords, tokens and keys of a scenario. It is cheap to clone, and `Debug` shows none.
 #[derive(Clone, Default)]
@@ -39,6 +36,8 @@ struct Known {
     /// The number in the stand-in of each, ascending.
     numbers: Vec<u64>,
     matcher: OnceLock<Matcher>,
+    /// Those that were written as numbers, and are no everyday ones.
+    pins: OnceLock<BTreeSet<i64>>,
 }
 
 impl Secrets {
@@ -58,7 +57,7 @@ impl Secrets {
         Self(Arc::new(Known {
             numbers: self.0.numbers.iter().copied().chain((first..).take(new.len())).collect(),
             found: [self.0.found.clone(), new].concat(),
-            matcher: OnceLock::new(),
+            ..Known::default()
         }))
     }
 
@@ -147,6 +146,14 @@ impl Redact for Secrets {
 
     fn redact_path(&self, path: &mut String) {
         self.mask_all(path, Search::Unmistakable);
+    }
+
+    fn is_secret(&self, number: i64) -> bool {
+        let pins = self.0.found.iter().filter(|it| it.is_number && !it.is_common);
+        self.0
+            .pins
+            .get_or_init(|| pins.filter_map(|it| it.text.parse().ok()).collect())
+            .contains(&number)
     }
 }
 

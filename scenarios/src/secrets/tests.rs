@@ -145,6 +145,17 @@ fn a_path_loses_only_what_cannot_be_an_ordinary_word() {
 }
 
 #[test]
+fn a_pin_is_masked_in_a_view_too() {
+    let mut view = botnight_probe::View::default();
+    let change = |number: i64| botnight_probe::Change(1, "code".into(), number.into());
+    view.changes = [4711, 47110].map(change).into();
+    let mut what = botnight_events::What::View { peer: "a".into(), view };
+    what.redact(&Secrets::in_text("peers.a.options.passcode = 4711"));
+    let shown = format!("{what:?}");
+    assert!(shown.contains(MASK) && shown.matches("4711").count() == 1, "{shown}");
+}
+
+#[test]
 fn many_secrets_are_each_found() {
     let secrets = Vec::from_iter((0..2_000).map(|number| format!("hunter-{number:04}")));
     let secrets = Vec::from_iter(secrets.iter().map(String::as_str));

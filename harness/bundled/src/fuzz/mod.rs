@@ -79,7 +79,7 @@ pub struct Catch {
 #[derive(Debug)]
 pub enum Evidence {
     /// A scenario that fails the same check on the virtual clock.
-    Scenario(Draft),
+    Scenario(Box<Draft>),
     /// What no scenario was found to say, in words: bytes, or a timing that real clients missed.
     Inputs(String),
 }
@@ -172,8 +172,11 @@ impl Case<'_> {
             format!("No real client had the timing for it. It was:\n\n{}", drafts[0].text());
         let recurs =
             |draft: &Draft| self.failures(draft).iter().any(|it| it.check == finding.check);
-        let evidence =
-            drafts.into_iter().find(recurs).map_or(Evidence::Inputs(words), Evidence::Scenario);
+        let evidence = drafts
+            .into_iter()
+            .find(recurs)
+            .map(Box::new)
+            .map_or(Evidence::Inputs(words), Evidence::Scenario);
         Some(Catch { finding, evidence })
     }
 
@@ -184,7 +187,7 @@ impl Case<'_> {
         self.tally.wholes += 1;
         self.tally.wholes_cut_short += u64::from(failures.iter().any(|it| it.check == "step"));
         let finding = failures.into_iter().find(|it| it.check != "step")?;
-        Some(Catch { finding, evidence: Evidence::Scenario(draft) })
+        Some(Catch { finding, evidence: Evidence::Scenario(draft.into()) })
     }
 
     fn failures(&self, draft: &Draft) -> Vec<Finding> {

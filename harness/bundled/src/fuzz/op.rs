@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use botnight_bots::Raw;
+use botnight_shrink::{Step, Verb};
 use sim_shared::FRAME;
 use toml::{Table, Value};
 
@@ -47,65 +48,53 @@ pub(super) enum Pacing {
 }
 
 impl Names {
-    pub(super) fn steps(&self, ops: &[Op], pacing: Pacing) -> Vec<Table> {
+    pub(super) fn steps(&self, ops: &[Op], pacing: Pacing) -> Vec<Step> {
         let is_one_bunch = |a: &Op, b: &Op| {
             pacing == Pacing::Bunched && matches!((a, b), (Op::Ask(a, _), Op::Ask(b, _)) if a == b)
         };
         let step = |bunch: &[Op]| match bunch {
             [op] => self.step(op),
-            ops => together(ops.iter().map(|op| self.step(op)).collect()),
+            ops => Step::Together(ops.iter().map(|op| self.step(op)).collect()),
         };
         ops.chunk_by(is_one_bunch).map(step).collect()
     }
 
-    fn step(&self, op: &Op) -> Table {
+    fn step(&self, op: &Op) -> Step {
+        let plainly = |verb: Verb, who: &Who| verb.on(self.of(*who), Table::new());
         match op {
-            Op::Ask(seat, raw) => request(self.of(Who::Seat(*seat)), raw),
+            Op::Ask(seat, raw) => request(self.of(Who::Seat(*seat)), raw, false),
             Op::Wait(frames) => {
-                let time = Duration::from_millis((FRAME * *frames).as_millis() as u64);
-                table([("wait", humantime::format_duration(time).to_string().into())])
+                Step::Wait(Duration::from_millis((FRAME * *frames).as_millis() as u64))
             }
-            Op::Stop(who) => table([("stop", self.of(*who))]),
-            Op::Kill(who) => table([("kill", self.of(*who))]),
-            Op::Start(who, None) => table([("start", self.of(*who))]),
+            Op::Stop(who) => plainly(Verb::Stop, who),
+            Op::Kill(who) => plainly(Verb::Kill, who),
+            Op::Start(who, None) => plainly(Verb::Start, who),
             Op::Start(who, Some(raw)) => {
-                let mut early = request(self.of(*who), raw);
-                early.insert("early".into(), true.into());
-                together(vec![table([("start", self.of(*who))]), early])
+                Step::Together(vec![plainly(Verb::Start, who), request(self.of(*who), raw, true)])
             }
             Op::Link(seat, preset) => {
-                table([("link", self.of(Who::Seat(*seat))), ("set", (*preset).into())])
+                Verb::Link.on(self.of(Who::Seat(*seat)), [("set", (*preset).into())])
             }
-            Op::Console(line) => {
-                table([("console", self.of(Who::Server)), ("line", line.as_str().into())])
-            }
+            Op::Console(line) => Verb::Console.on(&self.server, [("line", line.as_str().into())]),
         }
     }
 
-    fn of(&self, who: Who) -> Value {
+    fn of(&self, who: Who) -> &str {
         match who {
-            Who::Server => self.server.as_str().into(),
-            Who::Seat(seat) => self.peers[seat].as_str().into(),
+            Who::Server => &self.server,
+            Who::Seat(seat) => &self.peers[seat],
         }
     }
 }
 
-fn request(peer: Value, raw: &Raw) -> Table {
-    let mut step =
-        table([("peer", peer), ("do", "request".into()), ("name", raw.name.as_str().into())]);
+fn request(peer: &str, raw: &Raw, is_early: bool) -> Step {
+    let mut keys = vec![("name", raw.name.as_str().into())];
     if !raw.args.is_empty() {
         let args = Value::try_from(&raw.args).expect("strategies make only what TOML can say");
-        step.insert("args".into(), args);
+        keys.push(("args", args));
     }
-    step.extend(raw.times.map(|times| ("times".into(), i64::from(times).into())));
-    step.insert("any_answer".into(), true.into());
-    step
-}
-
-fn together(steps: Vec<Table>) -> Table {
-    table([("together", steps.into())])
-}
-
-fn table<const N: usize>(entries: [(&str, Value); N]) -> Table {
-    entries.into_iter().map(|(key, value)| (key.into(), value)).collect()
+    keys.extend(raw.times.map(|times| ("times", i64::from(times).into())));
+    keys.push(("any_answer", true.into()));
+    keys.extend(is_early.then(|| ("early", true.into())));
+    Verb::Do("request".into()).on(peer, keys)
 }

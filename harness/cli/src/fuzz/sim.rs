@@ -51,7 +51,7 @@ pub(super) fn fuzz(
     say(&format!("FAIL seed {seed}, case {case}: {}: {}", finding.check, finding.message));
     say(&format!("Find it again: {}\n", args.again(seed, case)));
     match evidence {
-        Evidence::Scenario(draft) => shrink(workshop, draft),
+        Evidence::Scenario(draft) => shrink(workshop, *draft),
         Evidence::Inputs(words) => {
             say(&words);
             Ok(workshop.interruption().unwrap_or(exit::FAILED.into()))

@@ -95,7 +95,9 @@ impl<'a> Invariant<'a> {
         if let Some(why) = unjudged.filter(|_| cast.halted.is_none()) {
             let what =
                 if self.judged == 0 { "was never judged" } else { "was never judged in full" };
-            self.find(cast, Verdict::Unknown, what, why);
+            let mut finding = self.finding(cast, what, why);
+            finding.verdict = Verdict::Unknown;
+            cast.journal.find(finding);
         }
         let status = match unjudged {
             _ if self.is_broken => CheckStatus::Failed,
@@ -122,7 +124,8 @@ impl<'a> Invariant<'a> {
             return self.expr.peers().iter().for_each(|peer| self.skip(cast, peer));
         }
         answered.for_each(|peer| *self.answers.entry(peer).or_default() += 1);
-        let (what, detail) = match self.expr.judge(|name| self.reading.value(cast, name)) {
+        let values = |name: &str| self.reading.value(cast, name);
+        let finding = match self.expr.judge(values) {
             Ok(Truth::True) => {
                 (self.judged, self.held_in_full) = (self.judged + 1, true);
                 return;
@@ -132,12 +135,14 @@ impl<'a> Invariant<'a> {
                 return missing.iter().for_each(|name| self.skip(cast, name));
             }
             Ok(Truth::False) => {
-                ("is false", self.expr.readings(|name| self.reading.value(cast, name)))
+                let mut finding = self.finding(cast, "is false", &self.expr.readings(values));
+                finding.read = self.expr.read(values);
+                finding
             }
-            Err(invalid) => ("has no value", invalid.to_string()),
+            Err(invalid) => self.finding(cast, "has no value", &invalid.to_string()),
         };
         (self.judged, self.is_broken) = (self.judged + 1, true);
-        self.find(cast, Verdict::Fail, what, &detail);
+        cast.journal.find(finding);
     }
 
     /// Counts a peer or a key that a round had to do without.
@@ -156,13 +161,13 @@ impl<'a> Invariant<'a> {
         known.and_modify(|it| it.count += 1).or_insert(skipped);
     }
 
-    fn find(&self, cast: &mut Cast, verdict: Verdict, what: &str, detail: &str) {
+    fn finding(&self, cast: &Cast, what: &str, detail: &str) -> Finding {
         let cause = format!("`{}` {what}", self.expr.text());
         let mut finding = Finding::new(CHECK, cast.now(), format!("{cause}: {detail}"));
-        (finding.cause, finding.verdict, finding.line) = (cause, verdict, Some(self.expr.line()));
+        (finding.cause, finding.line) = (cause, Some(self.expr.line()));
         if let [only] = self.expr.peers() {
             finding.peer = Some(only.clone());
         }
-        cast.journal.find(finding);
+        finding
     }
 }

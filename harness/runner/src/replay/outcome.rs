@@ -2,8 +2,8 @@
 
 use std::{fmt, io};
 
+use botnight_events::MASK;
 use botnight_recording::{Entity, Table};
-use botnight_scenarios::MASK;
 use serde_json::Value;
 use wildmatch::WildMatch;
 

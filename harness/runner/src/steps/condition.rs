@@ -92,7 +92,9 @@ impl<'a> Watching<'a> {
             (_, Ok(Truth::Unknown { missing, .. })) => self.lacking(cast, &missing),
             (aim, Ok(Truth::False)) => {
                 let what = if matches!(aim, Aim::Expect) { "still false" } else { "false" };
-                Err(self.failure(cast, what, &self.expr.readings(values)))
+                let mut finding = self.failure(cast, what, &self.expr.readings(values));
+                finding.read = self.expr.read(values);
+                Err(finding)
             }
         }
     }
