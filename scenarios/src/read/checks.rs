@@ -4,6 +4,7 @@ use regex::Regex;
 use toml::de::DeValue;
 
 use super::node::{Node, Table};
+use crate::grammar::{self, Key};
 use crate::problem::{Problem, Problems};
 use crate::{Checks, Converges, Health};
 
@@ -27,20 +28,20 @@ pub(super) fn checks(top: &Table, has_probe: bool, problems: &mut Problems) -> C
     checks
 }
 
-fn settings<'a>(node: Node<'a>, keys: &[&str], problems: &mut Problems) -> Option<Table<'a>> {
+fn settings<'a>(node: Node<'a>, keys: &[Key], problems: &mut Problems) -> Option<Table<'a>> {
     let table = problems.keep(node.table().map_err(|_| node.expected("false or a table")))?;
-    table.allow("key", keys, problems);
+    table.allow("key", &grammar::names(&[keys]), problems);
     Some(table)
 }
 
 fn health(node: Node, problems: &mut Problems) -> Option<Health> {
-    let table = settings(node, &["allow"], problems)?;
+    let table = settings(node, grammar::HEALTH, problems)?;
     let allow = table.read("allow", problems, |allow| allow.each(pattern));
     Some(Health { allow: allow.unwrap_or_default() })
 }
 
 fn converges(node: Node, has_probe: bool, problems: &mut Problems) -> Option<Converges> {
-    let table = settings(node, &["tolerance", "ignore", "also"], problems)?;
+    let table = settings(node, grammar::CONVERGES, problems)?;
     let [ignore, also] = ["ignore", "also"]
         .map(|key| table.read(key, problems, |list| list.each(|it| it.line().map(String::from))));
     if let Some(also) = table.get("also").filter(|_| !has_probe) {

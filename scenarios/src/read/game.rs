@@ -8,13 +8,10 @@ use toml::de::{DeTable, ValueDeserializer};
 use super::checks::pattern;
 use super::node::{Node, Table};
 use super::{Source, godot, syntax};
+use crate::grammar::{COMMAND, GAME, GODOT, names};
 use crate::problem::{Problem, Problems};
 use crate::select::{read_up_to, unreadable};
 use crate::{Launcher, LoadError, Program, Secrets, TraceSource, Vocabulary, limits};
-
-/// The keys of any game, and those of `command` alone.
-pub(super) const KEYS: &[&str] = &["folder", "error_log", "ready_within"];
-pub(super) const COMMAND_KEYS: &[&str] = &["command", "probe", "ready_log"];
 
 /// It is read before the rest, since every other name in the scenario depends on it.
 pub(super) fn game(
@@ -79,9 +76,9 @@ fn program(
                 Problem::new(godot.key_span(), "a game has `command` or `godot`, not both");
             return Err(vec![problem.help("to choose the engine, set GODOT in the environment")]);
         }
-        (Some(_), None) => [COMMAND_KEYS, KEYS].concat(),
-        (None, Some(_)) => [godot::KEYS, KEYS].concat(),
-        (None, None) => [COMMAND_KEYS, godot::KEYS, KEYS].concat(),
+        (Some(_), None) => names(&[COMMAND, GAME]),
+        (None, Some(_)) => names(&[GODOT, GAME]),
+        (None, None) => names(&[COMMAND, GODOT, GAME]),
     };
     if !table.allow("key", &keys, &mut problems) {
         return Err(problems.0);

@@ -12,8 +12,6 @@ use super::roster::check_name;
 use crate::GodotProject;
 use crate::problem::{Problem, Problems};
 
-pub(super) const KEYS: &[&str] = &["godot", "start", "state", "ready", "fps", "updates", "bot"];
-
 /// `folder` is what its paths are relative to.
 pub(super) fn project(table: &Table, folder: &Path, problems: &mut Problems) -> GodotProject {
     let has_bot = table.get("bot").is_some();

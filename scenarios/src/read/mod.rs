@@ -31,31 +31,13 @@ pub(crate) use self::game::{game_file, is_only_a_game};
 use self::node::{Node, Table};
 use self::roster::Roster;
 pub use self::schema::schema;
+use crate::grammar::{FORMAT, TOP, names};
 use crate::problem::{Problem, Problems};
 use crate::secrets::Document;
 use crate::{LoadError, Scenario, Secret, Secrets, TraceSource, Traces, Vocabulary};
 
-/// The newest `format` that this version reads.
-const FORMAT: u64 = 1;
 const DEFAULT_SEED: u64 = 1;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5 * 60);
-
-const KEYS: &[&str] = &[
-    "format",
-    "description",
-    "tags",
-    "seed",
-    "timeout",
-    "clock",
-    "game",
-    "peers",
-    "steps",
-    "budgets",
-    "invariants",
-    "checks",
-    "expect_fail",
-    secrets::KEY,
-];
 
 /// A scenario's text, and where it came from.
 pub(crate) struct Source<'a> {
@@ -174,7 +156,7 @@ fn supported(top: &Table) -> Result<(), Problem> {
 
 impl Reader<'_> {
     fn scenario(&mut self, top: &Table) -> Scenario {
-        let spelled_right = top.allow("key", KEYS, &mut self.problems);
+        let spelled_right = top.allow("key", &names(&[TOP]), &mut self.problems);
         let peers = self.peers(top);
         let mut steps = Vec::new();
         match top.get("steps") {

@@ -8,20 +8,7 @@ use super::node::{Node, Table};
 use super::roster::has_no_link;
 use crate::expr::Shape;
 use crate::problem::Problem;
-use crate::{Peer, Secret, limits};
-
-pub(super) const KEYS: &[&str] = &[
-    "role",
-    "count",
-    "link",
-    "password",
-    "clock_skew",
-    "autostart",
-    "cheats",
-    "options",
-    "args",
-    "env",
-];
+use crate::{Peer, Secret, grammar, limits};
 
 /// A key under `peers`, once its names are on the roster.
 struct Declared<'a> {
@@ -64,7 +51,7 @@ impl Reader<'_> {
         let table = problems.keep(node.table());
         let (mut role, mut count) = (None, None);
         if let Some(table) = &table {
-            if table.allow("key", KEYS, problems) {
+            if table.allow("key", &grammar::names(&[grammar::PEER]), problems) {
                 let required = table.require("role", &format!("`{}`", node.key));
                 problems.keep(required.map_err(|it| it.help("host, client, dedicated or solo")));
             }

@@ -8,31 +8,11 @@ use toml::de::DeValue;
 use super::node::{Node, Table};
 use super::roster::has_no_link;
 use super::{Reader, args, checks, wording};
+use crate::grammar::{STEPS, action_keys, names};
 use crate::problem::Problem;
 use crate::{Refusal, Step, StepKind, StopBy, limits};
 
 const DEFAULT_WITHIN: Duration = Duration::from_secs(5);
-
-/// The keys of an action's step, beside its arguments.
-const DO: &[&str] = &["do", "peer", "refused", "timeout", "background", "leaves", "any_outcome"];
-
-/// The keys of each other kind of step. The first tells the kind.
-pub(super) const KINDS: &[&[&str]] = &[
-    &["expect", "within"],
-    &["hold", "for"],
-    &["converge", "within", "tolerance"],
-    &["let", "be"],
-    &["wait"],
-    &["together"],
-    &["repeat", "steps"],
-    &["measure", "steps", "budgets"],
-    &["start", "refused"],
-    &["stop", "by"],
-    &["kill"],
-    &["pause", "for", "background"],
-    &["link", "set"],
-    &["console", "line"],
-];
 
 /// How a step lies within others.
 #[derive(Clone, Copy)]
@@ -87,9 +67,10 @@ impl Reader<'_> {
         if let Some(action) = table.get("do") {
             return self.action(table, action);
         }
-        let keys_of = |node: &Node| KINDS.iter().find(|keys| keys[0] == node.key);
+        let keys_of = |node: &Node| STEPS.iter().find(|keys| keys[0].name == node.key);
         let mut kinds = table.entries.iter().filter_map(|node| Some((*node, keys_of(node)?)));
         let (node, keys) = kinds.next().ok_or_else(|| unknown(table))?;
+        let keys = names(&[keys]);
         if let Some((second, _)) = kinds.next() {
             let message = format!("`{}` and `{}` are two steps", node.key, second.key);
             return Err(Problem::new(second.key_span(), message).help("give each its own braces"));
@@ -99,7 +80,7 @@ impl Reader<'_> {
             return Err(Problem::new(peer.key_span(), "only a step with `do` takes `peer`")
                 .help(format!("write {{ {} }}", forms.join(", "))));
         }
-        let spelled_right = table.allow("step key", keys, &mut self.problems);
+        let spelled_right = table.allow("step key", &keys, &mut self.problems);
         let kind = self.verb(table, node, nesting);
         // A key that is both misspelled and missing is one slip.
         if !spelled_right && kind.as_ref().is_err_and(|problem| problem.span == table.span) {
@@ -167,11 +148,14 @@ impl Reader<'_> {
         let peers = table.get("peer").map(|peer| self.who(peer, idle));
         let peers = peers.and_then(|peers| self.problems.keep(peers));
         let is_checked = self.actions.iter().any(|action| action.name == name);
+        let terms = action_keys();
         let args = match self.actions.iter().find(|action| action.name == name) {
-            Some(action) => {
-                args::Expected::of(action, DO).read(table, &self.roster.players, &mut self.problems)
-            }
-            None if self.game.has_more_actions() => Some(args::unchecked(table, DO)?),
+            Some(action) => args::Expected::of(action, &terms).read(
+                table,
+                &self.roster.players,
+                &mut self.problems,
+            ),
+            None if self.game.has_more_actions() => Some(args::unchecked(table, &terms)?),
             None if self.actions.is_empty() => {
                 let problem = node.problem("a program with no probe has no actions");
                 return Err(problem.help("if it speaks the probe, set `game.probe = true`"));
@@ -254,9 +238,9 @@ fn items(node: Node, nesting: Nesting) -> Result<Vec<Node>, Problem> {
 
 /// Why no key of `table` tells its kind.
 fn unknown(table: &Table) -> Problem {
-    let kinds = || KINDS.iter().map(|keys| keys[0]).chain(["do"]);
-    let familiar = |key| DO.contains(&key) || KINDS.iter().any(|keys| keys.contains(&key));
-    let stranger = table.entries.iter().find(|node| !familiar(node.key));
+    let kinds = || STEPS.iter().map(|keys| keys[0].name).chain(["do"]);
+    let familiar = [action_keys(), names(STEPS)].concat();
+    let stranger = table.entries.iter().find(|node| !familiar.contains(&node.key));
     match stranger {
         _ if table.get("peer").is_some() => {
             Problem::new(table.span.clone(), "a step with `peer` needs `do`")

@@ -147,10 +147,8 @@ impl Examinee {
         let actions = self.message("connection to BOTNIGHT_PROBE", START, pick).await?;
         let mut names = BTreeSet::new();
         for action in &actions {
-            let is_taken = |name: &&String| {
-                ["do", "peer", "refused", "timeout", "background", "leaves", "any_outcome"]
-                    .contains(&&***name)
-            };
+            let is_taken =
+                |name: &&String| botnight_scenarios::action_keys().contains(&name.as_str());
             if let Some(arg) = action.args.iter().map(|arg| &arg.name).find(is_taken) {
                 return Err(format!(
                     "`{}` has the argument `{arg}`, which is a key of every step",

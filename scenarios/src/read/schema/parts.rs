@@ -28,7 +28,9 @@ pub(super) fn refer(definition: &str) -> Value {
 }
 
 pub(super) fn about(description: &str, mut schema: Value) -> Value {
-    schema["description"] = description.into();
+    if !description.is_empty() {
+        schema["description"] = description.into();
+    }
     schema
 }
 
