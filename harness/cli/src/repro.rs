@@ -92,7 +92,9 @@ impl<'a> Workshop<'a> {
         let (steps, runs) = (counted(steps, "step"), counted(runs, "run"));
         let cut_short =
             if repro.is_minimal { "" } else { ", and stopped before the search was over" };
-        say(&format!("{text}\nShrank to {steps} in {runs}{cut_short}: {}", path.display()));
+        let is_stuck = !repro.is_minimal && repro.draft.text() == first.draft.text();
+        let did = if is_stuck { "Stayed at" } else { "Shrank to" };
+        say(&format!("{text}\n{did} {steps} in {runs}{cut_short}: {}", path.display()));
         if let Some(code) = self.interruption() {
             return Ok(code);
         }

@@ -79,6 +79,16 @@ pub fn excuse(line: &str) -> Option<&'static str> {
         .then_some("a game that is stopped in the middle of a sound or a tween leaks it at exit")
 }
 
+/// Whether an error is the renderer's or the physics' own refusal of a node's transform.
+pub fn is_about_a_wild_place(error: &str) -> bool {
+    let complaints = [
+        ("!v.is_finite()", "instance_set_transform"),
+        ("Object went too far away", "_set_transform"),
+        ("det == 0", "invert"),
+    ];
+    complaints.iter().any(|(words, function)| error.contains(words) && error.contains(function))
+}
+
 /// A script's path in the mirror, if it is one of the project's, so that it has a `res://` path.
 fn as_played(script: &Path, project: &Path, mirror: &Path) -> io::Result<PathBuf> {
     let script = fs::canonicalize(script)?;

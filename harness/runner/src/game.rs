@@ -40,6 +40,11 @@ pub trait Game: Vocabulary + Sync {
         None
     }
 
+    /// Whether an error is only the engine's complaint at a place that is not finite or far out.
+    fn is_about_a_wild_place(&self, _error: &str) -> bool {
+        false
+    }
+
     /// Whether a player could do this with the game's own controls. `progress` owes others nothing.
     fn is_honest(&self, _action: &str) -> bool {
         true

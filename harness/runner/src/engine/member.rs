@@ -21,6 +21,8 @@ pub(crate) struct Member<'a> {
     pub(crate) ending: Option<Ending>,
     /// Whether it got ready in any life, which shows that its program can start.
     pub(crate) proven: bool,
+    /// Whether it cheats, and the game has let it say where one of its entities is.
+    pub(crate) is_a_placing_cheat: bool,
     /// What it last said that it can do.
     pub(crate) actions: Vec<Action>,
     pub(crate) log: Log,
@@ -111,6 +113,7 @@ impl<'a> Member<'a> {
             life: None,
             ending: None,
             proven: false,
+            is_a_placing_cheat: false,
             actions: Vec::new(),
             log: Log::default(),
         }

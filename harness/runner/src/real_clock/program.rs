@@ -44,6 +44,10 @@ impl Game for Program {
     fn excuse(&self, line: &str) -> Option<&'static str> {
         self.godot().and_then(|_| botnight_godot::excuse(line))
     }
+
+    fn is_about_a_wild_place(&self, error: &str) -> bool {
+        self.godot().is_some() && botnight_godot::is_about_a_wild_place(error)
+    }
 }
 
 fn command(mut words: impl Iterator<Item = String>, folder: &Path) -> Command {

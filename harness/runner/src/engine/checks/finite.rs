@@ -7,7 +7,16 @@ use crate::engine::{Cast, PeerId, views};
 
 pub(super) const CHECK: &str = "valid-state";
 
+/// A field with one of these in its name moves an entity, and all that is attached to it.
+const PLACEMENTS: [&str; 7] =
+    ["position", "transform", "origin", "rotation", "quaternion", "basis", "scale"];
+
 pub(super) fn judge(cast: &mut Cast, id: PeerId, view: &View) {
+    if cast.members[id].peer.cheats && !cast.members[id].is_a_placing_cheat {
+        let is_placement = |name: &str| PLACEMENTS.iter().any(|it| name.contains(it));
+        let may_place = views::claimed_fields(cast, id).any(is_placement);
+        cast.members[id].is_a_placing_cheat = may_place;
+    }
     cast.journal.evidence.judged(CHECK, view.changes.len() as u64);
     for Change(entity, field, value) in &view.changes {
         if is_finite(value) || ["kind", "name", "map"].contains(&&**field) {
@@ -26,11 +35,18 @@ pub(super) fn judge(cast: &mut Cast, id: PeerId, view: &View) {
 }
 
 /// Whether a value is a cheat's own, or one that a cheat sent and the game has yet to use.
+///
+/// A local field is only where something is drawn. If a cheat may place an entity, that follows
+/// from its word, and harm to anything else shows in a field that is sent.
 fn is_a_cheats_word(cast: &Cast, id: PeerId, entity: u64, field: &str) -> bool {
     let life = cast.members[id].life.as_ref();
     let is_local = life.is_some_and(|it| it.views.local_fields.iter().any(|it| it == field));
     let mut cheats = (0..cast.members.len()).filter(|&it| cast.members[it].peer.cheats);
-    cheats.any(|cheat| cheat == id || (!is_local && views::is_claimed_by(cast, cheat, entity)))
+    cheats.any(|cheat| match is_local {
+        _ if cheat == id => true,
+        true => cast.members[cheat].is_a_placing_cheat,
+        false => views::is_claimed_by(cast, cheat, entity),
+    })
 }
 
 fn is_finite(value: &Value) -> bool {

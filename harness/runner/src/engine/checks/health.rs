@@ -54,6 +54,11 @@ pub(in crate::engine) fn find_error(cast: &mut Cast, id: PeerId, error: &str) {
     if member.is_excused() {
         return let_pass(cast, error, &format!("{} cheats", member.name()));
     }
+    if cast.run.game.is_about_a_wild_place(error)
+        && cast.members.iter().any(|it| it.is_a_placing_cheat)
+    {
+        return let_pass(cast, error, "the game lets a cheat say where it is");
+    }
     let mut finding =
         cast.finding(CHECK, id, format!("{} reported an error: {error}", member.name()));
     finding.cause = without_numbers(&finding.message);

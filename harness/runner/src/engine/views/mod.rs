@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use botnight_probe::View;
 pub(crate) use difference::{Comparison, Difference};
 use refereed::Table;
-pub(super) use sampled::{hidden_from, is_claimed_by};
+pub(super) use sampled::{claimed_fields, hidden_from, is_claimed_by};
 use truth::{Moment, Truth};
 
 use super::{Cast, PeerId};

@@ -84,6 +84,16 @@ pub(in crate::engine) fn hidden_from(cast: &Cast, id: PeerId) -> Vec<String> {
     names.collect()
 }
 
+/// The names of the fields of all the entities whose authority a peer says that it is.
+pub(in crate::engine) fn claimed_fields<'c>(
+    cast: &'c Cast,
+    id: PeerId,
+) -> impl Iterator<Item = &'c str> {
+    let entities = truth_of(cast, id).into_iter().flat_map(|table| table.entities.values());
+    let claimed = entities.filter(|it| is_set(it, AUTHORITY, u64::MAX));
+    claimed.flat_map(|it| it.fields.iter().map(|(name, _)| &**name))
+}
+
 pub(super) fn compare(
     cast: &Cast,
     id: PeerId,

@@ -45,6 +45,10 @@ impl Game for ByHand {
     fn is_error(&self, line: &str) -> bool {
         line.starts_with("ERROR")
     }
+
+    fn is_about_a_wild_place(&self, error: &str) -> bool {
+        error == "too far"
+    }
 }
 
 /// What a run told.
@@ -175,6 +179,29 @@ fn a_cheats_own_numbers_are_excused_until_they_spread() {
     assert_eq!(causes(&text, script(true)), NONE);
     let found = play(&text, script(false)).findings;
     assert!(!found.is_empty() && found.iter().all(|it| it.message.contains("host has {x:nan}")));
+}
+
+#[test]
+fn where_a_cheat_is_drawn_is_its_own_number_only_if_it_may_place_itself() {
+    let found = |sent: &'static str, error: &'static str| {
+        causes(&format!("peers.ana.cheats = true\n{TEN_SECONDS}"), move |now| {
+            let hello = json!({ "type": "hello", "protocol": 1, "token": "", "actions": [], "local_fields": ["x"] });
+            let number = if now > SECOND { json!("nan") } else { json!(0) };
+            vec![
+                says(HOST, serde_json::from_value(hello).unwrap()),
+                holds(ANA, now, json!({ "authority": true, sent: number })),
+                holds(HOST, now, json!({ sent: number, "x": number })),
+                says(HOST, Up::Error { message: error.into() }),
+            ]
+        })
+    };
+    assert_eq!(found("position", "too far"), NONE);
+    assert_eq!(found("position", "ouch")[0], "health: host reported an error: ouch");
+    let of_an_aim = found("aim", "too far").join("; ");
+    assert!(
+        of_an_aim.contains("`x` is not finite") && of_an_aim.contains("too far"),
+        "{of_an_aim}"
+    );
 }
 
 #[test]
