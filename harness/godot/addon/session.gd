@@ -154,7 +154,7 @@ func before_poll() -> void:
 	if _is_over:
 		return
 	_actions.step()
-	_readiness.before_poll()
+	_readiness.note_leaving()
 	if not _network.is_undisturbed():
 		_clock.aside(_network.watch)
 	_removals.before_poll()

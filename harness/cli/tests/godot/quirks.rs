@@ -80,7 +80,9 @@ fn no_error_is_lost_for_looking_like_a_race_or_for_being_muted() {
         let found = report.findings(scenario, "health");
         assert!(found.contains(error), "{error}: {found}");
     }
-    assert!(report.findings("errors", "progress").contains("thrown out"));
+    for scenario in ["errors", "kicked"] {
+        assert!(report.findings(scenario, "progress").contains("thrown out"), "{scenario}");
+    }
     let skipped = report.skipped("errors", "health") + &report.skipped("muted", "health");
     for words in ["has no screen", "had disconnected", "were leaked at exit"] {
         assert!(skipped.contains(words), "{words}: {skipped}");

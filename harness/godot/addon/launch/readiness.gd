@@ -54,7 +54,7 @@ func start() -> void:
 
 
 ## A connection that has ended since the last poll was closed by the game, and not by the other end.
-func before_poll() -> void:
+func note_leaving() -> void:
 	var is_online: bool = _network.is_online()
 	if _was_online and not is_online and has_been_ready and _network.disconnect_reason.is_empty():
 		_wire.send({"type": "left"})
@@ -71,6 +71,7 @@ func after_poll() -> void:
 
 
 func watch() -> void:
+	note_leaving()
 	if _network.disconnect_reason and not has_been_ready:
 		_wire.send({"type": "refused", "reason": _network.disconnect_reason})
 		refused.emit()
