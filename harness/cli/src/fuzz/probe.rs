@@ -54,7 +54,11 @@ pub(super) fn fuzz(
         } else if sent == 0 {
             return Err(Failure::unable("no call could be made and judged"));
         }
-        say(&format!("PASS seed {seed}"));
+        let unsent = fuzzer.targets().iter().filter(|target| target.sent == 0);
+        match Vec::from_iter(unsent.map(|target| target.offer.name.as_str())).join(", ") {
+            none if none.is_empty() => say(&format!("PASS seed {seed}")),
+            names => say(&format!("PASS seed {seed}; never sent: {names}")),
+        }
         return Ok(ExitCode::SUCCESS);
     };
     say(&format!("FAIL seed {seed}: {}: {}", repro.finding.check, repro.finding.message));

@@ -2,6 +2,7 @@
 
 kicks       it throws the client out after two
 ignores     it never answers
+tips        its client offers a second request
 fails-once  it reports an error at the fifth, the first time that it ever gets one
 """
 
@@ -36,7 +37,8 @@ def obey(order):
         udp.sendto(b"%d" % order["id"], address(peer["address"]))
     elif order["type"] == "offers":
         pay = {"kind": "request", "name": "pay", "action": "pay", "takes": {"amount": "integer"}}
-        tell("offers", id=order["id"], offers=[pay])
+        tips = [{**pay, "name": "tip"}] if habit == "tips" else []
+        tell("offers", id=order["id"], offers=[pay, *tips])
     elif order["type"] == "stop":
         sys.exit(0)
 

@@ -65,6 +65,12 @@ fn calls_go_on_past_refusals_and_past_being_thrown_out() {
 }
 
 #[test]
+fn a_pass_names_what_was_never_sent() {
+    let said = Project::bank("tips").botnight(&format!("{FUZZ} --cases 1"), 0);
+    assert!(said.contains("PASS seed 1; never sent: "), "{said}");
+}
+
+#[test]
 fn a_failure_that_never_comes_again_is_kept() {
     let project = Project::bank("fails-once");
     let said = project.botnight(&format!("{FUZZ} --time 3s"), 1);
