@@ -96,7 +96,7 @@ impl Collector {
             What::Budget(budget) => self.run.budgets.push(budget.into()),
             What::Finding(finding) => {
                 self.run.verdict = self.run.verdict.max(finding.verdict);
-                self.run.findings.push(finding.into());
+                self.run.add_finding(finding.into());
             }
             What::RunEnded { verdict, note, wall_us, digest } => {
                 self.run.verdict = *verdict;
@@ -226,11 +226,14 @@ impl From<&events::Finding> for record::Finding {
             entity,
             field,
             log_tail,
+            count,
             ..
         } = finding.clone();
         Self {
             check,
             verdict,
+            peers: peer.iter().cloned().collect(),
+            count,
             peer,
             at_s: to_seconds(when_us),
             message,

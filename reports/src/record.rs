@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use botnight_events::{
     Bytes, Cause, Clock, Evidence, Flow, InvariantEvidence, Limit, Metric, Role, Stats, Verdict,
 };
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Source;
@@ -117,6 +117,15 @@ pub(crate) struct Finding {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
     pub log_tail: Vec<String>,
+    /// Every peer that its cause was found on, and how often. The other fields are of the first time.
+    #[serde(default)]
+    pub peers: IndexSet<String>,
+    #[serde(default = "one")]
+    pub count: u64,
+}
+
+fn one() -> u64 {
+    1
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -220,6 +229,21 @@ impl Run {
         checks.chain(invariants).chain(budgets)
     }
 
+    /// Adds a finding, or counts it with the one that has its cause.
+    pub(crate) fn add_finding(&mut self, new: Finding) {
+        let is_alike = |it: &&mut Finding| {
+            (&it.check, &it.cause, it.verdict, it.line)
+                == (&new.check, &new.cause, new.verdict, new.line)
+        };
+        match self.findings.iter_mut().find(is_alike) {
+            Some(first) => {
+                first.count = first.count.saturating_add(new.count);
+                first.peers.extend(new.peers);
+            }
+            None => self.findings.push(new),
+        }
+    }
+
     /// The first finding of each cause that kept the run from passing.
     pub(crate) fn troubles(&self) -> Vec<Finding> {
         if !is_trouble(self.verdict) {
@@ -248,6 +272,8 @@ impl Run {
             entity: None,
             field: None,
             log_tail: Vec::new(),
+            peers: IndexSet::new(),
+            count: 1,
         }
     }
 

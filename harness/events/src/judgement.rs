@@ -60,6 +60,17 @@ pub struct Finding {
     pub line: Option<u32>,
     /// The peer's last log lines, if they may explain it.
     pub log_tail: Vec<String>,
+    /// How many findings of its cause it stands for. A run tells the first few, and then one for the rest.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub count: u64,
+}
+
+fn one() -> u64 {
+    1
+}
+
+fn is_one(count: &u64) -> bool {
+    *count == 1
 }
 
 impl Finding {
@@ -78,6 +89,7 @@ impl Finding {
             read: Vec::new(),
             line: None,
             log_tail: Vec::new(),
+            count: 1,
         }
     }
 }

@@ -133,6 +133,7 @@ fn finding(finding: &mut Finding, secrets: &dyn Redact) {
         read,
         line: _,
         log_tail,
+        count: _,
     } = finding;
     each([message, cause].into_iter().chain(field).chain(log_tail), secrets);
     for (path, found) in read {

@@ -11,6 +11,7 @@ use crate::record::{self, Finding, Run, is_trouble};
 use crate::words::{self, seconds};
 
 const FINDINGS_SHOWN: usize = 10;
+const PEERS_SHOWN: usize = 8;
 const CUT_OFF_SHOWN: usize = 5;
 const LINES_SHOWN: usize = 20;
 
@@ -108,6 +109,7 @@ impl FindingView {
         if message.len() > 2 * LINES_SHOWN {
             message.splice(LINES_SHOWN..message.len() - LINES_SHOWN, ["…".into()]);
         }
+        message.extend(repeats(finding));
         Self {
             verdict: finding.verdict,
             heading: words::line(&heading),
@@ -116,6 +118,17 @@ impl FindingView {
             log_tail: tail.iter().map(|line| words::line(line)).collect(),
         }
     }
+}
+
+/// How often a finding's cause came, and on whom, if that was more than once.
+fn repeats(finding: &Finding) -> Option<String> {
+    let named = Vec::from_iter(finding.peers.iter().take(PEERS_SHOWN).map(String::as_str));
+    let on = match (named.join(", "), finding.peers.len() - named.len()) {
+        (names, _) if names.is_empty() => names,
+        (names, 0) => format!(", on {names}"),
+        (names, more) => format!(", on {names} and {more} more"),
+    };
+    (finding.count > 1).then(|| words::line(&format!("found {} times{on}", finding.count)))
 }
 
 fn measure_name(run: &Run, index: Option<usize>) -> Cell {

@@ -91,10 +91,11 @@ impl<'a> Cast<'a> {
         finding
     }
 
-    /// A failure of `check` that concerns a peer. `cause` is the same whoever that is.
+    /// A failure of `check` whose message is a peer's name and `detail`. `cause` is the same
+    /// whoever that is.
     pub(super) fn fault(&self, check: &str, id: PeerId, cause: &str, detail: &str) -> Finding {
         let name = self.members[id].name();
-        let mut finding = Finding::new(check, self.now(), format!("{cause}: {name} {detail}"));
+        let mut finding = Finding::new(check, self.now(), format!("{name} {detail}"));
         (finding.peer, finding.cause) = (Some(name.into()), cause.into());
         finding
     }

@@ -25,6 +25,9 @@ pub(crate) struct Journal<'a> {
     failed_as_expected: bool,
     verdict: Verdict,
     findings: Vec<Finding>,
+    /// By check and cause, the last that was not told, with the count of them all.
+    repeats: BTreeMap<(String, String), Finding>,
+    /// How many were of a cause that was not told at all.
     left_out: u64,
     steps_begun: u64,
     open_steps: BTreeMap<u64, &'a Step>,
@@ -50,6 +53,7 @@ impl<'a> Journal<'a> {
             failed_as_expected: false,
             verdict: Verdict::Pass,
             findings: Vec::new(),
+            repeats: BTreeMap::new(),
             left_out: 0,
             steps_begun: 0,
             open_steps: BTreeMap::new(),
@@ -100,6 +104,10 @@ impl<'a> Journal<'a> {
         if alike.count() < FINDINGS_ALIKE && of_its_check().count() < FINDINGS_PER_CHECK {
             self.findings.push(finding.clone());
             self.tell(What::Finding(finding));
+        } else if of_its_check().any(|told| told.cause == finding.cause) {
+            let key = (finding.check.clone(), finding.cause.clone());
+            finding.count += self.repeats.get(&key).map_or(0, |earlier| earlier.count);
+            self.repeats.insert(key, finding);
         } else {
             self.left_out += 1;
         }
@@ -132,6 +140,9 @@ impl<'a> Journal<'a> {
 
     /// The verdict and any remarks on it. `budget_skipped` is whether this clock left one unjudged.
     pub(crate) fn conclude(&mut self, budget_skipped: bool) -> (Verdict, Vec<String>) {
+        for repeats in std::mem::take(&mut self.repeats).into_values() {
+            self.tell(What::Finding(repeats));
+        }
         let mut remarks = Vec::new();
         match self.expect_fail {
             Some(check) if self.failed_as_expected => {

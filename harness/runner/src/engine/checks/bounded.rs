@@ -71,10 +71,15 @@ impl Bounded {
             stalls.map(|it| it.total_us).max().unwrap_or(0)
         };
         let (cause, detail) = if value > cap {
-            (format!("`{name}` is over its cap"), format!("has {value}, and the cap is {cap}"))
+            (
+                format!("`{name}` is over its cap"),
+                format!("has {value} of `{name}`, over its cap of {cap}"),
+            )
         } else if raised_us > TIMEOUT_US && raised_us > TIMEOUT_US + excused_us() {
             let (rest, raised) = (rest.unwrap_or(*cap), spoken(raised_us));
-            let detail = format!("has {value}, and has had over {rest} for {raised}");
+            let detail = format!(
+                "has {value} of `{name}`, which has not come back down to {rest} in {raised}"
+            );
             (format!("`{name}` does not come back down"), detail)
         } else {
             return Level::RaisedSince(since_us);

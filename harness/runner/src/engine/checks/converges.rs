@@ -183,7 +183,7 @@ impl Converges {
         let stalled_us = || cast.metrics.frozen_us(id, since_us, now);
         let is_silent = now > since_us + SILENCE_US && now > since_us + SILENCE_US + stalled_us();
         if is_silent && !self.is_silent {
-            let detail = format!("is ready, and has sent none for {}", spoken(now - since_us));
+            let detail = format!("is ready, and has sent no view for {}", spoken(now - since_us));
             let mut finding = cast.fault(CHECK, id, "a peer sends no views", &detail);
             (finding.verdict, finding.when_us) = (Verdict::Unknown, since_us);
             cast.report(finding);
@@ -236,7 +236,7 @@ impl Converges {
 
     fn fail(&self, cast: &mut Cast, open: &mut Open, at_us: u64) {
         let Open { difference, since_us, .. } = &*open;
-        let detail = format!("{}, for {}", difference.detail, spoken(at_us - since_us));
+        let detail = format!("{} (wrong for {})", difference.detail, spoken(at_us - since_us));
         let mut finding = cast.fault(CHECK, self.id, &difference.cause, &detail);
         (finding.entity, finding.field) = (Some(difference.entity), difference.field.clone());
         finding.when_us = *since_us;
@@ -251,8 +251,12 @@ impl Converges {
 
     fn unknown(&self, cast: &mut Cast, difference: Option<&Difference>, why: &str) {
         let detail = difference.map_or("has no view of the world as it is now", |it| &it.detail);
-        let mut finding =
-            cast.fault(CHECK, self.id, "a view never settled", &format!("{detail}, and {why}"));
+        let mut finding = cast.fault(
+            CHECK,
+            self.id,
+            "a view never settled",
+            &format!("{detail}; that never settled, because {why}"),
+        );
         finding.entity = difference.map(|it| it.entity);
         finding.field = difference.and_then(|it| it.field.clone());
         cast.report_unjudged(finding);

@@ -28,7 +28,8 @@ pub(super) fn judge(cast: &mut Cast, id: PeerId, view: &View) {
             continue;
         }
         let (shown, label) = (value.to_string().replace('"', ""), views::label(cast, id, *entity));
-        let mut finding = cast.fault(CHECK, id, &cause, &format!("has {shown} for {label}"));
+        let detail = format!("has `{field}` of {label} as {shown}, which is not finite");
+        let mut finding = cast.fault(CHECK, id, &cause, &detail);
         (finding.entity, finding.field) = (Some(*entity), Some(field.to_string()));
         cast.report(finding);
     }

@@ -61,7 +61,7 @@ pub(in crate::engine) fn find_error(cast: &mut Cast, id: PeerId, error: &str) {
     }
     let mut finding =
         cast.finding(CHECK, id, format!("{} reported an error: {error}", member.name()));
-    finding.cause = without_numbers(&finding.message);
+    finding.cause = format!("a peer reported an error: {}", without_numbers(error));
     cast.report(finding);
 }
 

@@ -112,7 +112,7 @@ impl Progress {
             Some(Departure::Scripted) => "a step had just sent it away",
             Some(Departure::OwnChoice) => "it closed its own connection",
             None => {
-                let detail = format!("can no longer play: {reason}");
+                let detail = format!("was thrown out: {reason}");
                 let finding = self.setback(cast, cause, &detail, THROWN_OUT_US);
                 return self.thrown_out.extend(finding);
             }
@@ -121,7 +121,8 @@ impl Progress {
     }
 
     pub(in crate::engine) fn thrown_back(&mut self, cast: &mut Cast, detail: &str) {
-        let (cause, detail) = ("an honest player was thrown back", format!("was put {detail}"));
+        let (cause, detail) =
+            ("an honest player was thrown back", format!("was thrown back, and put {detail}"));
         if let Some(finding) = self.setback(cast, cause, &detail, THROWN_BACK_US) {
             cast.report(finding);
         }
@@ -246,7 +247,7 @@ impl Progress {
                 cast.journal.skip(CHECK, &what, &format!("{name}'s link was still cut at the end"));
             } else {
                 let cause = format!("{}, and the run could wait no longer", owed.cause());
-                let detail = self.detail(cast, owed, since_us);
+                let detail = self.detail(cast, owed, since_us) + "; its link may be why";
                 cast.report_unjudged(cast.fault(CHECK, self.id, &cause, &detail));
             }
         }
@@ -299,10 +300,11 @@ impl Progress {
         let waited = spoken(cast.now() - since_us);
         match (owed, cast.members[self.id].life.as_ref().map(|life| &life.standing)) {
             (Owed::Entry, Some(Standing::Unready(why))) => {
-                format!("is not ready after {waited}: {why}")
+                format!("does not get in, and is not ready after {waited}: {why}")
             }
             (Owed::Contact, _) => format!("{} for {waited}", self.contact.trouble()),
-            _ => format!("has waited {waited}"),
+            (Owed::Arrival, _) => format!("is travelling, and has not arrived after {waited}"),
+            _ => format!("made a request that got no answer in {waited}"),
         }
     }
 }

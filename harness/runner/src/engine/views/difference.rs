@@ -5,6 +5,7 @@ use wildmatch::WildMatch;
 
 use crate::Fields;
 use crate::engine::PeerId;
+use crate::time::spoken;
 
 /// One view, compared with the truth.
 #[derive(Default)]
@@ -47,18 +48,72 @@ pub(crate) struct LeftOut {
 /// How an entity differs.
 pub(super) enum Wrong<'a> {
     Missing,
-    /// It is there, and is one `that does not exist` or the like.
-    Extra(&'a str),
-    /// This field is as the text says.
-    Field(&'a str, String),
+    /// It is there, and does not exist. If it did lately, this is how long ago it went.
+    Extra(Option<u64>),
+    OutOfSight,
+    /// A field that is as the first value, and should be as the second.
+    Value(&'a str, Option<&'a Value>, Option<&'a Value>),
+    /// A field with this value, which only its owner should have.
+    Private(&'a str, &'a Value),
 }
 
 impl Wrong<'_> {
-    /// A field that is `seen` or missing, and should be `truth`.
-    pub(super) fn value<'a>(field: &'a str, seen: Option<&Value>, truth: &Value) -> Wrong<'a> {
-        let seen = seen.map_or("missing".into(), Value::to_string);
-        Wrong::Field(field, format!("{seen}, and the truth is {truth}"))
+    fn field(&self) -> Option<&str> {
+        match self {
+            Self::Value(field, ..) | Self::Private(field, _) => Some(field),
+            _ => None,
+        }
     }
+
+    /// What is the same for every entity of a kind.
+    fn cause(&self, kind: &str) -> String {
+        match self {
+            Self::Missing => format!("a view lacks {kind}"),
+            Self::Extra(_) => format!("a view has {kind} that does not exist"),
+            Self::OutOfSight => format!("a view has {kind} that is out of sight"),
+            Self::Value(field, ..) | Self::Private(field, _) => {
+                format!("a view has the wrong `{field}` for {kind}")
+            }
+        }
+    }
+
+    /// What a peer has and should have, to follow its name.
+    fn detail(&self, entity: &str) -> String {
+        match *self {
+            Self::Missing => format!("lacks {entity}, which it should have"),
+            Self::Extra(None) => format!("has {entity}, which does not exist"),
+            Self::Extra(Some(ago_us)) => {
+                format!("still has {entity}, which was removed {} ago", spoken(ago_us))
+            }
+            Self::OutOfSight => format!("has {entity}, which is out of its sight"),
+            Self::Private(field, seen) => {
+                format!("has `{field}` of {entity} as {seen}, which only its owner should have")
+            }
+            Self::Value(field, seen, truth) => {
+                let field = format!("`{field}` of {entity}");
+                seen.zip(truth)
+                    .and_then(|(seen, truth)| odd_item(&field, seen, truth))
+                    .unwrap_or_else(|| {
+                        let has = seen
+                            .map_or(format!("lacks {field}"), |it| format!("has {field} as {it}"));
+                        format!(
+                            "{has}, and should have {}",
+                            truth.map_or("no such field".into(), Value::to_string)
+                        )
+                    })
+            }
+        }
+    }
+}
+
+/// Of two lists of names, such as a node's children, one that is in only one of them.
+fn odd_item(field: &str, seen: &Value, truth: &Value) -> Option<String> {
+    let (seen, truth) = (seen.as_array()?, truth.as_array()?);
+    let only_in = |one: &[Value], other: &[Value]| {
+        one.iter().find(|it| it.is_string() && !other.contains(it)).map(Value::to_string)
+    };
+    let extra = only_in(seen, truth).map(|it| format!("has {it} among {field}, and should not"));
+    extra.or_else(|| Some(format!("lacks {} among {field}", only_in(truth, seen)?)))
 }
 
 impl Comparison {
@@ -70,20 +125,12 @@ impl Comparison {
         wrong: Wrong,
         ignore: &[String],
     ) -> Option<&mut Difference> {
-        let field = if let Wrong::Field(field, _) = wrong { Some(field) } else { None };
+        let field = wrong.field();
         if is_ignored(entity, field, ignore) {
             self.leaves_out(entity, field, "it differed, and the scenario ignores it");
             return None;
         }
-        let (label, kind) = (label(id, entity), a_kind(entity));
-        let (cause, detail) = match wrong {
-            Wrong::Field(field, how) => (
-                format!("a view has the wrong `{field}` for {kind}"),
-                format!("has `{field}` of {label} as {how}"),
-            ),
-            Wrong::Missing => (format!("a view lacks {kind}"), format!("does not have {label}")),
-            Wrong::Extra(how) => (format!("a view has {kind} {how}"), format!("has {label}")),
-        };
+        let (cause, detail) = (wrong.cause(&a_kind(entity)), wrong.detail(&label(id, entity)));
         let (field, authority, follows_tick) = (field.map(String::from), None, false);
         let difference = Difference { entity: id, field, authority, follows_tick, cause, detail };
         Some(self.differences.push_mut(difference))

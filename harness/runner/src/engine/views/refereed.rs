@@ -96,9 +96,9 @@ impl Refereed<'_> {
         for (&id, row) in table {
             match self.truth.entities.get(&id).filter(recent) {
                 None if self.sight(row) == Sight::May => {}
-                None => self.note(found, id, row, Wrong::Extra("that does not exist")),
+                None => self.note(found, id, row, Wrong::Extra(self.truth.gone_for_us(id))),
                 Some(it) if self.sight(&Moment(it, self.as_of_us)) == Sight::Never => {
-                    self.note(found, id, row, Wrong::Extra("that is out of sight"));
+                    self.note(found, id, row, Wrong::OutOfSight);
                 }
                 Some(it) => self.fields(found, id, row, it),
             }
@@ -124,18 +124,15 @@ impl Refereed<'_> {
             known += usize::from(seen.is_some());
             let wrong = match (audience, is_own, seen) {
                 (Audience::Others, true, _) | (Audience::Owner, false, None) => continue,
-                (Audience::Owner, false, Some(seen)) => {
-                    Wrong::Field(name, format!("{seen}, which is its owner's only"))
-                }
+                (Audience::Owner, false, Some(seen)) => Wrong::Private(name, seen),
                 (_, _, Some(seen)) if self.agrees(seen, history) => continue,
-                (_, _, seen) => Wrong::value(name, seen, history.at(self.as_of_us)),
+                (_, _, seen) => Wrong::Value(name, seen, Some(history.at(self.as_of_us))),
             };
             self.note(found, id, row, wrong);
         }
         if known < row.0.len() {
             for (name, seen) in row.0.iter().filter(|(name, _)| entity.field(name).is_none()) {
-                let how = format!("{seen}, and the truth has no such field");
-                self.note(found, id, row, Wrong::Field(name, how));
+                self.note(found, id, row, Wrong::Value(name, Some(seen), None));
             }
         }
     }

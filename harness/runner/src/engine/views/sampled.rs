@@ -158,7 +158,7 @@ impl Sampled<'_> {
         let (known, wrongs) = match (seen, truth) {
             _ if authority == id || sent == Some(Sent::No) => return,
             (None, None) => return,
-            (Some(seen), None) => (seen, vec![Wrong::Extra("that does not exist")]),
+            (Some(seen), None) => (seen, vec![Wrong::Extra(table.gone_for_us(entity))]),
             (_, Some(truth)) if !is_here(&truth) => return,
             (_, Some(truth)) if sent == Some(Sent::Perhaps) && !is_receiving => {
                 return self.leave_out_filtered(found, entity, truth);
@@ -210,7 +210,7 @@ impl Sampled<'_> {
     fn fields<'t>(
         &self,
         found: &mut Comparison,
-        seen: &Lifetime,
+        seen: &'t Lifetime,
         truth: &'t Lifetime,
     ) -> Vec<Wrong<'t>> {
         let is_filtered = self.sent(truth) == Sent::Perhaps;
@@ -230,7 +230,7 @@ impl Sampled<'_> {
                 }
                 Likeness::Different => {
                     let seen = seen.map(|it| it.at(self.at_us));
-                    wrongs.push(Wrong::value(name, seen, history.at(self.at_us)));
+                    wrongs.push(Wrong::Value(name, seen, Some(history.at(self.at_us))));
                 }
             }
         }

@@ -70,6 +70,11 @@ impl Truth {
         }
     }
 
+    /// How long ago an entity went, if that is within its history.
+    pub(super) fn gone_for_us(&self, entity: u64) -> Option<u64> {
+        Some(self.newest_us - self.entities.get(&entity)?.went_us?)
+    }
+
     /// When the first view was taken that is no older than a time.
     pub(super) fn first_view_since(&self, since_us: u64) -> Option<u64> {
         self.views_us.get(self.views_us.partition_point(|at_us| *at_us < since_us)).copied()

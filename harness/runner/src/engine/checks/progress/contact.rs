@@ -72,8 +72,8 @@ impl Contact {
     pub(super) fn trouble(&self) -> &'static str {
         match self.heard_us {
             None => "has never had a datagram back, and has been calling",
-            Some(_) if self.unanswered.are_many() => "has had no datagram from it",
-            Some(_) if self.lost.are_many() => "has got no datagram through to it",
+            Some(_) if self.unanswered.are_many() => "has had no datagram from its server",
+            Some(_) if self.lost.are_many() => "has got no datagram through to its server",
             Some(_) => "stopped sending at an outage, and has been silent",
         }
     }

@@ -5,7 +5,27 @@ fn a_lasting_difference_is_told_once_with_its_entity_field_and_values() {
     let [finding] = &play(TEN_SECONDS, |now| views(now, json!(9))).findings[..] else { panic!() };
     assert_eq!((finding.check.as_str(), finding.peer.as_deref()), ("converges", Some("ana")));
     assert_eq!((finding.entity, finding.field.as_deref()), (Some(7), Some("hp")));
-    assert!(finding.message.contains("as 9, and the truth is 10"), "{}", finding.message);
+    assert!(
+        finding.message == "ana has `hp` of wolf #7 as 9, and should have 10 (wrong for 2.5 s)",
+        "{}",
+        finding.message
+    );
+}
+
+#[test]
+fn a_list_of_names_is_told_by_the_one_that_differs() {
+    let message = |held: Value| {
+        let coins =
+            |id, now, children| holds(id, now, json!({ "name": "Coins", "children": children }));
+        let script =
+            |now| vec![coins(HOST, now, json!(["East", "West"])), coins(ANA, now, held.clone())];
+        play(TEN_SECONDS, script).findings.remove(0).message
+    };
+    assert!(
+        message(json!(["East", "North", "West"]))
+            .starts_with(r#"ana has "North" among `children`"#)
+    );
+    assert!(message(json!(["East"])).starts_with(r#"ana lacks "West" among `children`"#));
 }
 
 #[test]
@@ -63,7 +83,7 @@ fn the_truth_of_what_a_client_owns_is_that_clients() {
     };
     assert_eq!(causes(TEN_SECONDS, script(json!({ "aim": 1 }))), NONE);
     let [finding] = &play(TEN_SECONDS, script(json!({ "aim": 2 }))).findings[..] else { panic!() };
-    assert!(finding.message.contains("host has `aim` of entity #7 as 2, and the truth is 1"));
+    assert!(finding.message.contains("host has `aim` of entity #7 as 2, and should have 1"));
     assert_eq!(causes(TEN_SECONDS, script(json!({}))), ["converges: a view lacks an entity"]);
 }
 
@@ -130,7 +150,7 @@ fn a_difference_behind_a_link_that_stays_cut_is_unknown() {
     assert_eq!(causes(text, |now| wrong_during(0..0, now)), NONE);
     let played = play(text, |now| wrong_during(3..u64::MAX, now));
     assert_eq!(played.verdict, Verdict::Unknown);
-    assert!(played.findings[0].message.ends_with("the truth is 10, and a link is still cut"));
+    assert!(played.findings[0].message.ends_with("never settled, because a link is still cut"));
 }
 
 #[test]

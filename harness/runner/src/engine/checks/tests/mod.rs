@@ -178,7 +178,10 @@ fn a_cheats_own_numbers_are_excused_until_they_spread() {
     };
     assert_eq!(causes(&text, script(true)), NONE);
     let found = play(&text, script(false)).findings;
-    assert!(!found.is_empty() && found.iter().all(|it| it.message.contains("host has {x:nan}")));
+    assert!(
+        !found.is_empty()
+            && found.iter().all(|it| it.message.contains("host has `aim` of entity #7 as {x:nan}"))
+    );
 }
 
 #[test]
