@@ -9,20 +9,21 @@ const FEW: usize = 12;
 
 /// One fault. Its words never quote a value that could be a password.
 #[derive(Debug, Clone)]
-pub(crate) struct Problem {
+pub struct Problem {
     /// Bytes of the scenario's text.
-    pub span: Range<usize>,
-    pub message: String,
-    pub help: Option<String>,
+    pub(crate) span: Range<usize>,
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
 }
 
 impl Problem {
-    pub(crate) fn new(span: Range<usize>, message: impl Into<String>) -> Self {
+    /// A fault in the bytes `span` of the text.
+    pub fn new(span: Range<usize>, message: impl Into<String>) -> Self {
         Self { span, message: message.into(), help: None }
     }
 
     /// `typed` is not one of the `valid` names of a `kind` of thing.
-    pub(crate) fn unknown<'a>(
+    pub fn unknown<'a>(
         span: Range<usize>,
         kind: &str,
         typed: &str,
@@ -32,22 +33,25 @@ impl Problem {
         Self::new(span, format!("unknown {kind} `{typed}`")).help(suggest(&typed, valid))
     }
 
-    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+    /// Adds what to do about it.
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 }
 
 /// The problems of one file, gathered so that one reading reports several.
 #[derive(Debug, Default)]
-pub(crate) struct Problems(pub Vec<Problem>);
+pub struct Problems(pub(crate) Vec<Problem>);
 
 impl Problems {
-    pub(crate) fn add(&mut self, problem: Problem) {
+    /// Notes one.
+    pub fn add(&mut self, problem: Problem) {
         self.0.push(problem);
     }
 
     /// The value, or none once its problem is noted.
-    pub(crate) fn keep<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
+    pub fn keep<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.add(problem)).ok()
     }
 

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use botnight_events::Clock;
+use botnight_game::Game;
 use botnight_link::LinkSpec;
 use botnight_probe::{Args, Role};
 use regex::Regex;
 
-use crate::{Budget, Expr, Program, Secrets, Step, StepKind, Vocabulary};
+use crate::{Budget, Expr, GameTable, Secrets, Step, StepKind, Vocabulary};
 
 /// One scenario file. It can be shared between threads.
 #[derive(Debug, Clone)]
@@ -37,7 +38,7 @@ pub struct Scenario {
     /// The only clock that it makes sense on, if there is only one.
     pub clock: Option<Clock>,
     /// What is played, unless it is the game that the scenario was loaded for.
-    pub game: Option<Program>,
+    pub game: Option<GameTable>,
     /// Each path that its expressions give to `node()`.
     pub nodes: Vec<String>,
     /// In the file's order, with each group spelled out. At most one serves.
@@ -87,18 +88,25 @@ pub struct Peer {
 pub struct Secret(pub(crate) String);
 
 impl Scenario {
+    /// What it plays: its own game, or else the one that it was loaded for.
+    pub fn game_or<'a>(&'a self, loaded_for: &'a dyn Game) -> &'a dyn Game {
+        self.game.as_ref().map_or(loaded_for, |table| &*table.game)
+    }
+
     /// All that a run of it must hide: its own secrets, and those that its game is given.
     pub fn secrets_of_a_run(&self) -> Secrets {
         match &self.game {
-            Some(program) => self.secrets.and_those_given_to(&program.secrets),
+            Some(table) => self.secrets.and_those_given_to(&table.secrets),
             None => self.secrets.clone(),
         }
     }
 
     /// Its text without comments, and [with stand-ins](Secrets::with_stand_ins) for its secrets.
     pub fn without_passwords(&self, game: &dyn Vocabulary) -> String {
-        let is_valid =
-            |text: &str| Self::parse_with_traces(&self.name, text, &self.traces, game).is_ok();
+        let is_valid = |text: &str| {
+            Self::parse_with_traces(&self.name, text, &self.traces, game, self.game.as_ref())
+                .is_ok()
+        };
         self.secrets.with_stand_ins(self.source.expose(), &is_valid)
     }
 
@@ -140,7 +148,7 @@ pub struct Checks {
     pub health: Option<Health>,
     /// None if it is turned off.
     pub converges: Option<Converges>,
-    /// Each check that is turned off, in the order of [`Checks::NAMES`].
+    /// Each check that is turned off.
     pub(crate) off: Vec<&'static str>,
 }
 
@@ -171,18 +179,13 @@ impl Default for Checks {
 }
 
 impl Checks {
-    /// The name of every check.
-    pub const NAMES: &[&str] = &[
-        "health",
-        "converges",
-        "progress",
-        "bounded",
-        "valid-state",
-        "ledger",
-        "legal-action",
-        "durable",
-        "wire",
-    ];
+    /// The checks that every game has.
+    pub const GENERAL: [&str; 5] = ["health", "converges", "progress", "bounded", "valid-state"];
+
+    /// The name of each check of a game.
+    pub fn names(game: &dyn Vocabulary) -> impl Iterator<Item = &'static str> {
+        Self::GENERAL.into_iter().chain(game.checks().iter().copied())
+    }
 
     /// Whether the scenario leaves a check on.
     pub fn is_on(&self, name: &str) -> bool {

@@ -5,12 +5,13 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use crate::adapter::Adapter;
 use crate::problem::{shorten, suggest};
-use crate::read::{self, Source};
-use crate::{LoadError, Scenario, Secrets, TraceSource, Traces, Vocabulary, limits};
+use crate::read::{self, Games, Source};
+use crate::{GameTable, LoadError, Scenario, Secrets, TraceSource, Traces, Vocabulary, limits};
 
-/// The name and text of each bundled scenario, by name.
-const SUITE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/suite.rs"));
+/// The name and text of a scenario that comes with a game.
+type Bundled = (&'static str, &'static [u8]);
 
 /// Where a project keeps its own scenarios.
 const OWN_FOLDER: &str = "botnight";
@@ -30,18 +31,20 @@ pub struct Selection {
     pub all: bool,
     /// Whether to add the bundled suite.
     pub bundled: bool,
+    /// The kinds of game that they may name.
+    pub adapters: &'static [&'static dyn Adapter],
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
-    Bundled(&'static (&'static str, &'static [u8])),
+    Bundled(&'static Bundled),
     File(PathBuf),
 }
 
 impl Selection {
     /// What the arguments, `--tag` and `--all` ask for.
     pub fn new(scenarios: Vec<PathBuf>, tags: Vec<String>, all: bool) -> Self {
-        Self { scenarios, tags, all, bundled: false }
+        Self { scenarios, tags, all, ..Self::default() }
     }
 
     /// The bundled suite, whatever the current folder holds.
@@ -60,14 +63,20 @@ impl Selection {
 
         let (mut origins, mut errors) = (Vec::new(), Vec::new());
         for argument in self.scenarios.iter().chain(&own) {
-            origins.extend(find(argument).map_err(|error| errors.push(error)).unwrap_or_default());
+            origins.extend(
+                find(argument, game.suite(), self.adapters)
+                    .map_err(|error| errors.push(error))
+                    .unwrap_or_default(),
+            );
         }
         if self.bundled || bundled_by_default || self.all && own.is_none() {
-            origins.extend(SUITE.iter().map(Origin::Bundled));
+            origins.extend(game.suite().iter().map(Origin::Bundled));
         }
         let mut seen = BTreeSet::new();
         origins.retain(|origin| seen.insert(origin.identity()));
-        let load = |origin: &Origin| origin.load(game).map_err(|error| errors.push(error)).ok();
+        let load = |origin: &Origin| {
+            origin.load(game, self.adapters).map_err(|error| errors.push(error)).ok()
+        };
         let mut scenarios: Vec<Scenario> = origins.iter().filter_map(load).collect();
         LoadError::join(errors).map_or(Ok(()), Err)?;
 
@@ -85,33 +94,36 @@ impl Selection {
 }
 
 impl Scenario {
-    /// Validates a scenario that is in memory. Trace files are relative to the current folder.
+    /// Validates a scenario for `game` that is in memory. Traces are relative to the current folder.
     pub fn parse(name: &str, text: &str, game: &dyn Vocabulary) -> Result<Self, LoadError> {
-        parse(name, name, Path::new(""), text.as_bytes(), game)
+        parse(name, name, Path::new(""), text.as_bytes(), game, &[])
     }
 
-    /// The same for one that has stand-ins for `secrets`.
+    /// The same for one that has stand-ins for `secrets`, and may name a game of its own.
     pub fn parse_with_secrets(
         name: &str,
         text: &str,
         secrets: &Secrets,
         game: &dyn Vocabulary,
+        adapters: &[&'static dyn Adapter],
     ) -> Result<Self, LoadError> {
         let (traces, text) = (TraceSource::Folder(Path::new("")), secrets.restored(text));
-        let secrets = secrets.clone();
-        read::scenario(&Source { name, argument: name, traces, text, secrets }, game)
+        let (secrets, games) = (secrets.clone(), Games::Adapters(adapters));
+        read::scenario(&Source { name, argument: name, traces, text, secrets, games }, game)
     }
 
-    /// The same with its trace files in memory too, so that no file is read.
+    /// The same with its trace files in memory too, so that no file is read. If it names a game,
+    /// `table` stands for that.
     pub fn parse_with_traces(
         name: &str,
         text: &str,
         traces: &Traces,
         game: &dyn Vocabulary,
+        table: Option<&GameTable>,
     ) -> Result<Self, LoadError> {
         let (traces, text) = (TraceSource::Kept(traces), text.into());
-        let secrets = Secrets::default();
-        read::scenario(&Source { name, argument: name, traces, text, secrets }, game)
+        let (secrets, games) = (Secrets::default(), Games::Recorded(table));
+        read::scenario(&Source { name, argument: name, traces, text, secrets, games }, game)
     }
 }
 
@@ -124,20 +136,26 @@ impl Origin {
         }
     }
 
-    fn load(&self, game: &dyn Vocabulary) -> Result<Scenario, LoadError> {
+    fn load(
+        &self,
+        game: &dyn Vocabulary,
+        adapters: &[&'static dyn Adapter],
+    ) -> Result<Scenario, LoadError> {
         let path = match self {
-            Self::Bundled((name, bytes)) => return parse(name, name, Path::new(""), bytes, game),
+            Self::Bundled((name, bytes)) => {
+                return parse(name, name, Path::new(""), bytes, game, adapters);
+            }
             Self::File(path) => path,
         };
         let shown = path.to_string_lossy();
         let bytes =
             read_up_to(path, limits::FILE_BYTES as u64).map_err(|it| unreadable(path, &it))?;
         // Left as it is, such a path would read as a flag or as a bundled name.
-        let ambiguous = shown.starts_with('-') || bundled(&shown).is_some();
+        let ambiguous = shown.starts_with('-') || bundled(&shown, game.suite()).is_some();
         let argument = if ambiguous { format!("./{shown}") } else { shown.into() };
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let folder = path.parent().unwrap_or(path);
-        let mut scenario = parse(&shorten(&name, 200), &argument, folder, &bytes, game)?;
+        let mut scenario = parse(&shorten(&name, 200), &argument, folder, &bytes, game, adapters)?;
         scenario.secrets_file.get_or_insert_with(|| path.clone());
         Ok(scenario)
     }
@@ -149,6 +167,7 @@ fn parse(
     folder: &Path,
     bytes: &[u8],
     game: &dyn Vocabulary,
+    adapters: &[&'static dyn Adapter],
 ) -> Result<Scenario, LoadError> {
     if bytes.len() > limits::FILE_BYTES {
         let most = limits::FILE_BYTES >> 20;
@@ -157,7 +176,8 @@ fn parse(
     let text =
         botnight_text::decode(bytes).map_err(|it| LoadError::new(format!("{argument}: {it}")))?;
     let (traces, secrets) = (TraceSource::Folder(folder), Secrets::default());
-    read::scenario(&Source { name, argument, traces, text, secrets }, game)
+    let games = Games::Adapters(adapters);
+    read::scenario(&Source { name, argument, traces, text, secrets, games }, game)
 }
 
 /// Reads one byte more than `most`, if there is one, so that the caller can tell.
@@ -171,18 +191,22 @@ pub(crate) fn unreadable(path: &Path, error: &io::Error) -> LoadError {
     LoadError::new(format!("cannot read {}: {error}", path.display()))
 }
 
-fn bundled(name: &str) -> Option<Origin> {
-    SUITE.iter().find(|(known, _)| *known == name).map(Origin::Bundled)
+fn bundled(name: &str, suite: &'static [Bundled]) -> Option<Origin> {
+    suite.iter().find(|(known, _)| *known == name).map(Origin::Bundled)
 }
 
-fn find(argument: &Path) -> Result<Vec<Origin>, LoadError> {
-    if let Some(origin) = argument.to_str().and_then(bundled) {
+fn find(
+    argument: &Path,
+    suite: &'static [Bundled],
+    adapters: &[&'static dyn Adapter],
+) -> Result<Vec<Origin>, LoadError> {
+    if let Some(origin) = argument.to_str().and_then(|name| bundled(name, suite)) {
         return Ok(vec![origin]);
     }
     match fs::metadata(argument) {
         Ok(found) if found.is_dir() => {
             let mut files = files_in(argument).map_err(|error| unreadable(argument, &error))?;
-            files.retain(|file| !read::is_only_a_game(file));
+            files.retain(|file| !read::is_only_a_game(file, adapters));
             if files.is_empty() {
                 let folder = argument.display();
                 return Err(LoadError::new(format!("the folder {folder} holds no .toml file")));
@@ -190,7 +214,7 @@ fn find(argument: &Path) -> Result<Vec<Origin>, LoadError> {
             Ok(files.into_iter().map(Origin::File).collect())
         }
         Ok(_) => Ok(vec![Origin::File(argument.into())]),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(not_found(argument)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(not_found(argument, suite)),
         Err(error) => Err(unreadable(argument, &error)),
     }
 }
@@ -210,11 +234,11 @@ fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// Suggests the bundled name, or the file nearby, whose stem is most like the argument's.
-fn not_found(argument: &Path) -> LoadError {
+fn not_found(argument: &Path, suite: &[Bundled]) -> LoadError {
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let folders = [argument.parent().unwrap_or(argument), Path::new(OWN_FOLDER)];
     let files = folders.into_iter().flat_map(files_in).flatten();
-    let known = files.chain(SUITE.iter().map(|(name, _)| name.into()));
+    let known = files.chain(suite.iter().map(|(name, _)| name.into()));
     let known: Vec<(String, PathBuf)> = known.map(|path| (stem(&path), path)).collect();
     let nearest = botnight_text::nearest(&stem(argument), known.iter().map(|(stem, _)| &**stem));
     let nearest = known.iter().find(|(stem, _)| Some(&**stem) == nearest);

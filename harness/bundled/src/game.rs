@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
-use botnight_runner::{Game, Launch, Referee, VirtualGame};
+use botnight_runner::{Capabilities, Game, Launch, Referee, VirtualGame};
 use sim_shared::Defect;
 use sim_shared::content::MapId;
 use sim_shared::map::Atlas;
@@ -34,6 +34,12 @@ impl Sim {
 }
 
 impl Game for Sim {
+    fn capabilities(&self) -> Capabilities<'_> {
+        let mut all = Capabilities::default();
+        all.server_answers = true;
+        all
+    }
+
     fn warm_up(&self) {
         MapId::VARIANTS.iter().for_each(|map| _ = self.atlas.whole(*map));
     }
@@ -49,14 +55,6 @@ impl Game for Sim {
     fn is_error(&self, line: &str) -> bool {
         line.starts_with(Level::ERROR_PREFIX)
             || (line.starts_with("thread '") && line.contains("panicked at"))
-    }
-
-    fn server_answers(&self) -> bool {
-        true
-    }
-
-    fn checks(&self) -> &[&'static str] {
-        &crate::checks::NAMES
     }
 
     fn referee(&self) -> Option<Box<dyn Referee>> {

@@ -16,6 +16,14 @@ use strum::VariantArray;
 use crate::{Sim, flags, lobby, state};
 
 impl Vocabulary for Sim {
+    fn checks(&self) -> &[&'static str] {
+        &crate::checks::NAMES
+    }
+
+    fn suite(&self) -> &'static [(&'static str, &'static [u8])] {
+        include!(concat!(env!("OUT_DIR"), "/suite.rs"))
+    }
+
     fn actions(&self) -> Vec<Action> {
         actions()
     }

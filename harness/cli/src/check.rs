@@ -23,7 +23,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
-    let scenarios = args.scenarios.load(&*crate::game(None)?)?;
+    let scenarios = args.scenarios.load(&*crate::games::bundled(None)?)?;
     rows::print(scenarios.iter().map(|it| [it.argument.clone(), summary(it)]).collect())
 }
 

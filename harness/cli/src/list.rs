@@ -50,7 +50,7 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     }
     match args.what {
         Subject::Scenarios => {
-            let suite = Selection::bundled().load(&*crate::game(None)?);
+            let suite = Selection::bundled().load(&*crate::games::bundled(None)?);
             rows::print(suite.map_err(Failure::usage)?.into_iter().map(scenario).collect())
         }
         Subject::Links => rows::print(PRESETS.iter().map(link).collect()),
@@ -59,7 +59,7 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
             rows::print(defects.map(|(name, mistake)| [name.into(), mistake.into()]).collect())
         }
         Subject::Actions => {
-            rows::print(crate::game(None)?.actions().into_iter().map(action).collect())
+            rows::print(crate::games::bundled(None)?.actions().into_iter().map(action).collect())
         }
     }
 }

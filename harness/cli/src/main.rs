@@ -5,6 +5,7 @@ mod compare;
 mod completions;
 mod exit;
 mod fuzz;
+mod games;
 #[cfg(test)]
 mod help_tests;
 mod init;
@@ -30,8 +31,7 @@ mod view;
 
 use std::process::ExitCode;
 
-use botnight_runner::Game;
-use botnight_scenarios::{Scenario, Secrets};
+use botnight_scenarios::Secrets;
 use clap::{Parser, Subcommand};
 use exit::Failure;
 
@@ -105,20 +105,4 @@ fn refuse(error: &clap::Error) -> ! {
     }
     Failure::usage(redacted.trim_start_matches("error: ")).report();
     std::process::exit(exit::USAGE.into())
-}
-
-/// The game that scenarios play, with a defect planted if one is named.
-fn game(defect: Option<&str>) -> Result<Box<dyn Game>, Failure> {
-    Ok(Box::new(botnight_bundled::Sim::new(defect).map_err(Failure::usage)?))
-}
-
-/// Refuses a `--defect` that would do nothing, as only the sim has any to plant.
-fn check_defect(defect: Option<&str>, scenario: &Scenario) -> Result<(), Failure> {
-    match defect.zip(scenario.game.as_ref()) {
-        Some(_) => Err(Failure::usage(format!(
-            "--defect plants a bug in the sim, and {} plays a game of its own",
-            scenario.argument.escape_debug()
-        ))),
-        None => Ok(()),
-    }
 }

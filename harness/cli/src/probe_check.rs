@@ -2,9 +2,10 @@
 
 use std::process::ExitCode;
 
+use botnight_command::Program;
 use botnight_probe::Role;
 use botnight_runner::{Requirement, check_probe};
-use botnight_scenarios::Program;
+use botnight_scenarios::Secrets;
 
 use crate::exit::{self, Failure};
 use crate::repro::say;
@@ -50,7 +51,7 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
         Part::Solo => Role::Solo,
     };
     let (program, mut is_sound) = (Program::probed(args.command.clone()), true);
-    let secrets = program.secrets_of_a_run();
+    let secrets = Secrets::default().and_those_given_to(&Secrets::in_command(&args.command));
     let mut tell = |Requirement { what, outcome, .. }| {
         is_sound &= outcome.is_ok();
         let (mark, detail) = outcome.map_or_else(|why| ("FAIL", why), |seen| ("ok", seen));

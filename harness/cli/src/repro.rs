@@ -38,7 +38,8 @@ impl<'a> Workshop<'a> {
         clock: Clock,
         out: &Path,
     ) -> Result<Self, Failure> {
-        let defect = defect.map(|name| crate::game(None).map(|it| (name, it))).transpose()?;
+        let defect =
+            defect.map(|name| crate::games::bundled(None).map(|it| (name, it))).transpose()?;
         Ok(Self {
             game,
             defect,

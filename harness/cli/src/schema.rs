@@ -18,6 +18,6 @@ Examples:
 pub(crate) struct Args {}
 
 pub(crate) fn execute(_: &Args) -> Result<ExitCode, Failure> {
-    let schema = botnight_scenarios::schema(&*crate::game(None)?);
+    let schema = botnight_scenarios::schema(&*crate::games::bundled(None)?, crate::games::ADAPTERS);
     rows::print_whole(format!("{schema:#}\n").as_bytes())
 }

@@ -30,7 +30,7 @@ pub(crate) struct ScenarioArgs {
 impl ScenarioArgs {
     pub(crate) fn load(&self, game: &dyn Game) -> Result<Vec<Scenario>, Failure> {
         let mut selection = Selection::new(self.scenarios.clone(), self.tags.clone(), self.all);
-        selection.bundled = self.bundled;
+        (selection.bundled, selection.adapters) = (self.bundled, crate::games::ADAPTERS);
         selection.load(game).map_err(Failure::usage)
     }
 }

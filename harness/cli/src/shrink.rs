@@ -47,11 +47,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
-    let game = crate::game(args.defect.as_deref())?;
+    let game = crate::games::bundled(args.defect.as_deref())?;
     let scenario = load_one(&args.scenario, &*game)?;
-    crate::check_defect(args.defect.as_deref(), &scenario)?;
+    crate::games::check_defect(args.defect.as_deref(), &scenario)?;
     let seed = args.seed.unwrap_or(scenario.seed);
-    let usual = if scenario.game.is_some() { Clock::Real } else { Clock::Virtual };
+    let has_virtual = scenario.game_or(&*game).virtual_game().is_some();
+    let usual = if has_virtual { Clock::Virtual } else { Clock::Real };
     let clock = args.clock.or(scenario.clock).unwrap_or(usual);
     let refused = |error: ShrinkError| {
         let message =
@@ -72,7 +73,9 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
 
 /// The scenario that an argument names, which must be one only.
 pub(crate) fn load_one(argument: &Path, game: &dyn Game) -> Result<Scenario, Failure> {
-    let all = Selection::new(vec![argument.into()], Vec::new(), false).load(game);
+    let mut selection = Selection::new(vec![argument.into()], Vec::new(), false);
+    selection.adapters = crate::games::ADAPTERS;
+    let all = selection.load(game);
     let [one] = <[_; 1]>::try_from(all.map_err(Failure::usage)?).map_err(|all| {
         Failure::usage(format!("{} holds {} scenarios: name one", argument.display(), all.len()))
     })?;

@@ -116,7 +116,8 @@ impl<'a> Fuzzer<'a> {
         interrupt: &'a AtomicBool,
     ) -> Result<Self, FuzzError> {
         let unusable = |why: &str| FuzzError::Unusable(why.into());
-        let game = scenario.game.as_ref().filter(|game| game.has_probe);
+        let game =
+            scenario.game.as_ref().map(|it| &*it.game).filter(|it| it.capabilities().has_probe());
         let game =
             game.ok_or_else(|| unusable("only a game that speaks the probe can be fuzzed"))?;
         let survey = Survey::take(scenario, game, interrupt);

@@ -4,7 +4,6 @@
 //! does no I/O, decides everything; a stage for each clock carries out what it decides.
 
 mod engine;
-mod game;
 mod link_ledger;
 mod machine;
 mod metrics;
@@ -17,9 +16,9 @@ mod steps;
 mod time;
 mod virtual_clock;
 
-pub use game::{
-    Audience, Effect, Fields, Game, Launch, Next, Referee, Ruling, Sight, Stimulus, VirtualGame,
-    VirtualPeer,
+pub use botnight_game::{
+    Audience, Capabilities, Effect, Fields, Game, Launch, Next, Readiness, Referee, Ruling, Sight,
+    Stimulus, VirtualGame, VirtualPeer,
 };
 pub use real_clock::conformance::{Requirement, check_probe};
 pub use run::Run;

@@ -43,7 +43,7 @@ impl<'a> Run<'a> {
     /// scenario names its own.
     pub fn new(scenario: &'a Scenario, game: &'a dyn Game, clock: Clock) -> Self {
         let (seed, link) = (scenario.seed, LinkSpec::default());
-        let game = scenario.game.as_ref().map_or(game, |program| program);
+        let game = scenario.game_or(game);
         Self {
             scenario,
             game,

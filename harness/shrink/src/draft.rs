@@ -4,6 +4,7 @@ use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
 use botnight_probe::Role;
+use botnight_scenarios::adapter::Adapter;
 use botnight_scenarios::{self as scenarios, LoadError, Scenario, Secrets, Vocabulary};
 use serde::Deserialize;
 use toml::de::{DeTable, Deserializer};
@@ -23,6 +24,7 @@ pub struct Draft {
     /// `timeout`, `checks` and the other keys that are for the whole run.
     pub(crate) settings: Table,
     pub(crate) game: Option<Table>,
+    adapter: Option<&'static dyn Adapter>,
     pub(crate) peers: Vec<Peer>,
     pub(crate) steps: Vec<Step>,
     pub(crate) invariants: Vec<String>,
@@ -49,12 +51,12 @@ impl Draft {
     pub fn new(scenario: &Scenario, seed: u64, link: Option<&str>) -> Result<Self, ShrinkError> {
         let unusable = || ShrinkError::Unusable("it is not as it was read".into());
         let mut source = Self::read(scenario, scenario.source.expose()).ok_or_else(unusable)?;
-        source.game = scenario.game.as_ref().map(|program| program.table.clone());
+        source.game = scenario.game.as_ref().map(|game| game.table.clone());
         let is_valid = |text: &str| Self::read(scenario, text).is_some();
         let hidden = scenario.secrets.with_stand_ins(&source.text(), &is_valid);
         let mut draft = Self { seed, ..Self::read(scenario, &hidden).ok_or_else(unusable)? };
-        if let Some((program, table)) = scenario.game.as_ref().zip(draft.game.as_mut()) {
-            game::anchor(program, table)?;
+        if let Some((own, table)) = scenario.game.as_ref().zip(draft.game.as_mut()) {
+            game::anchor(own, table)?;
         }
         let folder = Path::new(&scenario.argument).parent().unwrap_or(Path::new(""));
         for Peer { role, settings, .. } in &mut draft.peers {
@@ -92,6 +94,7 @@ impl Draft {
         Some(Self {
             seed: scenario.seed,
             game: top.remove("game").and_then(table),
+            adapter: scenario.game.as_ref().map(|table| table.adapter),
             peers: peers.collect::<Option<_>>()?,
             steps: Step::list(&scenario.steps, top.remove("steps")?)?,
             invariants: texts(top.remove("invariants")),
@@ -151,7 +154,13 @@ impl Draft {
 
     /// Validates it, as reading its file would.
     pub fn scenario(&self, game: &dyn Vocabulary) -> Result<Scenario, LoadError> {
-        Scenario::parse_with_secrets("repro", &self.text(), &self.secrets, game)
+        Scenario::parse_with_secrets(
+            "repro",
+            &self.text(),
+            &self.secrets,
+            game,
+            self.adapter.as_slice(),
+        )
     }
 
     /// The same for a file in the folder `home`, from which it finds its game and its secrets.

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use botnight_scenarios::Program;
+use botnight_scenarios::GameTable;
 use toml::{Table, Value};
 
 use crate::ShrinkError;
@@ -10,8 +10,8 @@ use crate::ShrinkError;
 const FOLDER: &str = "folder";
 
 /// Writes the game's folder into its `table` in full.
-pub(crate) fn anchor(program: &Program, table: &mut Table) -> Result<(), ShrinkError> {
-    let folder = program.folder.canonicalize();
+pub(crate) fn anchor(game: &GameTable, table: &mut Table) -> Result<(), ShrinkError> {
+    let folder = game.folder.canonicalize();
     let folder =
         folder.map_err(|error| ShrinkError::Unusable(format!("its game's folder: {error}")))?;
     table.insert(FOLDER.into(), folder.to_string_lossy().as_ref().into());

@@ -96,7 +96,8 @@ fn braces(entries: impl Iterator<Item = String>) -> String {
 
 #[cfg(test)]
 mod tests {
-    use botnight_scenarios::{Program, Scenario};
+    use botnight_command::{CommandAdapter, Program};
+    use botnight_scenarios::Scenario;
 
     use super::*;
 
@@ -128,8 +129,14 @@ steps = [
 
 invariants = ["host.up"]
 "#;
-        let scenario =
-            Scenario::parse("test", body, &Program::probed(vec!["game".into()])).unwrap();
+        let scenario = Scenario::parse_with_secrets(
+            "test",
+            body,
+            &Default::default(),
+            &Program::probed(vec![]),
+            &[&CommandAdapter],
+        )
+        .unwrap();
         let mut draft = Draft::new(&scenario, u64::MAX, None).unwrap();
         draft.game.as_mut().unwrap().remove("folder");
         assert_eq!(draft.text(), format!("seed = {}\n{body}", u64::MAX));

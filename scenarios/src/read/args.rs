@@ -50,6 +50,28 @@ impl<'a> Expected<'a> {
     }
 }
 
+/// Reads an action that names no peer. If `is_open`, it need not be one of those `known`.
+pub fn action(
+    step: Node,
+    known: &[Action],
+    is_open: bool,
+    problems: &mut Problems,
+) -> Option<(String, Args)> {
+    let not_one = |_| step.problem(r#"write an action like { do = "click", node = "Menu/Host" }"#);
+    let table = problems.keep(step.table().map_err(not_one))?;
+    let node = problems.keep(table.require("do", "an action").map_err(not_one))?;
+    let name = problems.keep(node.text())?;
+    let args = match known.iter().find(|action| action.name == name) {
+        Some(action) => Expected::of(action, &["do"]).read(&table, &[], problems)?,
+        None if is_open => problems.keep(unchecked(&table, &["do"]))?,
+        None => {
+            let names = known.iter().map(|action| action.name.as_str());
+            return problems.keep(Err(Problem::unknown(node.span(), "action", name, names)));
+        }
+    };
+    Some((name.into(), args))
+}
+
 /// The keys of `table` but for the `others`, for a game that has yet to say what it takes.
 pub(super) fn unchecked(table: &Table, others: &[&str]) -> Result<Args, Problem> {
     let own = table.entries.iter().filter(|node| !others.contains(&node.key));

@@ -1,6 +1,5 @@
 //! `checks` and `expect_fail`.
 
-use regex::Regex;
 use toml::de::DeValue;
 
 use super::node::{Node, Table};
@@ -8,18 +7,23 @@ use crate::grammar::{self, Key};
 use crate::problem::{Problem, Problems};
 use crate::{Checks, Converges, Health};
 
-/// `has_probe` is whether the game is a user's own that speaks the probe.
-pub(super) fn checks(top: &Table, has_probe: bool, problems: &mut Problems) -> Checks {
+/// `names` are those of the game's checks.
+pub(super) fn checks(
+    top: &Table,
+    names: &[&'static str],
+    takes_also: bool,
+    problems: &mut Problems,
+) -> Checks {
     let mut checks = Checks::default();
     let Some(table) = top.read("checks", problems, Node::table) else { return checks };
-    table.allow("check", Checks::NAMES, problems);
-    for &name in Checks::NAMES {
+    table.allow("check", names, problems);
+    for &name in names {
         let Some(node) = table.get(name) else { continue };
         match (name, node.value()) {
             (_, DeValue::Boolean(true)) => {}
             (_, DeValue::Boolean(false)) => checks.off.push(name),
             ("health", _) => checks.health = health(node, problems),
-            ("converges", _) => checks.converges = converges(node, has_probe, problems),
+            ("converges", _) => checks.converges = converges(node, takes_also, problems),
             _ => problems.add(node.expected("true or false")),
         }
     }
@@ -36,15 +40,15 @@ fn settings<'a>(node: Node<'a>, keys: &[Key], problems: &mut Problems) -> Option
 
 fn health(node: Node, problems: &mut Problems) -> Option<Health> {
     let table = settings(node, grammar::HEALTH, problems)?;
-    let allow = table.read("allow", problems, |allow| allow.each(pattern));
+    let allow = table.read("allow", problems, |allow| allow.each(Node::pattern));
     Some(Health { allow: allow.unwrap_or_default() })
 }
 
-fn converges(node: Node, has_probe: bool, problems: &mut Problems) -> Option<Converges> {
+fn converges(node: Node, takes_also: bool, problems: &mut Problems) -> Option<Converges> {
     let table = settings(node, grammar::CONVERGES, problems)?;
     let [ignore, also] = ["ignore", "also"]
         .map(|key| table.read(key, problems, |list| list.each(|it| it.line().map(String::from))));
-    if let Some(also) = table.get("also").filter(|_| !has_probe) {
+    if let Some(also) = table.get("also").filter(|_| !takes_also) {
         let message = "`also` is for a game of your own that has the probe";
         problems.add(Problem::new(also.key_span(), message));
     }
@@ -61,17 +65,8 @@ pub(super) fn tolerance(node: Node) -> Result<f64, Problem> {
         .ok_or_else(|| node.problem("`tolerance` must be a finite number, 0 or more"))
 }
 
-pub(super) fn pattern(node: Node) -> Result<Regex, Problem> {
-    Regex::new(node.line()?).map_err(|error| {
-        // The lines before the last only quote the pattern.
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        node.problem(format!("not a regular expression: {cause}"))
-    })
-}
-
-pub(super) fn expect_fail(node: Node, checks: &Checks) -> Result<String, Problem> {
-    let names: Vec<_> = Checks::NAMES.iter().map(|name| (*name, *name)).collect();
+pub(super) fn expect_fail(node: Node, names: &[&str], checks: &Checks) -> Result<String, Problem> {
+    let names: Vec<_> = names.iter().map(|name| (*name, *name)).collect();
     let name = node.choice("check", &names)?;
     if !checks.is_on(name) {
         return Err(node.problem(format!("`{name}` is turned off, so it cannot fail")));

@@ -5,42 +5,42 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::de::{DeTable, ValueDeserializer};
 
-use super::checks::pattern;
 use super::node::{Node, Table};
-use super::{Source, godot, syntax};
-use crate::grammar::{COMMAND, GAME, GODOT, names};
+use super::{Games, Source, syntax};
+use crate::adapter::{Adapter, Settings};
+use crate::grammar::{GAME, names};
 use crate::problem::{Problem, Problems};
 use crate::select::{read_up_to, unreadable};
-use crate::{Launcher, LoadError, Program, Secrets, TraceSource, Vocabulary, limits};
+use crate::{GameTable, LoadError, Secrets, TraceSource, limits};
+
+type Adapters<'a> = &'a [&'static dyn Adapter];
 
 /// It is read before the rest, since every other name in the scenario depends on it.
-pub(super) fn game(
-    node: Node,
-    source: &Source,
-    given: &dyn Vocabulary,
-) -> Result<Program, LoadError> {
+pub(super) fn game(node: Node, source: &Source) -> Result<GameTable, LoadError> {
     let within = |problems| source.error(problems);
-    // A recording does not hold the program, and must not get to name one.
-    let TraceSource::Folder(folder) = source.traces else {
-        let refusal = || within(vec![node.problem("a recording cannot start a program")]);
-        return given.program().cloned().ok_or_else(refusal);
-    };
-    match node.text() {
-        Ok(path) => table_file(&folder.join(path), false),
-        Err(_) => program(node.table(), source.argument.as_ref(), folder).map_err(within),
+    match (source.games, source.traces, node.text()) {
+        (Games::Recorded(Some(table)), ..) => Ok(table.clone()),
+        (Games::Adapters(all), TraceSource::Folder(folder), Ok(path)) => {
+            table_file(&folder.join(path), all, false)
+        }
+        (Games::Adapters(all), TraceSource::Folder(folder), Err(_)) => {
+            read(node.table(), all, source.argument.as_ref(), folder).map_err(within)
+        }
+        _ => Err(within(vec![node.problem("a recording cannot start a program")])),
     }
 }
 
-pub(crate) fn game_file(path: &Path) -> Result<Program, LoadError> {
-    table_file(path, true)
+pub(crate) fn game_file(path: &Path, adapters: Adapters) -> Result<GameTable, LoadError> {
+    table_file(path, adapters, true)
 }
 
 /// Whether a file holds a game's table for the scenarios beside it to share, and nothing else.
-pub(crate) fn is_only_a_game(path: &Path) -> bool {
+pub(crate) fn is_only_a_game(path: &Path, adapters: Adapters) -> bool {
     let text = text_of(path).unwrap_or_default();
     DeTable::parse(&text).is_ok_and(|top| {
         let has = |keys: &[&str]| keys.iter().any(|key| top.get_ref().contains_key(*key));
-        has(&["game", "command", "godot"]) && !has(&["peers", "steps"])
+        let has_a_kind = adapters.iter().any(|adapter| has(&[adapter.kind()]));
+        (has_a_kind || has(&["game"])) && !has(&["peers", "steps"])
     })
 }
 
@@ -50,90 +50,69 @@ pub(super) fn text_of(path: &Path) -> Result<String, LoadError> {
 }
 
 /// The keys may stand at the top of the file, or under `game` as in a scenario.
-fn table_file(path: &Path, may_refer: bool) -> Result<Program, LoadError> {
+fn table_file(path: &Path, adapters: Adapters, may_refer: bool) -> Result<GameTable, LoadError> {
     let (file, text) = (path.to_string_lossy(), text_of(path)?);
     let document = DeTable::parse(&text)
         .map_err(|error| LoadError::within(&file, &text, vec![syntax(&text, &error)], false))?;
     let (top, folder) = (Table::new(document.get_ref(), 0..0), path.parent().unwrap_or(path));
     let game = top.get("game");
     if let Some(other) = game.and_then(|game| game.text().ok()).filter(|_| may_refer) {
-        return table_file(&folder.join(other), false);
+        return table_file(&folder.join(other), adapters, false);
     }
-    program(game.map_or(Ok(top), Node::table), path, folder)
-        .map(|program| Program { secrets: Secrets::in_text(&text), ..program })
+    read(game.map_or(Ok(top), Node::table), adapters, path, folder)
+        .map(|table| GameTable { secrets: Secrets::in_text(&text), ..table })
         .map_err(|problems| LoadError::within(&file, &text, problems, true))
 }
 
-fn program(
+fn read(
     table: Result<Table, Problem>,
+    adapters: Adapters,
     file: &Path,
     folder: &Path,
-) -> Result<Program, Vec<Problem>> {
+) -> Result<GameTable, Vec<Problem>> {
     let (table, mut problems) = (table.map_err(|problem| vec![problem])?, Problems::default());
-    let keys = match (table.get("command"), table.get("godot")) {
-        (Some(_), Some(godot)) => {
-            let problem =
-                Problem::new(godot.key_span(), "a game has `command` or `godot`, not both");
-            return Err(vec![problem.help("to choose the engine, set GODOT in the environment")]);
-        }
-        (Some(_), None) => names(&[COMMAND, GAME]),
-        (None, Some(_)) => names(&[GODOT, GAME]),
-        (None, None) => names(&[COMMAND, GODOT, GAME]),
-    };
-    if !table.allow("key", &keys, &mut problems) {
-        return Err(problems.0);
-    }
+    let adapter = adapter(&table, adapters)?;
     let moved = table.read("folder", &mut problems, Node::line).unwrap_or_default();
     let folder = Path::new(".").join(folder).join(moved);
-    let launcher = match (table.get("command"), table.get("godot")) {
-        (Some(node), _) => Launcher::Command(problems.keep(command(node)).unwrap_or_default()),
-        (_, Some(_)) => Launcher::Godot(godot::project(&table, &folder, &mut problems).into()),
-        _ => return Err(vec![Problem::new(table.span, "a game needs `command` or `godot`")]),
-    };
-    let has_probe = matches!(launcher, Launcher::Godot(_))
-        || table.read("probe", &mut problems, Node::flag) == Some(true);
-    if let Some(node) = table.get("ready_log").filter(|_| has_probe) {
-        let message = "a game with the probe says itself when it is ready";
-        problems.add(Problem::new(node.key_span(), message).help("remove `ready_log`"));
-    }
-    let program = Program {
-        launcher,
-        folder,
-        has_probe,
-        ready_log: table.read("ready_log", &mut problems, pattern),
-        error_log: table.read("error_log", &mut problems, pattern),
+    let settings = Settings {
+        folder: folder.clone(),
+        error_log: table.read("error_log", &mut problems, Node::pattern),
         ready_within: table.read("ready_within", &mut problems, Node::period),
+    };
+    let read = GameTable {
+        game: adapter.read(&table, settings, &mut problems),
+        adapter,
+        folder,
         file: file.into(),
         secrets: Secrets::default(),
         table: table.entries.iter().filter_map(|node| problems.keep(written(*node))).collect(),
     };
-    if problems.0.is_empty() { Ok(program) } else { Err(problems.0) }
+    if problems.0.is_empty() { Ok(read) } else { Err(problems.0) }
+}
+
+/// The adapter for a table's kind, if the table has only its keys.
+fn adapter(table: &Table, all: Adapters) -> Result<&'static dyn Adapter, Vec<Problem>> {
+    let kinds = |adapters: Adapters| {
+        Vec::from_iter(adapters.iter().map(|it| format!("`{}`", it.kind()))).join(" or ")
+    };
+    let named = Vec::from_iter(all.iter().copied().filter(|it| table.get(it.kind()).is_some()));
+    if let [_, second, ..] = named[..] {
+        let span = table.get(second.kind()).map_or(0..0, Node::key_span);
+        let problem = Problem::new(span, format!("a game has {}, not both", kinds(&named[..2])));
+        return Err(vec![problem.help(format!("`{}`: {}", second.kind(), second.keys()[0].about))]);
+    }
+    let possible = if named.is_empty() { all } else { &named };
+    let keys = Vec::from_iter(possible.iter().map(|it| it.keys()).chain([GAME]));
+    let mut problems = Problems::default();
+    if !table.allow("key", &names(&keys), &mut problems) {
+        return Err(problems.0);
+    }
+    let lacking = || vec![Problem::new(table.span.clone(), format!("a game needs {}", kinds(all)))];
+    named.first().copied().ok_or_else(lacking)
 }
 
 fn written(node: Node) -> Result<(String, toml::Value), Problem> {
     let spanned = toml::Spanned::new(node.span(), node.value().clone());
     let value = toml::Value::deserialize(ValueDeserializer::from(spanned));
     Ok((node.key.into(), value.map_err(|error| node.problem(error.message()))?))
-}
-
-fn command(node: Node) -> Result<Vec<String>, Problem> {
-    let words = node.each(word)?;
-    if words.first().is_none_or(String::is_empty) {
-        return Err(node.problem("`command` needs a program, and then its arguments"));
-    }
-    Ok(words)
-}
-
-/// Braces round anything but a lower-case word are left alone, as is a shell's `${name}`.
-fn word(node: Node) -> Result<String, Problem> {
-    let text = node.word()?;
-    let braced = text.match_indices('{').filter(|(at, _)| !text[..*at].ends_with('$'));
-    let names = braced.filter_map(|(at, _)| Some(text[at + 1..].split_once('}')?.0));
-    let is_word = |name: &&str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_lowercase());
-    match names.filter(is_word).find(|name| !Program::PLACEHOLDERS.contains(name)) {
-        Some(name) => {
-            Err(Problem::unknown(node.span(), "placeholder", name, Program::PLACEHOLDERS))
-        }
-        None => Ok(text.into()),
-    }
 }

@@ -3,15 +3,14 @@
 //! A part that has a problem is left out, and reading goes on. The names that it declares still
 //! count, so that one slip makes one message.
 
-mod args;
+pub(crate) mod args;
 mod checks;
 mod expressions;
 mod game;
-mod godot;
 mod link;
-mod node;
+pub(crate) mod node;
 mod peers;
-mod roster;
+pub(crate) mod roster;
 mod schema;
 mod secrets;
 mod steps;
@@ -31,10 +30,13 @@ pub(crate) use self::game::{game_file, is_only_a_game};
 use self::node::{Node, Table};
 use self::roster::Roster;
 pub use self::schema::schema;
+use crate::adapter::Adapter;
 use crate::grammar::{FORMAT, TOP, names};
 use crate::problem::{Problem, Problems};
 use crate::secrets::Document;
-use crate::{LoadError, Scenario, Secret, Secrets, TraceSource, Traces, Vocabulary};
+use crate::{
+    Checks, GameTable, LoadError, Scenario, Secret, Secrets, TraceSource, Traces, Vocabulary,
+};
 
 const DEFAULT_SEED: u64 = 1;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5 * 60);
@@ -48,6 +50,15 @@ pub(crate) struct Source<'a> {
     pub text: String,
     /// Secrets from elsewhere that the text may mention.
     pub secrets: Secrets,
+    pub games: Games<'a>,
+}
+
+/// What makes a game of a scenario's `game`.
+#[derive(Clone, Copy)]
+pub(crate) enum Games<'a> {
+    Adapters(&'a [&'static dyn Adapter]),
+    /// A recording does not hold its program, and must not get to name one. This stands for it.
+    Recorded(Option<&'a GameTable>),
 }
 
 impl Source<'_> {
@@ -64,6 +75,7 @@ struct Reader<'a> {
     lines: Vec<usize>,
     game: &'a dyn Vocabulary,
     actions: Vec<Action>,
+    check_names: Vec<&'static str>,
     secrets: Secrets,
     roster: Roster,
     lets: Lets,
@@ -102,14 +114,18 @@ fn read(source: &Source, document: &DeTable, game: &dyn Vocabulary) -> Result<Sc
     let Source { argument, text, .. } = source;
     let top = Table::new(document, 0..0);
     supported(&top).map_err(|problem| source.error(vec![problem]))?;
-    let program = top.get("game").map(|node| game::game(node, source, game)).transpose()?;
-    let game = program.as_ref().map_or(game, |program| program);
-    let of_the_game = program.as_ref().map(|it| it.secrets.clone()).unwrap_or_default();
+    let table = top.get("game").map(|node| game::game(node, source)).transpose()?;
+    // Scenarios may share their settings, so each may name the checks of the game that it replaces.
+    let own_checks = table.iter().flat_map(|table| table.game.checks()).copied();
+    let check_names = Checks::names(game).chain(own_checks).collect();
+    let game = table.as_ref().map_or(game, |table| &*table.game);
+    let of_the_game = table.as_ref().map(|it| it.secrets.clone()).unwrap_or_default();
     let mut reader = Reader {
         source,
         lines: [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect(),
         game,
         actions: game.actions(),
+        check_names,
         secrets: source.secrets.and_those_of(&of_the_game, &Document::of(document)),
         roster: Roster::default(),
         lets: Lets::default(),
@@ -125,7 +141,7 @@ fn read(source: &Source, document: &DeTable, game: &dyn Vocabulary) -> Result<Sc
     if !reader.problems.0.is_empty() {
         return Err(LoadError::hiding(&reader.secrets, argument, text, reader.problems.0, true));
     }
-    Ok(Scenario { game: program, ..scenario })
+    Ok(Scenario { game: table, ..scenario })
 }
 
 fn syntax(text: &str, error: &toml::de::Error) -> Problem {
@@ -173,8 +189,7 @@ impl Reader<'_> {
         let invariants = self.invariants(top);
 
         let problems = &mut self.problems;
-        let checks =
-            checks::checks(top, self.game.program().is_some_and(|it| it.has_probe), problems);
+        let checks = checks::checks(top, &self.check_names, self.game.takes_also(), problems);
         let clocks = [("real", Clock::Real), ("virtual", Clock::Virtual)];
         let description = top.read("description", problems, Node::text).unwrap_or_default();
         top.read(secrets::KEY, problems, Node::line);
@@ -191,7 +206,9 @@ impl Reader<'_> {
             seed: top.read("seed", problems, |it| it.whole(0..=u64::MAX)).unwrap_or(DEFAULT_SEED),
             timeout: top.read("timeout", problems, Node::period).unwrap_or(DEFAULT_TIMEOUT),
             clock: top.read("clock", problems, |it| it.choice("clock", &clocks)),
-            expect_fail: top.read("expect_fail", problems, |it| checks::expect_fail(it, &checks)),
+            expect_fail: top.read("expect_fail", problems, |it| {
+                checks::expect_fail(it, &self.check_names, &checks)
+            }),
             game: None,
             nodes: self.nodes.iter().cloned().collect(),
             peers,

@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
+use regex::Regex;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -11,24 +12,28 @@ use crate::problem::{Problem, Problems, shorten};
 
 /// A value, and the key that it stands under.
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a> {
+pub struct Node<'a> {
+    /// For an item of a list, the list's.
     pub key: &'a str,
     key_span: (usize, usize),
     value: &'a Spanned<DeValue<'a>>,
 }
 
 /// A table's entries, in the file's order.
-pub(super) struct Table<'a> {
-    pub span: Range<usize>,
+pub struct Table<'a> {
+    pub(super) span: Range<usize>,
+    /// Each with its key.
     pub entries: Vec<Node<'a>>,
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn span(self) -> Range<usize> {
+    /// Where it is in the text.
+    pub fn span(self) -> Range<usize> {
         self.value.span()
     }
 
-    pub(super) fn key_span(self) -> Range<usize> {
+    /// Where its key is.
+    pub fn key_span(self) -> Range<usize> {
         self.key_span.0..self.key_span.1
     }
 
@@ -36,12 +41,13 @@ impl<'a> Node<'a> {
         self.value.get_ref()
     }
 
-    pub(super) fn problem(self, message: impl Into<String>) -> Problem {
+    /// A fault in it.
+    pub fn problem(self, message: impl Into<String>) -> Problem {
         Problem::new(self.span(), message)
     }
 
     /// Says what it should have been. It names only the type found: the value may be a password.
-    pub(super) fn expected(self, wanted: &str) -> Problem {
+    pub fn expected(self, wanted: &str) -> Problem {
         let found = match self.value() {
             DeValue::String(_) => "text",
             DeValue::Integer(_) => "a whole number",
@@ -54,12 +60,13 @@ impl<'a> Node<'a> {
         self.problem(format!("`{}` takes {wanted}, not {found}", self.key))
     }
 
-    pub(super) fn text(self) -> Result<&'a str, Problem> {
+    /// Any text.
+    pub fn text(self) -> Result<&'a str, Problem> {
         self.value().as_str().ok_or_else(|| self.expected("text in quotes"))
     }
 
     /// Text that fits on a command line or in an environment variable.
-    pub(super) fn word(self) -> Result<&'a str, Problem> {
+    pub fn word(self) -> Result<&'a str, Problem> {
         let text = self.text()?;
         if text.contains('\0') {
             return Err(self.problem(format!("`{}` cannot hold a NUL character", self.key)));
@@ -68,7 +75,7 @@ impl<'a> Node<'a> {
     }
 
     /// One line of text that is not blank.
-    pub(super) fn line(self) -> Result<&'a str, Problem> {
+    pub fn line(self) -> Result<&'a str, Problem> {
         let text = self.text()?;
         let flaw = match text.chars().find(|c| c.is_control() && *c != '\t') {
             _ if text.trim().is_empty() => "is blank".into(),
@@ -79,11 +86,23 @@ impl<'a> Node<'a> {
         Err(self.problem(format!("`{}` takes one line of text, and this {flaw}", self.key)))
     }
 
-    pub(super) fn flag(self) -> Result<bool, Problem> {
+    /// A regular expression.
+    pub fn pattern(self) -> Result<Regex, Problem> {
+        Regex::new(self.line()?).map_err(|error| {
+            // The lines before the last only quote the pattern.
+            let error = error.to_string();
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            self.problem(format!("not a regular expression: {cause}"))
+        })
+    }
+
+    /// True or false.
+    pub fn flag(self) -> Result<bool, Problem> {
         self.value().as_bool().ok_or_else(|| self.expected("true or false"))
     }
 
-    pub(super) fn whole<T>(self, range: RangeInclusive<T>) -> Result<T, Problem>
+    /// A whole number within `range`.
+    pub fn whole<T>(self, range: RangeInclusive<T>) -> Result<T, Problem>
     where
         T: TryFrom<i128> + PartialOrd + std::fmt::Display,
     {
@@ -165,20 +184,19 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub(super) fn list(self) -> Result<Vec<Self>, Problem> {
+    /// The items of a list.
+    pub fn list(self) -> Result<Vec<Self>, Problem> {
         let items = self.value().as_array().ok_or_else(|| self.expected("a list in brackets"))?;
         Ok(items.iter().map(|value| Self { value, ..self }).collect())
     }
 
     /// A list, with each item read by `read`.
-    pub(super) fn each<T>(
-        self,
-        read: impl FnMut(Self) -> Result<T, Problem>,
-    ) -> Result<Vec<T>, Problem> {
+    pub fn each<T>(self, read: impl FnMut(Self) -> Result<T, Problem>) -> Result<Vec<T>, Problem> {
         self.list()?.into_iter().map(read).collect()
     }
 
-    pub(super) fn table(self) -> Result<Table<'a>, Problem> {
+    /// The entries of a table.
+    pub fn table(self) -> Result<Table<'a>, Problem> {
         let table = self.value().as_table().ok_or_else(|| self.expected("a table in braces"))?;
         Ok(Table::new(table, self.span()))
     }
@@ -198,18 +216,19 @@ impl<'a> Table<'a> {
         Self { span, entries: Vec::new() }
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<Node<'a>> {
+    /// The value under `key`, if there is one.
+    pub fn get(&self, key: &str) -> Option<Node<'a>> {
         self.entries.iter().copied().find(|node| node.key == key)
     }
 
     /// The value under `key`, which `owner` cannot do without.
-    pub(super) fn require(&self, key: &str, owner: &str) -> Result<Node<'a>, Problem> {
+    pub fn require(&self, key: &str, owner: &str) -> Result<Node<'a>, Problem> {
         self.get(key)
             .ok_or_else(|| Problem::new(self.span.clone(), format!("{owner} needs `{key}`")))
     }
 
     /// The value under `key`, read by `read`. It is none if it is absent, or if a problem is noted.
-    pub(super) fn read<T>(
+    pub fn read<T>(
         &self,
         key: &str,
         problems: &mut Problems,
@@ -219,7 +238,7 @@ impl<'a> Table<'a> {
     }
 
     /// Notes each key that is not `valid`, as an unknown `kind`. Tells whether all were valid.
-    pub(super) fn allow(&self, kind: &str, valid: &[&str], problems: &mut Problems) -> bool {
+    pub fn allow(&self, kind: &str, valid: &[&str], problems: &mut Problems) -> bool {
         let before = problems.0.len();
         let unknown = self.entries.iter().filter(|node| !valid.contains(&node.key));
         for node in unknown.take(limits::PROBLEMS + 1) {

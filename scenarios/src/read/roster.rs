@@ -109,7 +109,7 @@ impl Roster {
 }
 
 /// Refuses a name for `what` that an expression could not use.
-pub(super) fn check_name(name: &str, what: &str, span: Range<usize>) -> Result<(), Problem> {
+pub fn check_name(name: &str, what: &str, span: Range<usize>) -> Result<(), Problem> {
     let refuse = |why: &str| {
         Problem::new(span.clone(), format!("`{}` cannot name {what}: {why}", shorten(name, 80)))
     };

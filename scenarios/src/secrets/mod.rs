@@ -72,7 +72,8 @@ impl Secrets {
     }
 
     /// These, a `game`'s, and those in the environment that it inherits.
-    pub(crate) fn and_those_given_to(&self, game: &Self) -> Self {
+    #[must_use]
+    pub fn and_those_given_to(&self, game: &Self) -> Self {
         let variables = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });

@@ -132,7 +132,7 @@ impl Document {
 
     pub(crate) fn of(top: &DeTable) -> Self {
         let mut document = Self::default();
-        let is_a_game = top.contains_key("command") || top.contains_key("godot");
+        let is_a_game = !["game", "peers", "steps"].iter().any(|key| top.contains_key(*key));
         let mut entries = Vec::from_iter(top);
         entries.sort_by_key(|(key, _)| key.get_ref() != "game");
         for (key, value) in entries {

@@ -1,7 +1,7 @@
 //! What only a scenario for a user's own game can say.
 
 use botnight_probe::{Action, Arg, ArgKind};
-use botnight_scenarios::{EvalError, LoadError, Scenario, StepKind, conform};
+use botnight_scenarios::{EvalError, LoadError, Scenario, Secrets, StepKind, conform};
 use serde_json::{Value, json};
 
 use crate::toy::{PEERS, Toy};
@@ -9,7 +9,14 @@ use crate::toy::{PEERS, Toy};
 const PROBED: &str = "game = { command = ['game'], probe = true }\n";
 
 fn parse(game: &str, step: &str) -> Result<Scenario, LoadError> {
-    Scenario::parse("test", &format!("{game}{PEERS}steps = [{step}]"), &Toy::Described)
+    let text = format!("{game}{PEERS}steps = [{step}]");
+    Scenario::parse_with_secrets(
+        "test",
+        &text,
+        &Secrets::default(),
+        &Toy::Described,
+        &[&botnight_command::CommandAdapter],
+    )
 }
 
 #[test]

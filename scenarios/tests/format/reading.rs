@@ -97,6 +97,10 @@ fn a_check_that_is_off_is_told_of() {
     let it = parse(&format!("{PEERS}checks.health = false\nsteps = [{{ wait = '1s' }}]")).unwrap();
     assert!(it.checks.health.is_none());
     assert_eq!(it.checks.relaxed(), ["health is off"]);
+    let own = |key| parse(&format!("{PEERS}{key}\nsteps = [{{ wait = '1s' }}]"));
+    assert!(!own("checks.ledger = false").unwrap().checks.is_on("ledger"));
+    assert_eq!(own("expect_fail = 'ledger'").unwrap().expect_fail.as_deref(), Some("ledger"));
+    assert!(own("checks.wire = false").is_err(), "this game has no such check");
 }
 
 #[test]

@@ -60,6 +60,10 @@ impl Vocabulary for Toy {
         matches!(self, Self::Described).then_some(state)
     }
 
+    fn checks(&self) -> &[&'static str] {
+        &["ledger"]
+    }
+
     fn player_name(&self, peer: &str, options: &Args) -> String {
         options.get("character").and_then(Value::as_str).unwrap_or(peer).into()
     }
@@ -70,7 +74,9 @@ pub(crate) fn parse(text: &str) -> Result<Scenario, LoadError> {
 }
 
 pub(crate) fn load(path: &Path) -> Result<Scenario, LoadError> {
-    Ok(Selection::new(vec![path.into()], vec![], false).load(&Toy::Described)?.remove(0))
+    let mut selection = Selection::new(vec![path.into()], vec![], false);
+    selection.adapters = &[&botnight_command::CommandAdapter];
+    Ok(selection.load(&Toy::Described)?.remove(0))
 }
 
 /// Asserts that there was an error, and that it says `words`.

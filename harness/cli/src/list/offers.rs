@@ -12,11 +12,11 @@ use crate::interrupt::Interrupt;
 use crate::rows;
 
 pub(super) fn list(argument: &Path) -> Result<ExitCode, Failure> {
-    let sim = crate::game(None)?;
+    let sim = crate::games::bundled(None)?;
     let scenario = crate::shrink::load_one(argument, &*sim)?;
     match &scenario.game {
         None => return rows::print(sim.actions().into_iter().map(super::action).collect()),
-        Some(game) if !game.has_probe => {
+        Some(table) if !table.game.capabilities().has_probe() => {
             return Err(Failure::usage("a program with no probe has no actions"));
         }
         Some(_) => {}

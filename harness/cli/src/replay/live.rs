@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use botnight_events::Clock;
 use botnight_recording::Recording;
 use botnight_reports::{Reports, Terminal};
-use botnight_runner::{Game, Run};
-use botnight_scenarios::{Program, Scenario, Secrets, TraceSource};
+use botnight_runner::Run;
+use botnight_scenarios::{GameTable, Scenario, Secrets, TraceSource};
 
 use super::{Args, NO_DEFECT, plain};
 use crate::exit::{self, Failure};
+use crate::games;
 use crate::interrupt::Interrupt;
 use crate::link_flag::LinkFlag;
 use crate::shell::{argument, quoted};
@@ -30,23 +31,31 @@ pub(super) fn execute(args: &Args, files: &[PathBuf]) -> Result<ExitCode, Failur
         return Err(unplayable(&"only the sim has defects to plant: add --defect none"));
     }
     let game_file = args.game.clone().or_else(|| Some(located(header.game.as_ref()?, path)));
-    let game: Box<dyn Game> = match &game_file {
-        Some(file) => Box::new(Program::load(file).map_err(|error| {
-            unplayable(&format!("{error}\nName its scenario or its game's table with --game"))
-        })?),
-        None => crate::game(defect.map(String::as_str))?,
-    };
+    let table = game_file.as_ref().map(|file| GameTable::load(file, games::ADAPTERS)).transpose();
+    let table = table.map_err(|error| {
+        unplayable(&format!("{error}\nName its scenario or its game's table with --game"))
+    })?;
+    let bundled = games::bundled(defect.map(String::as_str))?;
     // A user's game may know a password from elsewhere, so it gets the true ones where they are found.
     let own_file = header.run.scenario_file.as_ref().map(|file| located(file, path));
     let secrets_file = game_file.map(|game| own_file.filter(|it| it.is_file()).unwrap_or(game));
     let text = secrets_file.map(|file| Secrets::in_file(&file)).unwrap_or_default().restored(text);
-    let scenario = Scenario::parse_with_traces(&header.run.scenario, &text, &header.traces, &*game)
-        .map_err(|error| unplayable(&error))?;
+    let scenario = Scenario::parse_with_traces(
+        &header.run.scenario,
+        &text,
+        &header.traces,
+        &*bundled,
+        table.as_ref(),
+    )
+    .map_err(|error| unplayable(&error))?;
+    if table.is_some() && scenario.game.is_none() {
+        return Err(unplayable(&"it plays the sim, and has no `game` to replace"));
+    }
     let link = |typed| LinkFlag::parse(typed, TraceSource::Kept(&header.link_traces));
     let link = header.link.as_deref().map(link).transpose().map_err(|error| unplayable(&error))?;
 
     let clock = args.clock.or(scenario.clock).unwrap_or(Clock::Real);
-    let mut run = Run::new(&scenario, &*game, clock);
+    let mut run = Run::new(&scenario, &*bundled, clock);
     (run.seed, run.defect) = (header.run.seed, defect.cloned());
     run.link = link.as_ref().map(|link| link.spec.clone()).unwrap_or_default();
     run.rerun = rerun(args, path, clock);

@@ -62,7 +62,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
-    let game = crate::game(args.defect.as_deref().filter(|name| *name != NO_DEFECT))?;
+    let game = crate::games::bundled(args.defect.as_deref().filter(|name| *name != NO_DEFECT))?;
     let files = files::find(&args.files)?;
     if args.live {
         return live::execute(args, &files);

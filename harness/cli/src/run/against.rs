@@ -11,7 +11,7 @@ use std::{env, thread};
 
 use botnight_events::{Event, RunInfo, Verdict, What};
 use botnight_reports::{Reports, RunReporter, Shard, Terminal};
-use botnight_scenarios::Program;
+use botnight_scenarios::GameTable;
 
 use super::Batch;
 use super::plan::Planned;
@@ -49,7 +49,7 @@ impl Build {
     /// A game table, or a program that says that it is a botnight.
     pub(super) fn find(typed: &Path) -> Result<Self, Failure> {
         if typed.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
-            Program::load(typed).map_err(Failure::usage)?;
+            GameTable::load(typed, crate::games::ADAPTERS).map_err(Failure::usage)?;
             return Self::this(Some(typed));
         }
         let refused = |why: &str| {

@@ -15,7 +15,7 @@ pub(crate) use args::{Args, clock, seeds};
 use botnight_events::{Clock, Verdict};
 use botnight_reports::{Reports, Shard, Terminal};
 use botnight_runner::Game;
-use botnight_scenarios::{Program, Scenario};
+use botnight_scenarios::{GameTable, Scenario};
 use plan::Planned;
 
 use crate::exit::{self, Failure};
@@ -26,9 +26,9 @@ const STACK_BYTES: usize = 8 << 20;
 
 pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
     against::tie_to_parent();
-    let game = crate::game(args.defect.as_deref())?;
+    let game = crate::games::bundled(args.defect.as_deref())?;
     let mut scenarios = args.scenarios.load(&*game)?;
-    scenarios.iter().try_for_each(|it| crate::check_defect(args.defect.as_deref(), it))?;
+    scenarios.iter().try_for_each(|it| crate::games::check_defect(args.defect.as_deref(), it))?;
     args.game.iter().try_for_each(|table| swap_game(&mut scenarios, table))?;
     let (plan, shard) = shard::narrow(plan::plan(args, &scenarios)?, args, &*game);
     let other = args.against.as_deref().map(against::Build::find).transpose()?;
@@ -53,11 +53,11 @@ pub(crate) fn execute(args: &Args) -> Result<ExitCode, Failure> {
 }
 
 fn swap_game(scenarios: &mut [Scenario], table: &Path) -> Result<(), Failure> {
-    let program = Program::load(table).map_err(Failure::usage)?;
+    let table = GameTable::load(table, crate::games::ADAPTERS).map_err(Failure::usage)?;
     for Scenario { name, game, .. } in scenarios {
         let only_the_sim =
             || Failure::usage(format!("{name} plays the sim, and has no `game` to replace"));
-        game.as_mut().ok_or_else(only_the_sim)?.clone_from(&program);
+        game.as_mut().ok_or_else(only_the_sim)?.clone_from(&table);
     }
     Ok(())
 }

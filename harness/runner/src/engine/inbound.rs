@@ -2,8 +2,9 @@
 
 use botnight_events::{Skipped, What};
 use botnight_probe::Up;
+use botnight_scenarios::Checks;
 
-use super::checks::{self, PeerChecks, health};
+use super::checks::{PeerChecks, health};
 use super::member::{Departure, Standing};
 use super::wire::{Exit, Input, PeerId};
 use super::{Cast, capabilities, referees, views};
@@ -74,7 +75,8 @@ fn hear(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId, message: Up) {
         Up::Skipped { check, what, why, count } => {
             let mut skipped = Skipped::new(cast.journal.fit(what), cast.journal.fit(why));
             skipped.count = count;
-            let check = checks::names(cast).find(|it| *it == check).unwrap_or(health::CHECK);
+            let check =
+                Checks::names(cast.run.game).find(|it| *it == check).unwrap_or(health::CHECK);
             cast.journal.evidence.skipped(check, skipped);
         }
         Up::Ended { id: action, outcome } => {

@@ -5,13 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use botnight_probe::{Down, Outcome, Role, Samples, Up};
-use botnight_scenarios::Program;
 use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 
 use super::process::{Epoch, News, Process};
-use super::{BACKLOG, program};
+use super::{BACKLOG, links};
 use crate::engine::{Exit, Input, PeerId};
 use crate::time::{SECOND, spoken};
 use crate::{Game, Launch};
@@ -42,7 +41,7 @@ type Finding = Result<String, String>;
 ///
 /// The error is why the program would not start.
 pub fn check_probe(
-    program: &Program,
+    program: &dyn Game,
     role: Role,
     sink: &mut dyn FnMut(Requirement),
 ) -> Result<(), String> {
@@ -93,9 +92,9 @@ struct Examinee {
 }
 
 impl Examinee {
-    fn start(game: &Program, role: Role, dir: &Path) -> Result<Self, String> {
+    fn start(game: &dyn Game, role: Role, dir: &Path) -> Result<Self, String> {
         let mut launch = Launch::new("probe", role, 1 << 11);
-        launch.server = program::free_address().ok();
+        launch.server = links::free_address().ok();
         let command = game.command(&launch, dir).map_err(|error| error.to_string())?;
         let ((sender, inbox), epoch) = (mpsc::channel(BACKLOG), Epoch::now());
         let process =

@@ -1,7 +1,8 @@
 //! Each client's port on the link proxy, and the news that comes from it.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::net::{Ipv4Addr, SocketAddr};
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::Instant;
 
 use botnight_events::Clock;
@@ -115,4 +116,9 @@ impl Line<'_> {
         self.recent.push_front(datagram);
         repeat
     }
+}
+
+/// An address for a server to bind. It is one that was free just now.
+pub(super) fn free_address() -> io::Result<SocketAddr> {
+    UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()
 }

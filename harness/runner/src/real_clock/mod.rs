@@ -7,7 +7,6 @@ pub(crate) mod conformance;
 mod links;
 mod probe;
 mod process;
-mod program;
 mod stand_in;
 
 use std::path::PathBuf;
@@ -18,7 +17,6 @@ use std::{fs, io};
 use botnight_events::Event;
 use botnight_probe::{Down, Up};
 use botnight_process::Signal;
-use botnight_scenarios::Program;
 use links::Links;
 use process::{Epoch, News, Process};
 use stand_in::StandIn;
@@ -27,7 +25,7 @@ use tokio::sync::mpsc;
 
 use crate::engine::{Command, Conclusion, Engine, Input, PeerId};
 use crate::time::{MILLISECOND, SECOND};
-use crate::{Launch, Run, machine};
+use crate::{Capabilities, Launch, Run, machine};
 
 /// How often the links' logs and the peers' memory are read.
 const SURVEY_US: u64 = 100 * MILLISECOND;
@@ -41,6 +39,7 @@ const CROWD: usize = 8;
 
 struct Stage<'a> {
     run: &'a Run<'a>,
+    game: Capabilities<'a>,
     epoch: Epoch,
     engine: Engine<'a>,
     processes: Vec<Option<Process>>,
@@ -75,15 +74,16 @@ pub(crate) fn play<'a>(
     let folder = folder.map_err(|error| format!("cannot make a folder for the peers: {error}"))?;
     let (news, inbox) = mpsc::channel(BACKLOG);
     let epoch = Epoch::now();
-    let has_probe = run.scenario.game.as_ref().is_none_or(|program| program.has_probe);
+    let game = run.game.capabilities();
     let peers = || run.scenario.peers.iter();
     let stage = Stage {
         run,
+        game,
         epoch,
         engine: Engine::new(run),
         processes: peers().map(|_| None).collect(),
         is_crowded,
-        stand_ins: peers().filter(|_| !has_probe).map(|_| StandIn::default()).collect(),
+        stand_ins: peers().filter(|_| !game.has_probe()).map(|_| StandIn::default()).collect(),
         links: Links::open(run, epoch.instant).map_err(|error| error.to_string())?,
         news,
         folder,
@@ -129,12 +129,11 @@ impl Stage<'_> {
     }
 
     fn hear(&mut self, id: PeerId, mut input: Input) {
-        let stand_in = self.run.scenario.game.as_ref().zip(self.stand_ins.get_mut(id));
-        let implied =
-            stand_in.and_then(|(program, stand_in)| stand_in.overhear(program, &mut input));
+        let stand_in = self.stand_ins.get_mut(id);
+        let implied = stand_in.and_then(|it| it.overhear(self.game.readiness, &mut input));
         match input {
             Input::Exited(_) => self.processes[id] = None,
-            Input::Probe(Up::Ready) if self.run.scenario.game.is_some() => {
+            Input::Probe(Up::Ready) => {
                 self.links.expect_use(id, self.now());
             }
             Input::Probe(Up::Listening { port }) if self.run.server() == Some(id) => {
@@ -157,10 +156,7 @@ impl Stage<'_> {
         for (id, stand_in) in self.stand_ins.iter_mut().enumerate() {
             stand_in.batch(server).for_each(|it| self.engine.handle(now, id, Input::Probe(it)));
         }
-        // Only a user's game starts processes of its own.
-        for process in
-            self.processes.iter_mut().flatten().filter(|_| self.run.scenario.game.is_some())
-        {
+        for process in self.processes.iter_mut().flatten().filter(|_| self.game.starts_processes) {
             process.group.track_descendants();
         }
         for (id, process) in self.processes.iter().enumerate() {
@@ -174,10 +170,7 @@ impl Stage<'_> {
     fn find_detours(&mut self, last: bool) {
         let overdue = self.now().checked_sub(UNUSED_LINK_US).filter(|_| self.stand_ins.is_empty());
         let Some(ready_by_us) = last.then_some(u64::MAX).or(overdue) else { return };
-        let advice = match self.run.scenario.game.as_ref().and_then(Program::godot) {
-            Some(_) => "only an ENetMultiplayerPeer can be led through it",
-            None => "it must call {address} or {port}, and not the server's own",
-        };
+        let Some(advice) = self.game.detour_advice else { return };
         for id in self.links.take_unused(ready_by_us) {
             let name = &self.run.scenario.peers[id].name;
             self.hear(
@@ -233,14 +226,13 @@ impl Stage<'_> {
     fn start(&mut self, id: PeerId, mut launch: Launch) -> Result<u32, String> {
         launch.server = self.links.address(id);
         let folder = self.folder_of(id);
-        if self.run.scenario.game.is_some() {
+        if self.game.takes_placeholders {
             if self.run.server() == Some(id) {
-                let address = program::free_address().map_err(|error| error.to_string())?;
+                let address = links::free_address().map_err(|error| error.to_string())?;
                 self.links.aim(address.port()).map_err(|error| error.to_string())?;
                 launch.server = Some(address);
             }
-            launch.args =
-                launch.args.iter().map(|word| program::fill(word, &launch, &folder)).collect();
+            launch.args = launch.args.iter().map(|word| launch.fill(word, &folder)).collect();
         }
         let command =
             fs::create_dir_all(&folder).and_then(|()| self.run.game.command(&launch, &folder));

@@ -5,10 +5,9 @@ use std::mem;
 use botnight_link::Direction;
 use botnight_probe::{Down, Samples, Up, Updates};
 use botnight_process::Signal;
-use botnight_scenarios::Program;
-use regex::Regex;
 use serde_json::json;
 
+use crate::Readiness;
 use crate::engine::{Crossing, Exit, Input};
 use crate::output_line::OutputLine;
 
@@ -23,14 +22,12 @@ pub(super) struct StandIn {
 
 impl StandIn {
     /// Takes note of news of the peer, and gives what a probe would have added.
-    pub(super) fn overhear(&mut self, program: &Program, input: &mut Input) -> Option<Up> {
+    pub(super) fn overhear(&mut self, readiness: Readiness, input: &mut Input) -> Option<Up> {
         let was_ready = self.ready;
         match input {
-            Input::Started { .. } => self.ready = program.ready_log.is_none(),
-            Input::Line(line) => {
-                let says_ready =
-                    |it: &Regex| OutputLine::new(line).matches(|text| it.is_match(text));
-                self.ready = self.ready || program.ready_log.as_ref().is_some_and(says_ready);
+            Input::Started { .. } => self.ready = matches!(readiness, Readiness::AtOnce),
+            Input::Line(line) if let Readiness::Line(pattern) = readiness => {
+                self.ready = self.ready || OutputLine::new(line).matches(|it| pattern.is_match(it));
             }
             Input::Crossing(Crossing {
                 direction: Direction::Down,

@@ -2,7 +2,7 @@
 
 use botnight_events::{Finding, Verdict};
 use botnight_probe::Role;
-use botnight_scenarios::{Program, Refusal};
+use botnight_scenarios::Refusal;
 
 use super::action::judge_refusal;
 use super::{Progress, Status, failure};
@@ -11,8 +11,6 @@ use crate::time::{SECOND, micros, spoken};
 
 /// How long peers get to be ready. A client may first have to time out on a server that is gone.
 const READY_US: u64 = 60 * SECOND;
-/// How long a user's own game gets to connect to the probe, the first time.
-const HELLO_US: u64 = 20 * SECOND;
 
 /// Peers that are not ready yet.
 pub(super) struct Starting<'a> {
@@ -54,13 +52,10 @@ impl<'a> Starting<'a> {
     fn deadline(&self, cast: &Cast, id: PeerId) -> u64 {
         let member = &cast.members[id];
         let silent = member.life.as_ref().filter(|it| it.standing == Standing::Silent);
-        match (&cast.run.scenario.game, silent) {
-            (Some(Program { ready_within: Some(within), .. }), _) => {
-                self.since_us + micros(*within)
-            }
-            (Some(Program { has_probe: true, .. }), Some(life)) if !member.proven => {
-                life.began_us + HELLO_US
-            }
+        let game = cast.run.game.capabilities();
+        match (game.ready_within, game.hello_within.zip(silent)) {
+            (Some(within), _) => self.since_us + micros(within),
+            (_, Some((within, life))) if !member.proven => life.began_us + micros(within),
             _ => self.since_us + READY_US,
         }
     }
@@ -99,11 +94,10 @@ impl<'a> Starting<'a> {
 fn overdue(cast: &Cast, id: PeerId, waited_us: u64) -> Box<Finding> {
     let member = &cast.members[id];
     let standing = member.life.as_ref().map(|life| &life.standing);
+    let game = cast.run.game.capabilities();
     let why = match standing {
-        Some(_) if cast.run.scenario.game.as_ref().is_some_and(|game| !game.has_probe) => {
-            "no line of its output matched `game.ready_log`"
-        }
-        Some(Standing::Silent) if cast.run.scenario.game.is_some() => {
+        Some(_) if !game.has_probe() => "no line of its output matched `game.ready_log`",
+        Some(Standing::Silent) if game.hello_within.is_some() => {
             "it has not connected to the probe: see its log, and if it is only slow set `game.ready_within`"
         }
         Some(Standing::Silent) => "it has said nothing through the probe",

@@ -8,17 +8,21 @@ use botnight_probe::{Action, Role};
 use serde_json::{Value, json};
 
 use self::parts::{about, any_of, choice, list, object, of_type, refer, text, whole};
+use crate::adapter::Adapter;
 use crate::grammar::{self, Form, Key};
-use crate::{Checks, GodotProject, Vocabulary};
+use crate::{Checks, Vocabulary};
 
 /// A schema (draft 7) for scenarios of the `bundled` game, and for those that have a `game` key.
-pub fn schema(bundled: &dyn Vocabulary) -> Value {
+pub fn schema(bundled: &dyn Vocabulary, adapters: &[&'static dyn Adapter]) -> Value {
     let mut options = Vec::from_iter(Role::ALL.iter().flat_map(|role| bundled.options(*role)));
     options.sort_by(|a, b| a.name.cmp(&b.name));
     options.dedup_by(|a, b| a.name == b.name);
     let peers = json!({ "additionalProperties": { "properties": {
         "options": object(options.iter().map(|it| (it.name.as_str(), actions::argument(it))), &[]),
     } } });
+    let own_actions = Vec::from_iter(adapters.iter().flat_map(|adapter| adapter.actions()));
+    let checks = Vec::from_iter(Checks::names(bundled));
+    let game_keys = adapters.iter().flat_map(|adapter| adapter.keys()).chain(grammar::GAME);
     let mut schema = table(grammar::TOP, "");
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "botnight scenario".into();
@@ -28,7 +32,11 @@ pub fn schema(bundled: &dyn Vocabulary) -> Value {
     ]);
     schema["definitions"] = json!({
         "steps": steps("steps", &bundled.actions(), false),
-        "own-steps": steps("own-steps", &GodotProject::actions(), true),
+        "own-steps": steps("own-steps", &own_actions, true),
+        "own-actions": actions_with_no_peer(&own_actions),
+        "game": table(game_keys, ""),
+        "check": choice(checks.clone()),
+        "checks": object(checks.iter().map(|&name| (name, check(name))), &[]),
         "who": any_of([text(), list(text())]),
         "duration": { "type": "string", "pattern": r"\d.*[^\d.\s]", "examples": ["250ms", "5s"] },
         "link": link(),
@@ -70,12 +78,10 @@ fn value(form: &Form, steps: &str) -> Value {
         Form::Who => refer("who"),
         Form::Role => choice(roles()),
         Form::Link => refer("link"),
-        Form::Check => choice(Checks::NAMES.to_vec()),
-        Form::Checks => object(Checks::NAMES.iter().map(|&name| (name, check(name))), &[]),
-        Form::Game => {
-            table([grammar::COMMAND, grammar::GODOT, grammar::GAME].into_iter().flatten(), steps)
-        }
-        Form::Starts => object(roles().map(|role| (role, start())), &[]),
+        Form::Check => refer("check"),
+        Form::Checks => refer("checks"),
+        Form::Game => refer("game"),
+        Form::ActionsByRole => object(roles().map(|role| (role, refer("own-actions"))), &[]),
         Form::Peers => {
             let peer = table(grammar::PEER, steps);
             json!({ "type": "object", "minProperties": 1, "additionalProperties": peer })
@@ -93,8 +99,8 @@ fn check(name: &str) -> Value {
     any_of([of_type("boolean")].into_iter().chain(settings.map(|keys| table(keys, ""))))
 }
 
-fn start() -> Value {
-    let (known, no_terms) = (GodotProject::actions(), object([], &[]));
+fn actions_with_no_peer(known: &[Action]) -> Value {
+    let no_terms = object([], &[]);
     let known = known.iter().map(|action| actions::known(action, &no_terms));
     list(any_of(known.chain([actions::unknown(&no_terms)])))
 }

@@ -13,16 +13,13 @@ mod tests;
 
 use botnight_events::{CheckStatus, Evidence, What};
 use botnight_probe::View;
+use botnight_scenarios::Checks;
 use bounded::Bounded;
 use converges::Converges;
 pub(crate) use converges::note_comparison;
 use progress::Progress;
 
 use super::{Cast, PeerId, views};
-
-/// The checks that every game has.
-const GENERAL: [&str; 5] =
-    [health::CHECK, converges::CHECK, progress::CHECK, bounded::CHECK, finite::CHECK];
 
 /// What the checks remember of one process. Each begins afresh with the next.
 pub(super) struct PeerChecks {
@@ -78,14 +75,9 @@ impl PeerChecks {
     }
 }
 
-/// The name of each check that the run's game has.
-pub(super) fn names<'a>(cast: &Cast<'a>) -> impl Iterator<Item = &'static str> + use<'a> {
-    GENERAL.iter().chain(cast.run.game.checks()).copied()
-}
-
 /// Tells how each of the game's checks has ended.
 pub(super) fn conclude(cast: &mut Cast) {
-    let checks = names(cast).map(|name| {
+    let checks = Checks::names(cast.run.game).map(|name| {
         let is_on = cast.run.scenario.checks.is_on(name);
         let off = Evidence::new(CheckStatus::Off, 0);
         (name.into(), if is_on { cast.journal.evidence.conclude(name) } else { off })

@@ -165,7 +165,7 @@ impl Progress {
 
     pub(super) fn abandon(&mut self, cast: &mut Cast) {
         self.report_thrown_out(cast, u64::MAX);
-        if self.contact.is_one_way() && !cast.run.game.server_answers() {
+        if self.contact.is_one_way() && !cast.run.game.capabilities().server_answers {
             let why = "the game does not say that its server answers";
             cast.journal.skip(CHECK, "a client that never got a datagram", why);
         }
@@ -269,7 +269,8 @@ impl Progress {
             Owed::Entry => self.outside_since_us,
             _ if !is_ready => None,
             Owed::Contact => {
-                let broken_us = self.contact.broken_since_us(cast.run.game.server_answers());
+                let broken_us =
+                    self.contact.broken_since_us(cast.run.game.capabilities().server_answers);
                 broken_us.or_else(|| self.gave_up_us(cast))
             }
             Owed::Answer => cast.metrics.oldest_wait(self.id, WaitKind::Request),
@@ -280,8 +281,8 @@ impl Progress {
 
     /// When a client fell silent, if an outage was why. With a probe, it would say that it is out.
     fn gave_up_us(&self, cast: &Cast) -> Option<u64> {
-        cast.run.scenario.game.as_ref().filter(|program| !program.has_probe)?;
-        self.contact.last_sent_us().filter(|&us| {
+        let has_probe = cast.run.game.capabilities().has_probe();
+        self.contact.last_sent_us().filter(|_| !has_probe).filter(|&us| {
             let from_us = us.saturating_sub(Owed::Contact.timeout_us());
             cast.metrics.stall_time(&[self.id], from_us, us + SECOND, cast.now()).had_outage
         })

@@ -55,7 +55,7 @@ impl Contact {
         self.heard_us.is_none() && self.unanswered.count > 0
     }
 
-    /// `server_answers` is as in [`crate::Game::server_answers`].
+    /// `server_answers` is as in [`crate::Capabilities::server_answers`].
     pub(super) fn broken_since_us(&self, server_answers: bool) -> Option<u64> {
         let is_unanswered =
             if self.is_one_way() { server_answers } else { self.unanswered.are_many() };

@@ -54,7 +54,7 @@ fn settings_relax_only_what_they_name() {
     for quiet in [" = false", ".tolerance = 1", ".ignore = ['hp']", ".ignore = ['wolf.*']"] {
         assert_eq!(verdicts(&format!("checks.converges{quiet}")), [], "{quiet}");
     }
-    for loud in ["converges.tolerance = 0.5", "converges.ignore = ['boar.hp']", "wire = false"] {
+    for loud in ["converges.tolerance = 0.5", "converges.ignore = ['boar.hp']", "bounded = false"] {
         assert_eq!(verdicts(&format!("checks.{loud}")), [Verdict::Fail], "{loud}");
     }
     assert_eq!(verdicts("expect_fail = 'converges'"), [Verdict::Pass]);

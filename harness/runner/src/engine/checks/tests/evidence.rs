@@ -72,7 +72,7 @@ impl Vocabulary for BadlyRefereed {
 
 impl Game for BadlyRefereed {
     fn command(&self, launch: &Launch, dir: &Path) -> io::Result<std::process::Command> {
-        ByHand.command(launch, dir)
+        ByHand(Readiness::Probe).command(launch, dir)
     }
 
     fn is_error(&self, _: &str) -> bool {

@@ -16,12 +16,12 @@ use serde_json::{Value, json};
 
 use crate::engine::{Arrival, Command, Crossing, Engine, Exit, Input, PeerId};
 use crate::time::{MILLISECOND, SECOND};
-use crate::{Game, Launch, Run};
+use crate::{Capabilities, Game, Launch, Readiness, Run};
 
 const HOST: PeerId = 0;
 const ANA: PeerId = 1;
 
-struct ByHand;
+struct ByHand(Readiness<'static>);
 
 impl Vocabulary for ByHand {
     fn actions(&self) -> Vec<Action> {
@@ -38,8 +38,10 @@ impl Game for ByHand {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    fn server_answers(&self) -> bool {
-        true
+    fn capabilities(&self) -> Capabilities<'_> {
+        let mut all = Capabilities::default();
+        (all.server_answers, all.readiness) = (true, self.0);
+        all
     }
 
     fn is_error(&self, line: &str) -> bool {
@@ -59,6 +61,10 @@ struct Played {
 }
 
 impl Played {
+    fn causes(&self) -> Vec<String> {
+        self.findings.iter().map(|it| format!("{}: {}", it.check, it.cause)).collect()
+    }
+
     /// What a check skipped, each with why.
     fn skipped(&self, check: &str) -> Vec<String> {
         self.checks[check].skipped.iter().map(|it| format!("{}: {}", it.what, it.why)).collect()
@@ -67,7 +73,7 @@ impl Played {
 
 /// Plays a scenario, with peers that say what `script` gives for each tenth of a second.
 fn play(text: &str, script: impl Fn(u64) -> Vec<(PeerId, Input)>) -> Played {
-    play_on(&ByHand, text, script)
+    play_on(&ByHand(Readiness::Probe), text, script)
 }
 
 fn play_on(game: &impl Game, text: &str, script: impl Fn(u64) -> Vec<(PeerId, Input)>) -> Played {
@@ -114,7 +120,7 @@ fn play_on(game: &impl Game, text: &str, script: impl Fn(u64) -> Vec<(PeerId, In
 }
 
 fn causes(text: &str, script: impl Fn(u64) -> Vec<(PeerId, Input)>) -> Vec<String> {
-    play(text, script).findings.iter().map(|it| format!("{}: {}", it.check, it.cause)).collect()
+    play(text, script).causes()
 }
 
 fn says(id: PeerId, message: Up) -> (PeerId, Input) {

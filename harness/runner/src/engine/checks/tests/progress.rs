@@ -81,11 +81,12 @@ fn a_game_that_has_nothing_to_say_is_not_out_of_contact() {
 #[test]
 fn a_client_with_no_probe_must_speak_again_after_an_outage_that_silenced_it() {
     let silent_during = |step: &str, seconds: std::ops::Range<u64>| {
-        let text = format!("game.command = ['game']\nsteps = [{{ wait = '3s' }}, {step}]");
-        causes(&text, |now| {
+        let text = format!("steps = [{{ wait = '3s' }}, {step}]");
+        let played = play_on(&ByHand(Readiness::AtOnce), &text, |now| {
             let talk = [crossing(Direction::Up, now, true), datagram(now, true)];
             talk.into_iter().filter(|_| !seconds.contains(&(now / SECOND))).collect()
-        })
+        });
+        played.causes()
     };
     let pause = "{ pause = 'ana', for = '8s' }";
     assert_eq!(silent_during(pause, 3..12), NONE);

@@ -2,8 +2,6 @@
 
 use botnight_probe::{Action, Arg, Args, Role};
 
-use crate::Program;
-
 /// The names that a game gives meaning to. A scenario that uses any other is refused.
 pub trait Vocabulary {
     /// What a peer with a player can `do`.
@@ -46,8 +44,18 @@ pub trait Vocabulary {
         Ok(())
     }
 
-    /// Itself, if it is a user's own program. It then stands for the `game` of a recorded scenario.
-    fn program(&self) -> Option<&Program> {
-        None
+    /// The names of the checks that its referee makes, beside those that every game has.
+    fn checks(&self) -> &[&'static str] {
+        &[]
+    }
+
+    /// Whether it adds to its views what `checks.converges.also` names.
+    fn takes_also(&self) -> bool {
+        false
+    }
+
+    /// The name and text of each scenario that comes with it, in the order of their names.
+    fn suite(&self) -> &'static [(&'static str, &'static [u8])] {
+        &[]
     }
 }

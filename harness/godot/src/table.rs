@@ -1,20 +1,55 @@
 //! The keys of `game` that describe a Godot project.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use botnight_probe::{Args, Role};
+use botnight_game::Game;
+use botnight_probe::{Action, Args, Role};
+use botnight_scenarios::adapter::{
+    self, Adapter, Form, Key, Node, Problem, Problems, Settings, Table, check_name,
+};
 use serde_json::{Value, json};
-use toml::de::DeValue;
 
-use super::args;
-use super::node::{Node, Table};
-use super::roster::check_name;
-use crate::GodotProject;
-use crate::problem::{Problem, Problems};
+use crate::project::{GodotProject, OWN_STATE, actions};
 
-/// `folder` is what its paths are relative to.
-pub(super) fn project(table: &Table, folder: &Path, problems: &mut Problems) -> GodotProject {
-    let has_bot = table.get("bot").is_some();
+#[rustfmt::skip]
+const KEYS: &[Key] = &[
+    Key::optional("godot", Form::Text, "The folder of a Godot 4 project. To choose the engine, set GODOT in the environment."),
+    Key::optional("start", Form::ActionsByRole, "For each role, how to get from launch to play."),
+    Key::optional("state", Form::Map(&NODE_VALUE), "Named values, each read from a node."),
+    Key::optional("ready", NODE_VALUE, "What says that a peer is ready."),
+    Key::optional("fps", Form::Whole(1, 1000), "Frames a second, if not the game's own limit."),
+    Key::optional("updates", Form::List(&Form::Text), "Globs for the synchronizers that count for gaps."),
+    Key::optional("bot", Form::Text, "A GDScript file with actions of your own."),
+];
+
+const NODE_VALUE: Form =
+    Form::Either(&[Form::Text, Form::Table(&[Key::required("exists", Form::Text, "")])]);
+
+/// Reads a `game` that has `godot`.
+pub struct GodotAdapter;
+
+impl Adapter for GodotAdapter {
+    fn keys(&self) -> &'static [Key] {
+        KEYS
+    }
+
+    fn actions(&self) -> Vec<Action> {
+        actions()
+    }
+
+    fn read(
+        &self,
+        table: &Table,
+        settings: Settings,
+        problems: &mut Problems,
+    ) -> Arc<dyn Game + Send> {
+        Arc::new(project(table, settings, problems))
+    }
+}
+
+fn project(table: &Table, settings: Settings, problems: &mut Problems) -> GodotProject {
+    let (folder, has_bot) = (&settings.folder, table.get("bot").is_some());
     let start = table.read("start", problems, Node::table);
     let state = table.read("state", problems, |state| {
         state.table()?.entries.into_iter().map(named_state).collect::<Result<Args, _>>()
@@ -28,6 +63,7 @@ pub(super) fn project(table: &Table, folder: &Path, problems: &mut Problems) -> 
         fps: table.read("fps", problems, |it| it.whole(1..=1000)),
         updates: updates.unwrap_or_default(),
         bot: table.read("bot", problems, |it| script(it, folder)),
+        settings,
     }
 }
 
@@ -61,7 +97,7 @@ fn script(node: Node, folder: &Path) -> Result<PathBuf, Problem> {
 
 fn named_state(node: Node) -> Result<(String, Value), Problem> {
     check_name(node.key, "a key of state", node.key_span())?;
-    if GodotProject::OWN_STATE.contains(&node.key) {
+    if OWN_STATE.contains(&node.key) {
         let message = format!("every peer has `{}` already", node.key);
         return Err(Problem::new(node.key_span(), message).help("choose another name"));
     }
@@ -70,8 +106,8 @@ fn named_state(node: Node) -> Result<(String, Value), Problem> {
 
 /// Where a value is read from.
 fn source(node: Node) -> Result<Value, Problem> {
-    match (node.value(), node.table().map(|table| table.entries).as_deref()) {
-        (DeValue::String(_), _) => Ok(node.line()?.into()),
+    match (node.text(), node.table().map(|table| table.entries).as_deref()) {
+        (Ok(_), _) => Ok(node.line()?.into()),
         (_, Ok([only])) if only.key == "exists" => Ok(json!({ "exists": only.line()? })),
         _ => Err(node.expected(r#""Path/To/Node:property" or { exists = "Path/To/Node" }"#)),
     }
@@ -85,26 +121,10 @@ fn starts(
     start.allow("role", &Vec::from_iter(Role::ALL.iter().map(|role| role.name())), problems);
     let of_role = |role: &Role| {
         let steps = start.read(role.name(), problems, Node::list)?.into_iter();
-        Some((*role, steps.filter_map(|step| action(step, has_bot, problems)).collect()))
+        Some((
+            *role,
+            steps.filter_map(|step| adapter::action(step, &actions(), has_bot, problems)).collect(),
+        ))
     };
     Role::ALL.iter().filter_map(of_role).collect()
-}
-
-fn action(step: Node, has_bot: bool, problems: &mut Problems) -> Option<(String, Args)> {
-    let not_one = |_| step.problem(r#"write an action like { do = "click", node = "Menu/Host" }"#);
-    let table = problems.keep(step.table().map_err(not_one))?;
-    let node = problems.keep(table.require("do", "a start").map_err(not_one))?;
-    let (name, actions) = (problems.keep(node.text())?, GodotProject::actions());
-    let args = match actions.iter().find(|action| action.name == name) {
-        Some(action) => {
-            let expected = args::Expected::of(action, &["do"]);
-            expected.read(&table, &[], problems)?
-        }
-        None if has_bot => problems.keep(args::unchecked(&table, &["do"]))?,
-        None => {
-            let names = actions.iter().map(|action| action.name.as_str());
-            return problems.keep(Err(Problem::unknown(node.span(), "action", name, names)));
-        }
-    };
-    Some((name.into(), args))
 }

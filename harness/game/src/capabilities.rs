@@ -1,0 +1,45 @@
+//! How a game's processes behave, so that the runner need not know which game it is.
+
+use std::time::Duration;
+
+use regex::Regex;
+
+/// What a game can do, and what it needs. The default is that of a Rust core.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Capabilities<'a> {
+    /// How a peer shows that it can play.
+    pub readiness: Readiness<'a>,
+    /// How long it gets for that, if not the usual time.
+    pub ready_within: Option<Duration>,
+    /// How long it gets to connect to the probe for the first time, if that may never happen.
+    pub hello_within: Option<Duration>,
+    /// Whether its server always answers a client. If so, one that never gets a datagram fails
+    /// `progress`. If not, that is taken for a game in which clients only report.
+    pub server_answers: bool,
+    /// Whether its server is offered a port, and a peer's `args` may hold placeholders for such.
+    pub takes_placeholders: bool,
+    /// Whether its processes may start others, which are then counted and ended with them.
+    pub starts_processes: bool,
+    /// What to do about a client that has gone around its link, if one can.
+    pub detour_advice: Option<&'static str>,
+}
+
+/// How a peer shows that it can play.
+#[derive(Debug, Clone, Copy, Default)]
+pub enum Readiness<'a> {
+    /// It says so through the probe.
+    #[default]
+    Probe,
+    /// It has no probe, and prints a line that matches.
+    Line(&'a Regex),
+    /// It has no probe, and is taken to be ready as it starts.
+    AtOnce,
+}
+
+impl Capabilities<'_> {
+    /// Whether it speaks the probe. If not, it is known only by its output and its packets.
+    pub fn has_probe(&self) -> bool {
+        matches!(self.readiness, Readiness::Probe)
+    }
+}

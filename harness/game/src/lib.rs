@@ -1,0 +1,75 @@
+//! What botnight needs of a game. It knows no more of any game than this and the probe.
+
+mod capabilities;
+mod launch;
+mod referee;
+mod virtual_peer;
+mod vocabulary;
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+
+pub use capabilities::{Capabilities, Readiness};
+pub use launch::Launch;
+pub use referee::{Audience, Fields, Referee, Ruling, Sight};
+pub use virtual_peer::{Effect, Next, Stimulus, VirtualGame, VirtualPeer};
+pub use vocabulary::Vocabulary;
+
+/// A game that scenarios can play.
+pub trait Game: Vocabulary + Sync {
+    /// How its processes behave.
+    fn capabilities(&self) -> Capabilities<'_> {
+        Capabilities::default()
+    }
+
+    /// Does what must be done before a run's real clock starts. An error is why it cannot be played.
+    /// Work that takes long ends early once `interrupt` is set.
+    fn prepare(&self, _interrupt: &AtomicBool) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Does beforehand what would hold its referee up for long. It is called before a crowd plays
+    /// on the real clock, when the runner has no CPU with which to catch up.
+    fn warm_up(&self) {}
+
+    /// The command that starts a peer on the real clock, with `dir` as the peer's own folder.
+    ///
+    /// The runner adds the scenario's `args` and `env` and the probe's variables, and takes the
+    /// three standard streams. The password must not be among the arguments.
+    fn command(&self, launch: &Launch, dir: &Path) -> io::Result<Command>;
+
+    /// Whether a line of a peer's output reports an error.
+    fn is_error(&self, line: &str) -> bool;
+
+    /// Why a line is harmless, if it reports an error that is. The report counts it.
+    fn excuse(&self, _line: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether an error is only the engine's complaint at a place that is not finite or far out.
+    fn is_about_a_wild_place(&self, _error: &str) -> bool {
+        false
+    }
+
+    /// Whether a player could do this with the game's own controls. `progress` owes others nothing.
+    fn is_honest(&self, _action: &str) -> bool {
+        true
+    }
+
+    /// A fresh set of machines for one run on the virtual clock, if the game can run there.
+    fn virtual_game(&self) -> Option<Box<dyn VirtualGame + '_>> {
+        None
+    }
+
+    /// A referee for the lives of one server, if the game sends [`botnight_probe::Up::Inputs`] and can replay them.
+    fn referee(&self) -> Option<Box<dyn Referee>> {
+        None
+    }
+
+    /// The same without the game's own checks, for when only the truth is wanted.
+    fn unchecked_referee(&self) -> Option<Box<dyn Referee>> {
+        self.referee()
+    }
+}

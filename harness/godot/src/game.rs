@@ -1,0 +1,101 @@
+//! Starting a Godot project with the add-on, and reading its output.
+
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::{fs, io};
+
+use botnight_game::{Capabilities, Game, Launch};
+use serde_json::json;
+
+use crate::engine::Engine;
+use crate::project::{GodotProject, actions};
+use crate::{files, mirror};
+
+/// Each script's path within this crate, and its text.
+const ADDON: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/addon.rs"));
+
+/// The variable that says where `user://` is.
+const USER_DIR_VAR: &str = if cfg!(target_os = "macos") { "HOME" } else { "XDG_DATA_HOME" };
+
+impl Game for GodotProject {
+    fn capabilities(&self) -> Capabilities<'_> {
+        self.settings.capabilities("only an ENetMultiplayerPeer can be led through it")
+    }
+
+    fn prepare(&self, interrupt: &AtomicBool) -> Result<(), String> {
+        files::settings(&self.folder)?;
+        mirror::folder(Engine::get(interrupt)?, &self.folder, interrupt).map(drop)
+    }
+
+    /// It ends with `--`, for the runner to add the peer's `args`.
+    fn command(&self, launch: &Launch, dir: &Path) -> io::Result<Command> {
+        // After `prepare`, neither of these has anything to wait for.
+        let (never, dir) = (AtomicBool::new(false), path::absolute(dir)?);
+        let engine = Engine::get(&never).map_err(io::Error::other)?;
+        let folder = mirror::folder(engine, &self.folder, &never).map_err(io::Error::other)?;
+        let start =
+            self.start.iter().filter(|(role, _)| *role == launch.role).flat_map(|(_, all)| all);
+        let start = start.map(|(action, args)| json!({ "action": action, "args": args }));
+        let config = json!({
+            "actions": actions(),
+            "start": Vec::from_iter(start),
+            "state": self.state,
+            "ready": self.ready,
+            "fps": self.fps,
+            "updates": self.updates,
+            "bot": self.bot.as_ref().map(|bot| as_played(bot, &self.folder, &folder)).transpose()?,
+        });
+        let mut command = engine.command(&folder)?;
+        // The engine opens its log in `user://` before the add-on can see where that is.
+        command.arg("--log-file").arg(dir.join("godot.log")).arg("--script").arg(unpack(&dir)?);
+        // Games look for their flags on either side of the `--`.
+        let args = &launch.args;
+        command.args(args.iter().filter(|_| !args.iter().any(|it| engine.takes(it)))).arg("--");
+        command.env("BOTNIGHT_GODOT", config.to_string()).env(USER_DIR_VAR, dir);
+        command.envs(launch.password_variable());
+        Ok(command)
+    }
+
+    /// The add-on reports all of the engine's errors but a crash.
+    fn is_error(&self, line: &str) -> bool {
+        line.starts_with("handle_crash:") || self.settings.is_error(line)
+    }
+
+    /// Why a line is let pass, if it is an error that the engine raises once the add-on has been
+    /// unloaded. The add-on reports the leaks that grow as a game goes on.
+    fn excuse(&self, line: &str) -> Option<&'static str> {
+        let is_leak =
+            ["in use at exit", "leaked at exit", "exist at exit"].map(|it| line.contains(it));
+        (line.starts_with("ERROR: ") && is_leak.contains(&true)).then_some(
+            "a game that is stopped in the middle of a sound or a tween leaks it at exit",
+        )
+    }
+
+    /// The renderer and the physics each refuse such a transform.
+    fn is_about_a_wild_place(&self, error: &str) -> bool {
+        let complaints = [
+            ("!v.is_finite()", "instance_set_transform"),
+            ("Object went too far away", "_set_transform"),
+            ("det == 0", "invert"),
+        ];
+        complaints.iter().any(|(words, function)| error.contains(words) && error.contains(function))
+    }
+}
+
+/// A script's path in the mirror, if it is one of the project's, so that it has a `res://` path.
+fn as_played(script: &Path, project: &Path, mirror: &Path) -> io::Result<PathBuf> {
+    let script = fs::canonicalize(script)?;
+    let mirrored = script.strip_prefix(fs::canonicalize(project)?).map(|it| mirror.join(it));
+    Ok(mirrored.ok().filter(|it| it.exists()).unwrap_or(script))
+}
+
+/// Gives the script to start.
+fn unpack(dir: &Path) -> io::Result<PathBuf> {
+    for (path, text) in ADDON {
+        let path = dir.join(path);
+        fs::create_dir_all(path.parent().expect("it is within `dir`"))?;
+        fs::write(path, text)?;
+    }
+    Ok(dir.join("addon/boot.gd"))
+}

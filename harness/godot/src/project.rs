@@ -1,0 +1,113 @@
+//! A Godot 4 project as a game: `game.godot` and the keys beside it.
+
+use std::path::PathBuf;
+
+use botnight_game::Vocabulary;
+use botnight_probe::{Action, Arg, ArgKind, Args, Role};
+use botnight_scenarios::adapter::Settings;
+use serde_json::{Value, json};
+
+/// The keys of state that every peer has.
+pub(crate) const OWN_STATE: [&str; 4] = ["id", "peers", "ready", "nodes"];
+
+/// What the add-on needs to know of a project.
+pub(crate) struct GodotProject {
+    /// The folder that holds `project.godot`.
+    pub(crate) folder: PathBuf,
+    /// For each role that has any, the actions that get it from launch to hosting or joining.
+    pub(crate) start: Vec<(Role, Vec<(String, Args)>)>,
+    /// Named state. Each is `"path:property"` or `{ "exists": path }`.
+    pub(crate) state: Args,
+    /// The same kind of thing, which says when a peer is ready.
+    pub(crate) ready: Option<Value>,
+    /// Frames a second, if not the game's own limit.
+    pub(crate) fps: Option<u32>,
+    /// Globs for the synchronizers that count for update gaps. With none, all do.
+    pub(crate) updates: Vec<String>,
+    /// The user's own actions.
+    pub(crate) bot: Option<PathBuf>,
+    pub(crate) settings: Settings,
+}
+
+impl Vocabulary for GodotProject {
+    fn actions(&self) -> Vec<Action> {
+        actions()
+    }
+
+    fn has_more_actions(&self) -> bool {
+        self.bot.is_some()
+    }
+
+    fn options(&self, _role: Role) -> Vec<Arg> {
+        Vec::new()
+    }
+
+    fn takes_any_option(&self) -> bool {
+        true
+    }
+
+    fn takes_also(&self) -> bool {
+        true
+    }
+
+    fn example_state(&self, _role: Role) -> Option<Value> {
+        let mut state = json!({ "id": 1, "peers": [1], "ready": true, "nodes": null });
+        for (key, source) in &self.state {
+            state[key] = if source.is_object() { true.into() } else { Value::Null };
+        }
+        Some(state)
+    }
+}
+
+/// The actions that the add-on has by itself.
+pub(crate) fn actions() -> Vec<Action> {
+    use ArgKind::{Any, Count, Duration, Number, Text, Texts};
+    let text = |name| Arg::required(name, Text);
+    let (held, args) = (|| Arg::optional("for", Duration), || Arg::optional("args", Any));
+    let within = || Arg::optional("within", Duration);
+    vec![
+        Action::new(
+            "press",
+            "holds an action of the project's input map",
+            [text("action"), held(), Arg::optional("strength", Number)],
+        ),
+        Action::new("key", "holds a key, such as W, Space or Escape", [text("key"), held()]),
+        Action::new(
+            "monkey",
+            "presses input actions at random",
+            [Arg::optional("actions", Texts), Arg::required("for", Duration)],
+        ),
+        Action::new("click", "presses a button, once it is shown and enabled", [text("node")]),
+        Action::new(
+            "set",
+            "sets a node's property",
+            [text("node"), text("property"), Arg::required("value", Any)],
+        ),
+        Action::new(
+            "call",
+            "calls a node's method, and waits if it awaits",
+            [text("node"), text("method"), args()],
+        ),
+        Action::new(
+            "rpc",
+            "calls a node's RPC on every peer, or on the one whose id is `to`",
+            [text("node"), text("method"), args(), Arg::optional("to", Count)],
+        ),
+        Action::new("wait_for", "waits until a node is there", [text("node"), within()]),
+        Action::new(
+            "find_players",
+            "waits until every client has a player on this peer",
+            [within()],
+        ),
+        Action::new(
+            "move_player",
+            "presses one input after another until this client's player has moved",
+            [Arg::optional("actions", Texts), within()],
+        ),
+        Action::new(
+            "watch_players",
+            "waits until the other clients' players have moved on this peer",
+            [within()],
+        ),
+    ]
+}
