@@ -43,7 +43,7 @@ pub(crate) const TICK_US: u64 = 100 * MILLISECOND;
 /// How long the invariants' last answers are waited for.
 const LAST_LOOK_US: u64 = SECOND;
 /// The longest that a run waits for what its steps left open. It outlasts the checks' timeouts.
-const SETTLE_US: u64 = 180 * SECOND;
+const SETTLE_US: u64 = 240 * SECOND;
 /// The same for a run that has already failed, in which the checks may yet find the cause.
 const SETTLE_FAILED_US: u64 = 10 * SECOND;
 /// How long peers get to say what they offer.

@@ -50,6 +50,15 @@ impl Owed {
         }
     }
 
+    /// How many messages in a row may have to be sent again: one each way, and on an ordered
+    /// channel, an earlier one that each must wait for.
+    fn resends(self) -> u64 {
+        match self {
+            Self::Entry | Self::Contact => 2,
+            Self::Answer | Self::Arrival => 4,
+        }
+    }
+
     fn cause(self) -> &'static str {
         match self {
             Self::Entry => "an honest player does not get in",
@@ -292,8 +301,8 @@ impl Progress {
         let (now, due_us) = (cast.now(), since_us.saturating_add(owed.timeout_us()));
         now >= due_us && {
             let stalls = cast.metrics.stall_time(&[self.id], since_us, now, now);
-            // Both the question and the answer may have to be sent again.
-            now >= due_us + stalls.total_us + 2 * (stalls.resend_us + ROUND_TRIPS * stalls.lag_us)
+            let link_us = owed.resends() * stalls.resend_us + ROUND_TRIPS * 2 * stalls.lag_us;
+            now >= due_us + stalls.total_us + link_us
         }
     }
 

@@ -108,6 +108,21 @@ fn a_request_that_is_open_when_the_steps_end_is_waited_for() {
     assert_eq!(answered_at(u64::MAX), ["progress: a request got no answer"]);
 }
 
+#[test]
+fn on_a_lossy_link_an_answer_may_be_late_but_must_come() {
+    let answered_at = |until_us| {
+        causes(TEN_SECONDS, |now| {
+            let mut samples = Samples::default();
+            let until_us = Some(until_us).filter(|&us| us <= now);
+            samples.waits.push(Wait::new(WaitKind::Request, 1, 0, until_us));
+            let arrives = !(now / (100 * MILLISECOND)).is_multiple_of(4);
+            vec![says(ANA, Up::Samples(samples)), datagram(now, arrives)]
+        })
+    };
+    assert_eq!(answered_at(90 * SECOND), NONE);
+    assert_eq!(answered_at(u64::MAX), ["progress: a request got no answer"]);
+}
+
 const THROWN_OUT: [&str; 1] = ["progress: an honest player was thrown out"];
 
 /// Ana is out from each of these seconds until the next.
