@@ -9,8 +9,6 @@ on:
       - reports/**
       - scenarios/**
       - sim/**
-      - system/**
-      - text/**
       - Cargo.*
       - .github/**
   push:

@@ -31,7 +31,7 @@ fn refusal(folder: &TempDir, args: &[&str]) -> String {
 
 #[test]
 fn every_file_of_the_suite_is_bundled_and_valid() {
-    let files = fs::read_dir("../bundled/suite").unwrap().map(|file| file.unwrap().path());
+    let files = fs::read_dir("../games/sim/suite").unwrap().map(|file| file.unwrap().path());
     let files = files.filter(|path| path.extension().is_some_and(|it| it == "toml"));
     let mut names: Vec<_> =
         files.map(|path| path.file_stem().unwrap().display().to_string()).collect();

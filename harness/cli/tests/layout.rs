@@ -1,40 +1,49 @@
-//! The sim is just the first game: which crates may know of which.
+//! Every game is an adapter: which crates may know of which.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
 
 /// What both the sim and the harness may use.
-const BASICS: [&str; 2] = ["botnight-system", "botnight-text"];
+const BASICS: [&str; 2] = ["harness/system", "harness/text"];
 
-#[test]
-fn the_sim_knows_nothing_of_the_harness_and_only_its_adapter_knows_of_the_sim() {
+/// The folder of each crate, with that of each of ours that it uses outside its tests.
+fn dependencies() -> Vec<(PathBuf, PathBuf)> {
     let metadata = Command::new(env!("CARGO"))
         .args(["metadata", "--format-version=1", "--no-deps", "--offline"])
         .output()
         .unwrap();
     let metadata: Value = serde_json::from_slice(&metadata.stdout).unwrap();
-    let name = |package: &Value| package["name"].as_str().unwrap().to_owned();
-    let edges = metadata["packages"].as_array().unwrap().iter().flat_map(|package| {
-        let ours =
-            package["dependencies"].as_array().unwrap().iter().filter(|it| it["path"].is_string());
-        ours.map(move |dependency| (name(package), name(dependency)))
-    });
-    let edges: Vec<_> = edges.collect();
-    assert!(edges.contains(&("botnight-bots".into(), "botnight-sim-client".into())), "{edges:?}");
+    let root = metadata["workspace_root"].as_str().unwrap();
+    let folder = |path: &Value| Some(Path::new(path.as_str()?).strip_prefix(root).ok()?.to_owned());
+    let mut edges = Vec::new();
+    for package in metadata["packages"].as_array().unwrap() {
+        let user = folder(&package["manifest_path"]).unwrap().parent().unwrap().to_owned();
+        let all = package["dependencies"].as_array().unwrap().iter();
+        let ours = all.filter(|it| it["kind"] != "dev").filter_map(|it| folder(&it["path"]));
+        edges.extend(ours.map(|used| (user.clone(), used)));
+    }
+    edges
+}
 
-    let is_sim = |name: &str| name.starts_with("botnight-sim-");
+#[test]
+fn only_the_command_line_knows_the_adapters_and_only_the_sims_knows_the_sim() {
+    let edges = dependencies();
+    assert!(edges.contains(&("bots".into(), "sim/client".into())), "{edges:?}");
+    assert!(edges.contains(&("harness/cli".into(), "harness/games/godot".into())), "{edges:?}");
     for (user, used) in edges {
-        let allowed = match user.as_str() {
-            "botnight" | "botnight-bundled" => true,
+        let is_basic = |folder: &Path| BASICS.iter().any(|it| folder == Path::new(it));
+        let is_an_adapter = used.starts_with("harness/games");
+        let allowed = match user.to_str().unwrap() {
+            "harness/cli" => true,
+            "harness/games/sim" => !is_an_adapter,
             // A bot sees what a player sees, and so never the server.
-            "botnight-bots" => {
-                ["botnight-sim-shared", "botnight-sim-client"].contains(&used.as_str())
-            }
-            user if BASICS.contains(&user) => false,
-            user if is_sim(user) => is_sim(&used) || BASICS.contains(&used.as_str()),
-            _ => !is_sim(&used) && !["botnight-bots", "botnight-bundled"].contains(&used.as_str()),
+            "bots" => used.ends_with("sim/shared") || used.ends_with("sim/client"),
+            _ if is_basic(&user) => false,
+            _ if user.starts_with("sim") => used.starts_with("sim") || is_basic(&used),
+            _ => !(is_an_adapter || used.starts_with("sim") || used.starts_with("bots")),
         };
-        assert!(allowed, "{user} must not depend on {used}");
+        assert!(allowed, "{} must not depend on {}", user.display(), used.display());
     }
 }

@@ -56,7 +56,7 @@ fn the_schema_takes_every_good_scenario_and_refuses_slips() {
         command
     };
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let folders = ["harness/bundled/suite", "fixtures/godot/botnight"];
+    let folders = ["harness/games/sim/suite", "fixtures/godot/botnight"];
     let files = folders.iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
     let is_scenario =
         |path: &_| fs::read_to_string(path).is_ok_and(|text| text.contains("steps = ["));

@@ -98,7 +98,7 @@ fn rate_limits_hold_through_a_relog_and_a_restart_and_legal_action_knows_it() {
 /// The server that made this recording forgot cooldowns, and still does as it is replayed.
 #[test]
 fn legal_action_finds_a_cooldown_that_a_relog_has_reset() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/formats/journal-2.mcap");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/formats/journal-2.mcap");
     let (mut referee, mut rulings) = (SimReferee::new(Atlas::default()), Vec::new());
     for event in Recording::open(path.as_ref()).unwrap().events().map(Result::unwrap) {
         if let What::Inputs { inputs, .. } = &event.what {

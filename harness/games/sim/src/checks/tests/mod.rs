@@ -13,7 +13,7 @@ use sim_shared::message::{Event, EventKind, Snapshot, ToClient, Update};
 use sim_shared::systems::tags::Tag;
 
 fn frozen_save() -> String {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/saves/format-2.json");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/saves/format-2.json");
     std::fs::read_to_string(path).unwrap()
 }
 
