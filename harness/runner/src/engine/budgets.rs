@@ -8,7 +8,7 @@ use botnight_events::{
 };
 use botnight_scenarios::{Budget, Measured, Truth};
 
-use super::cast::Cast;
+use super::run_state::RunState;
 use crate::time::spoken;
 
 const CHECK: &str = "budget";
@@ -18,14 +18,14 @@ const QUOTED_FIGURES: usize = 6;
 /// Judges the budgets of the measures that `began` and of the run, and lists those of the other
 /// measures. Gives whether any needed the real clock.
 pub(super) fn judge_all<'a>(
-    cast: &mut Cast<'a>,
+    state: &mut RunState<'a>,
     began: impl Iterator<Item = (Option<usize>, &'a Budget)>,
 ) -> bool {
-    let scenario = cast.run.scenario;
+    let scenario = state.run.scenario;
     let (mut skipped, mut seen) = (false, BTreeSet::new());
     for (measure, budget) in began.chain(scenario.budgets.iter().map(|it| (None, it))) {
         seen.insert(ptr::from_ref(budget));
-        skipped |= judge(cast, budget, measure) == Verdict::Skipped;
+        skipped |= judge(state, budget, measure) == Verdict::Skipped;
     }
     let mut unreached = scenario.every_budget();
     unreached.retain(|&budget| !seen.contains(&ptr::from_ref(budget)));
@@ -33,7 +33,7 @@ pub(super) fn judge_all<'a>(
     for budget in unreached {
         let mut judged = Judged::new(budget.text(), None, Verdict::Unknown);
         judged.evidence = Some(unexercised("its measure never began"));
-        cast.journal.tell(What::Budget(judged));
+        state.journal.emit(What::Budget(judged));
     }
     skipped
 }
@@ -48,9 +48,9 @@ enum Lack {
 }
 
 impl Lack {
-    fn of(cast: &Cast, metric: Metric, measured: Option<Measured>) -> Option<Self> {
+    fn of(state: &RunState, metric: Metric, measured: Option<Measured>) -> Option<Self> {
         match measured {
-            _ if metric.needs_real_clock() && cast.run.clock == Clock::Virtual => {
+            _ if metric.needs_real_clock() && state.run.clock == Clock::Virtual => {
                 Some(Self::NeedsRealClock)
             }
             None => Some(Self::NoSamples),
@@ -76,30 +76,30 @@ impl Lack {
 }
 
 /// Judges a budget over one measure, or over the whole run.
-fn judge(cast: &mut Cast, budget: &Budget, measure: Option<usize>) -> Verdict {
+fn judge(state: &mut RunState, budget: &Budget, measure: Option<usize>) -> Verdict {
     let mut judged = Judged::new(budget.text(), measure, Verdict::Unknown);
     judged.read =
-        budget.readings(|peer, metric| cast.metrics.measured(measure).stats(peer, metric));
+        budget.readings(|peer, metric| state.metrics.measured(measure).stats(peer, metric));
     judged.limits = budget.limits().to_vec();
-    let finding = decide(cast, budget, &mut judged);
+    let finding = decide(state, budget, &mut judged);
     let verdict = judged.verdict;
-    cast.journal.tell(What::Budget(judged));
+    state.journal.emit(What::Budget(judged));
     if let Some(mut finding) = finding {
         finding.line = Some(budget.line());
-        cast.journal.find(finding);
+        state.journal.find(finding);
     }
     verdict
 }
 
 /// Fills in the verdict and the evidence, and gives the finding if there is one.
-fn decide(cast: &Cast, budget: &Budget, judged: &mut Judged) -> Option<Finding> {
+fn decide(state: &RunState, budget: &Budget, judged: &mut Judged) -> Option<Finding> {
     let measure = judged.measure;
-    let measured = |peer: &str, metric| cast.metrics.bounds(measure, peer, metric);
+    let measured = |peer: &str, metric| state.metrics.bounds(measure, peer, metric);
     let (mut evidence, mut lacks) = (Evidence::default(), Vec::new());
     for (peer, metric) in budget.metrics() {
         let measured = measured(peer, *metric);
         evidence.judged += measured.map_or(0, |it| it.most.count);
-        if let Some(lack) = Lack::of(cast, *metric, measured) {
+        if let Some(lack) = Lack::of(state, *metric, measured) {
             evidence.skipped.push(Skipped::new(format!("{peer}.{metric}"), lack.words(*metric)));
             lacks.push((lack, peer, *metric));
         }
@@ -108,18 +108,18 @@ fn decide(cast: &Cast, budget: &Budget, judged: &mut Judged) -> Option<Finding> 
     let for_lack_of = |wanted: Lack| {
         let (lack, peer, metric) = lacks.iter().find(|it| it.0 == wanted)?;
         let why = format!("{peer}.{metric} {}", lack.words(*metric));
-        let mut finding = unjudged(cast, budget, measure, &why);
+        let mut finding = unjudged(state, budget, measure, &why);
         finding.peer = Some(peer.to_string());
         Some(finding)
     };
     let (verdict, status, finding) = match budget.judge(measured) {
-        _ if cast.halted == Some(Verdict::Unknown) => {
+        _ if state.halted == Some(Verdict::Unknown) => {
             evidence = unexercised("the run was cut short");
             let verdict = if needs_real_clock { Verdict::Skipped } else { Verdict::Unknown };
             (verdict, CheckStatus::Unexercised, None)
         }
         Ok(Truth::False) => {
-            let finding = missed(cast, budget, measure);
+            let finding = missed(state, budget, measure);
             let failed = finding.verdict == Verdict::Fail;
             let status = if failed { CheckStatus::Failed } else { CheckStatus::Unexercised };
             if !failed {
@@ -129,12 +129,12 @@ fn decide(cast: &Cast, budget: &Budget, judged: &mut Judged) -> Option<Finding> 
         }
         Err(invalid) => {
             evidence = unexercised(&invalid.to_string());
-            let finding = unjudged(cast, budget, measure, &invalid.to_string());
+            let finding = unjudged(state, budget, measure, &invalid.to_string());
             (Verdict::Unknown, CheckStatus::Unexercised, Some(finding))
         }
         // What cut the steps short has its own finding, and explains the lack.
         _ if lacks.iter().any(|it| it.0 == Lack::NoSamples) => {
-            let finding = for_lack_of(Lack::NoSamples).filter(|_| cast.halted.is_none());
+            let finding = for_lack_of(Lack::NoSamples).filter(|_| state.halted.is_none());
             (Verdict::Unknown, CheckStatus::Unexercised, finding)
         }
         Ok(Truth::True) => (Verdict::Pass, CheckStatus::Passed, None),
@@ -158,22 +158,22 @@ fn unexercised(why: &str) -> Evidence {
     evidence
 }
 
-fn title(cast: &Cast, budget: &Budget, measure: Option<usize>) -> String {
-    let within = measure.map(|index| format!(" in {}", cast.metrics.measure_name(index)));
+fn title(state: &RunState, budget: &Budget, measure: Option<usize>) -> String {
+    let within = measure.map(|index| format!(" in {}", state.metrics.measure_name(index)));
     format!("`{}`{}", budget.text(), within.unwrap_or_default())
 }
 
-fn unjudged(cast: &Cast, budget: &Budget, measure: Option<usize>, why: &str) -> Finding {
-    let message = format!("{} cannot be judged: {why}", title(cast, budget, measure));
-    let mut finding = Finding::new(CHECK, cast.now(), message);
+fn unjudged(state: &RunState, budget: &Budget, measure: Option<usize>, why: &str) -> Finding {
+    let message = format!("{} cannot be judged: {why}", title(state, budget, measure));
+    let mut finding = Finding::new(CHECK, state.now(), message);
     finding.verdict = Verdict::Unknown;
     finding
 }
 
-fn missed(cast: &Cast, budget: &Budget, measure: Option<usize>) -> Finding {
-    let measured = |peer: &str, metric| cast.metrics.bounds(measure, peer, metric);
+fn missed(state: &RunState, budget: &Budget, measure: Option<usize>) -> Finding {
+    let measured = |peer: &str, metric| state.metrics.bounds(measure, peer, metric);
     let (peer, metric) = culprit(budget, measured);
-    let starved = cast.metrics.unstarved(measure).is_some_and(|unstarved| {
+    let starved = state.metrics.unstarved(measure).is_some_and(|unstarved| {
         let figures = |peer: &str, metric| match metric {
             Metric::FrameOwnMs | Metric::FrameCpuMs => measured(peer, metric),
             _ => unstarved.stats(peer, metric).map(Measured::from),
@@ -182,15 +182,15 @@ fn missed(cast: &Cast, budget: &Budget, measure: Option<usize>) -> Finding {
     });
     let how =
         if starved { "was missed only because the machine was starved" } else { "was missed" };
-    let cause = format!("{} {how}", title(cast, budget, measure));
-    let mut finding = Finding::new(CHECK, cast.now(), cause);
+    let cause = format!("{} {how}", title(state, budget, measure));
+    let mut finding = Finding::new(CHECK, state.now(), cause);
     finding.message += &format!(": {}", figures(budget, peer, measured));
-    if let Some(worst) = cast.metrics.worst_sample(measure, peer, metric) {
+    if let Some(worst) = state.metrics.worst_sample(measure, peer, metric) {
         finding.when_us = worst.from_us;
         finding.message += &format!("; {peer}'s worst sample was at {}", spoken(worst.from_us));
     }
     if metric == Metric::UpdateGapMs
-        && let Some(gap) = cast.metrics.worst_gap(peer, measure)
+        && let Some(gap) = state.metrics.worst_gap(peer, measure)
     {
         finding.message += &format!(" ({})", gap.detail);
     }

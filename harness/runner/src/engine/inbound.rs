@@ -5,82 +5,82 @@ use botnight_probe::Up;
 use botnight_scenarios::Checks;
 
 use super::checks::{PeerChecks, health};
-use super::member::{Departure, Standing};
+use super::peer_state::{Connection, Departure};
 use super::wire::{Exit, Input, PeerId};
-use super::{Cast, capabilities, referees, views};
+use super::{RunState, capabilities, referees, views};
 
 /// Takes in one report of a peer.
-pub(super) fn handle(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId, input: Input) {
+pub(super) fn handle(state: &mut RunState, checks: &mut PeerChecks, id: PeerId, input: Input) {
     match input {
-        Input::Sent { direction, at_us, bytes } => cast.metrics.sent(id, direction, at_us, bytes),
+        Input::Sent { direction, at_us, bytes } => state.metrics.sent(id, direction, at_us, bytes),
         Input::Crossing(crossing) => {
             checks.progress.crossed(&crossing);
-            cast.metrics.crossed(id, crossing);
+            state.metrics.crossed(id, crossing);
         }
-        Input::InFlight(any) => cast.metrics.in_flight(id, any, cast.journal.now),
-        Input::Busy(busy_us) => cast.metrics.busy(id, cast.journal.now, busy_us),
-        Input::Memory(bytes) => cast.metrics.memory(&mut cast.journal, id, bytes),
-        Input::Probe(message) => hear(cast, checks, id, message),
-        Input::Line(line) => health::read_line(cast, id, &line),
-        Input::Exited(exit) => exited(cast, checks, id, exit),
-        Input::WouldNotStart(why) => health::would_not_start(cast, id, &why),
-        Input::Trouble(what) => health::cannot_judge(cast, id, what),
-        Input::LinkUsed(used) => drop(cast.journal.tell(What::LinkUsed(used))),
+        Input::InFlight(any) => state.metrics.in_flight(id, any, state.journal.now),
+        Input::Busy(busy_us) => state.metrics.busy(id, state.journal.now, busy_us),
+        Input::Memory(bytes) => state.metrics.memory(&mut state.journal, id, bytes),
+        Input::Probe(message) => hear(state, checks, id, message),
+        Input::Line(line) => health::read_line(state, id, &line),
+        Input::Exited(exit) => exited(state, checks, id, exit),
+        Input::WouldNotStart(why) => health::would_not_start(state, id, &why),
+        Input::Trouble(what) => health::cannot_judge(state, id, what),
+        Input::LinkUsed(used) => drop(state.journal.emit(What::LinkUsed(used))),
         Input::Started { pid } => {
             *checks = PeerChecks::new(id);
-            cast.journal.tell(What::PeerStarted { peer: cast.members[id].name().into(), pid });
+            state.journal.emit(What::PeerStarted { peer: state.peers[id].name().into(), pid });
         }
     }
 }
 
-fn hear(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId, message: Up) {
-    let Some(life) = &mut cast.members[id].life else { return };
-    if life.leaving.is_none() && life.refusal().is_none() {
-        life.idle_us = 0;
+fn hear(state: &mut RunState, checks: &mut PeerChecks, id: PeerId, message: Up) {
+    let Some(process) = &mut state.peers[id].process else { return };
+    if process.leaving.is_none() && process.refusal().is_none() {
+        process.idle_us = 0;
     }
-    if life.standing == Standing::Silent {
-        life.standing = Standing::Unready("it has not said why".into());
+    if process.connection == Connection::Silent {
+        process.connection = Connection::Unready("it has not said why".into());
     }
     match message {
         Up::Samples(samples) => {
-            cast.metrics.samples(&mut cast.journal, id, &samples);
-            views::hidden_from(cast, id).iter().for_each(|of| cast.metrics.out_of_view(id, of));
-            checks.progress.samples(cast, &samples);
-            health::watch_backlog(cast, id);
+            state.metrics.samples(&mut state.journal, id, &samples);
+            views::hidden_from(state, id).iter().for_each(|of| state.metrics.out_of_view(id, of));
+            checks.progress.samples(state, &samples);
+            health::watch_backlog(state, id);
         }
-        Up::Inputs { at_us, inputs } => referees::replay(cast, checks, id, at_us, inputs),
-        Up::Gauges { gauges } => checks.bounded.take(cast, &gauges),
-        Up::Drawn { players } => players.iter().for_each(|it| checks.progress.drew(cast, it)),
-        Up::ThrownBack { detail } => checks.progress.thrown_back(cast, &detail),
+        Up::Inputs { at_us, inputs } => referees::replay(state, checks, id, at_us, inputs),
+        Up::Gauges { gauges } => checks.bounded.take(state, &gauges),
+        Up::Drawn { players } => players.iter().for_each(|it| checks.progress.drew(state, it)),
+        Up::ThrownBack { detail } => checks.progress.thrown_back(state, &detail),
         Up::View(view) => {
-            checks.take_view(cast, id, &view);
-            cast.journal.tell(What::View { peer: cast.members[id].name().into(), view });
+            checks.take_view(state, id, &view);
+            state.journal.emit(What::View { peer: state.peers[id].name().into(), view });
         }
         Up::State { id: question, state, absent, .. } => {
-            (life.state, life.absent) = (Some((question, state)), absent);
+            (process.state, process.absent) = (Some((question, state)), absent);
         }
         Up::Hello { actions, local_fields, .. } => {
-            life.views.local_fields = local_fields;
-            capabilities::take_actions(cast, id, actions);
+            process.views.local_fields = local_fields;
+            capabilities::take_actions(state, id, actions);
         }
-        Up::Offers { offers, .. } => capabilities::take_offers(cast, id, offers),
-        Up::Unready { reason } => became_unready(cast, checks, id, reason),
+        Up::Offers { offers, .. } => capabilities::take_offers(state, id, offers),
+        Up::Unready { reason } => became_unready(state, checks, id, reason),
         Up::Left => {
-            life.departure.get_or_insert(Departure::OwnChoice);
-            became_unready(cast, checks, id, "it closed its own connection".into());
+            process.departure.get_or_insert(Departure::OwnChoice);
+            became_unready(state, checks, id, "it closed its own connection".into());
         }
-        Up::Refused { reason } => life.standing = Standing::Refused(reason),
-        Up::Ready => became_ready(cast, checks, id),
-        Up::Error { message } => health::read_error(cast, id, &message),
+        Up::Refused { reason } => process.connection = Connection::Refused(reason),
+        Up::Ready => became_ready(state, checks, id),
+        Up::Error { message } => health::read_error(state, id, &message),
         Up::Skipped { check, what, why, count } => {
-            let mut skipped = Skipped::new(cast.journal.fit(what), cast.journal.fit(why));
+            let mut skipped = Skipped::new(state.journal.clip(what), state.journal.clip(why));
             skipped.count = count;
             let check =
-                Checks::names(cast.run.game).find(|it| *it == check).unwrap_or(health::CHECK);
-            cast.journal.evidence.skipped(check, skipped);
+                Checks::names(state.run.game).find(|it| *it == check).unwrap_or(health::CHECK);
+            state.journal.evidence.skipped(check, skipped);
         }
         Up::Ended { id: action, outcome } => {
-            if let Some((_, ended)) = cast.actions.get_mut(&action).filter(|it| it.0 == id) {
+            if let Some((_, ended)) = state.actions.get_mut(&action).filter(|it| it.0 == id) {
                 ended.get_or_insert(outcome);
             }
         }
@@ -88,53 +88,57 @@ fn hear(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId, message: Up) {
     }
 }
 
-fn became_ready(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId) {
-    let (now, member) = (cast.now(), &mut cast.members[id]);
-    let Some(life) = member.life.as_mut().filter(|life| life.standing != Standing::Ready) else {
+fn became_ready(state: &mut RunState, checks: &mut PeerChecks, id: PeerId) {
+    let (now, peer) = (state.now(), &mut state.peers[id]);
+    let Some(process) =
+        peer.process.as_mut().filter(|process| process.connection != Connection::Ready)
+    else {
         return;
     };
-    (life.standing, life.departure, member.proven) = (Standing::Ready, None, true);
-    life.ready_us.get_or_insert(now);
-    let early_errors = std::mem::take(&mut life.early_errors);
-    cast.journal.tell(What::PeerReady { peer: member.name().into() });
-    cast.metrics.ready(id, now);
-    checks.progress.got_in(cast);
-    early_errors.iter().for_each(|error| health::find_error(cast, id, error));
+    (process.connection, process.departure, peer.proven) = (Connection::Ready, None, true);
+    process.ready_us.get_or_insert(now);
+    let early_errors = std::mem::take(&mut process.early_errors);
+    state.journal.emit(What::PeerReady { peer: peer.name().into() });
+    state.metrics.ready(id, now);
+    checks.progress.got_in(state);
+    early_errors.iter().for_each(|error| health::find_error(state, id, error));
 }
 
-fn became_unready(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId, reason: String) {
-    let now = cast.now();
-    let Some(life) = cast.members[id].life.as_mut().filter(|it| it.refusal().is_none()) else {
+fn became_unready(state: &mut RunState, checks: &mut PeerChecks, id: PeerId, reason: String) {
+    let now = state.now();
+    let Some(process) = state.peers[id].process.as_mut().filter(|it| it.refusal().is_none()) else {
         return;
     };
-    if std::mem::replace(&mut life.standing, Standing::Unready(reason.clone())) == Standing::Ready {
-        if std::mem::take(&mut life.may_leave_until_us) > now {
-            life.departure = Some(Departure::Scripted);
+    if std::mem::replace(&mut process.connection, Connection::Unready(reason.clone()))
+        == Connection::Ready
+    {
+        if std::mem::take(&mut process.may_leave_until_us) > now {
+            process.departure = Some(Departure::Scripted);
         }
-        checks.progress.dropped_out(cast, &reason);
+        checks.progress.dropped_out(state, &reason);
     }
 }
 
-fn exited(cast: &mut Cast, checks: &mut PeerChecks, id: PeerId, exit: Exit) {
-    if cast.members[id].life.is_none() {
+fn exited(state: &mut RunState, checks: &mut PeerChecks, id: PeerId, exit: Exit) {
+    if state.peers[id].process.is_none() {
         return;
     }
-    checks.process_ended(cast);
-    referees::process_ended(cast, id, &exit);
-    health::exited(cast, id, exit);
-    if cast.server == Some(id) {
-        strand_clients(cast);
+    checks.process_ended(state);
+    referees::process_ended(state, id, &exit);
+    health::exited(state, id, exit);
+    if state.server == Some(id) {
+        strand_clients(state);
     }
 }
 
 /// Clients take a while to notice that their server is gone. No step may count on them meanwhile.
-fn strand_clients(cast: &mut Cast) {
-    for (id, _) in cast.run.links() {
-        if let Some(life) = &mut cast.members[id].life
-            && life.standing == Standing::Ready
+fn strand_clients(state: &mut RunState) {
+    for (id, _) in state.run.links() {
+        if let Some(process) = &mut state.peers[id].process
+            && process.connection == Connection::Ready
         {
-            life.standing = Standing::Unready("it has not noticed its server's exit".into());
-            cast.metrics.stranded(id, cast.journal.now);
+            process.connection = Connection::Unready("it has not noticed its server's exit".into());
+            state.metrics.stranded(id, state.journal.now);
         }
     }
 }

@@ -61,7 +61,7 @@ impl<'a> Journal<'a> {
     }
 
     /// Tells of something. [`crate::Run::play`] redacts it on its way out.
-    pub(crate) fn tell(&mut self, what: What) -> &Event {
+    pub(crate) fn emit(&mut self, what: What) -> &Event {
         self.events.push_mut(Event { at_us: self.now, what })
     }
 
@@ -70,7 +70,7 @@ impl<'a> Journal<'a> {
     }
 
     /// Bounds the length of a text. Secrets go first, so that none is cut in two.
-    pub(crate) fn fit(&self, mut text: String) -> String {
+    pub(crate) fn clip(&self, mut text: String) -> String {
         self.secrets.redact(&mut text);
         if text.len() > TEXT_BYTES {
             text.truncate(text.floor_char_boundary(TEXT_BYTES));
@@ -82,7 +82,7 @@ impl<'a> Journal<'a> {
 
     /// Notes that a check left something out, or let it pass.
     pub(crate) fn skip(&mut self, check: &str, what: &str, why: &str) {
-        self.evidence.skipped(check, Skipped::new(self.fit(what.into()), why));
+        self.evidence.skipped(check, Skipped::new(self.clip(what.into()), why));
     }
 
     /// Counts a finding toward the verdict, and tells it unless enough like it have been told.
@@ -93,8 +93,8 @@ impl<'a> Journal<'a> {
             self.failed_as_expected = true;
         }
         self.verdict = self.verdict.max(finding.verdict);
-        finding.message = self.fit(finding.message);
-        finding.cause = self.fit(finding.cause);
+        finding.message = self.clip(finding.message);
+        finding.cause = self.clip(finding.cause);
         let of_its_check = || {
             let told = self.findings.iter();
             told.filter(|told| told.check == finding.check && told.verdict == finding.verdict)
@@ -103,7 +103,7 @@ impl<'a> Journal<'a> {
             of_its_check().filter(|it| it.peer == finding.peer && it.cause == finding.cause);
         if alike.count() < FINDINGS_ALIKE && of_its_check().count() < FINDINGS_PER_CHECK {
             self.findings.push(finding.clone());
-            self.tell(What::Finding(finding));
+            self.emit(What::Finding(finding));
         } else if of_its_check().any(|told| told.cause == finding.cause) {
             let key = (finding.check.clone(), finding.cause.clone());
             finding.count += self.repeats.get(&key).map_or(0, |earlier| earlier.count);
@@ -117,14 +117,14 @@ impl<'a> Journal<'a> {
         let id = self.steps_begun;
         self.steps_begun += 1;
         self.open_steps.insert(id, step);
-        self.tell(What::StepStarted { id, text: self.fit(step.text.clone()), line: step.line });
+        self.emit(What::StepStarted { id, text: self.clip(step.text.clone()), line: step.line });
         id
     }
 
     pub(crate) fn end_step(&mut self, id: u64, end: StepEnd) {
         self.open_steps.remove(&id);
         let (passed, cut_off) = (end == StepEnd::Passed, end == StepEnd::CutOff);
-        self.tell(What::StepEnded { id, passed, cut_off });
+        self.emit(What::StepEnded { id, passed, cut_off });
     }
 
     /// The step that began last, of those that have not ended.
@@ -141,7 +141,7 @@ impl<'a> Journal<'a> {
     /// The verdict and any remarks on it. `budget_skipped` is whether this clock left one unjudged.
     pub(crate) fn conclude(&mut self, budget_skipped: bool) -> (Verdict, Vec<String>) {
         for repeats in std::mem::take(&mut self.repeats).into_values() {
-            self.tell(What::Finding(repeats));
+            self.emit(What::Finding(repeats));
         }
         let mut remarks = Vec::new();
         match self.expect_fail {

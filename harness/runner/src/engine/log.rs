@@ -13,7 +13,7 @@ const LATE_ERRORS: usize = 200;
 /// How many lines a finding quotes.
 const QUOTED_LINES: usize = 12;
 
-/// One peer's output, over all its lives.
+/// One peer's output, over all its processes.
 #[derive(Default)]
 pub(crate) struct Log {
     told: usize,
@@ -24,14 +24,14 @@ pub(crate) struct Log {
 
 impl Log {
     pub(crate) fn add(&mut self, journal: &mut Journal, peer: &str, line: String, error: bool) {
-        let line = journal.fit(line);
+        let line = journal.clip(line);
         if self.last.len() == QUOTED_LINES {
             self.last.pop_front();
         }
         self.last.push_back(line.clone());
         if self.told < HEAD_LINES + if error { LATE_ERRORS } else { 0 } {
             self.told += 1;
-            journal.tell(What::Log { peer: peer.into(), line, error });
+            journal.emit(What::Log { peer: peer.into(), line, error });
             return;
         }
         if self.tail.len() == TAIL_LINES {
@@ -41,12 +41,12 @@ impl Log {
         self.tail.push_back((line, error));
     }
 
-    /// The last lines of the present life, for a finding.
+    /// The last lines of the present process, for a finding.
     pub(crate) fn last_lines(&self) -> Vec<String> {
         self.last.iter().cloned().collect()
     }
 
-    pub(crate) fn begin_life(&mut self) {
+    pub(crate) fn begin_process(&mut self) {
         self.last.clear();
     }
 
@@ -55,7 +55,7 @@ impl Log {
         let gap = (self.left_out > 0)
             .then(|| (format!("[botnight left out {} lines here]", self.left_out), false));
         for (line, error) in gap.into_iter().chain(self.tail.drain(..)) {
-            journal.tell(What::Log { peer: peer.into(), line, error });
+            journal.emit(What::Log { peer: peer.into(), line, error });
         }
     }
 }

@@ -6,16 +6,16 @@
 
 mod budgets;
 mod capabilities;
-mod cast;
 mod checks;
 mod evidence;
 mod inbound;
 mod invariants;
 mod journal;
 mod log;
-mod member;
+mod peer_state;
 mod reading;
 mod referees;
+mod run_state;
 #[cfg(test)]
 mod tests;
 pub(crate) mod views;
@@ -25,17 +25,17 @@ use botnight_events::{Event, Finding, Verdict};
 use botnight_probe::{Role, Up};
 use botnight_scenarios::StopBy;
 pub(crate) use capabilities::arguments;
-pub(crate) use cast::Cast;
 pub(crate) use checks::note_comparison;
 use checks::{End, PeerChecks, health};
 use invariants::Invariant;
 pub(crate) use journal::{Journal, StepEnd, without_numbers};
-pub(crate) use member::Standing;
+pub(crate) use peer_state::Connection;
 pub(crate) use reading::Reading;
+pub(crate) use run_state::RunState;
 pub(crate) use wire::{Arrival, Command, Crossing, Exit, Input, PeerId};
 
 use crate::Run;
-use crate::steps::{Status, Story};
+use crate::steps::{Status, StepExecutor};
 use crate::time::{MILLISECOND, SECOND, micros, spoken};
 
 /// How often invariants are judged, peers are watched and metrics are settled.
@@ -53,8 +53,8 @@ const HURRY_US: u64 = 2 * SECOND;
 
 /// One run of one scenario.
 pub(crate) struct Engine<'a> {
-    cast: Cast<'a>,
-    story: Story<'a>,
+    state: RunState<'a>,
+    steps: StepExecutor<'a>,
     /// By peer.
     checks: Vec<PeerChecks>,
     invariants: Vec<Invariant<'a>>,
@@ -87,14 +87,14 @@ pub(crate) struct Conclusion {
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(run: &'a Run<'a>) -> Self {
-        let mut cast = Cast::new(run);
-        run.links().for_each(|(id, spec)| cast.tell_link(id, spec));
-        let invariants = run.scenario.invariants.iter().map(|it| Invariant::new(&cast, it));
-        let (invariants, story) = (invariants.collect(), Story::new(&cast));
-        let checks = (0..cast.members.len()).map(PeerChecks::new).collect();
+        let mut state = RunState::new(run);
+        run.links().for_each(|(id, spec)| state.emit_link(id, spec));
+        let invariants = run.scenario.invariants.iter().map(|it| Invariant::new(&state, it));
+        let (invariants, steps) = (invariants.collect(), StepExecutor::new(&state));
+        let checks = (0..state.peers.len()).map(PeerChecks::new).collect();
         Self {
-            cast,
-            story,
+            state,
+            steps,
             checks,
             invariants,
             phase: Phase::Playing,
@@ -105,7 +105,7 @@ impl<'a> Engine<'a> {
 
     /// When to call [`Self::advance`] next.
     pub(crate) fn wake_us(&self) -> u64 {
-        self.cast.wake_us
+        self.state.wake_us
     }
 
     /// Whether every peer has gone, so that it is time to [`Self::conclude`].
@@ -114,16 +114,16 @@ impl<'a> Engine<'a> {
     }
 
     pub(crate) fn next_command(&mut self) -> Option<(PeerId, Command<'a>)> {
-        self.cast.commands.pop_front()
+        self.state.commands.pop_front()
     }
 
     pub(crate) fn events(&mut self) -> impl Iterator<Item = Event> {
-        self.cast.journal.drain()
+        self.state.journal.drain()
     }
 
     /// Takes in news of a peer.
     pub(crate) fn handle(&mut self, now: u64, id: PeerId, input: Input) {
-        self.cast.journal.now = now;
+        self.state.journal.now = now;
         let only_measures = matches!(
             input,
             Input::Sent { .. }
@@ -135,14 +135,14 @@ impl<'a> Engine<'a> {
                 | Input::Probe(Up::Gauges { .. } | Up::Drawn { .. })
         );
         if !only_measures {
-            self.cast.wake_us = now;
+            self.state.wake_us = now;
         }
-        inbound::handle(&mut self.cast, &mut self.checks[id], id, input);
+        inbound::handle(&mut self.state, &mut self.checks[id], id, input);
     }
 
     /// False while `progress` has found that a client and its server no longer hear each other.
     pub(crate) fn is_in_contact(&self, id: PeerId) -> bool {
-        self.cast.members[id].life.as_ref().is_none_or(|life| !life.is_out_of_contact)
+        self.state.peers[id].process.as_ref().is_none_or(|process| !process.is_out_of_contact)
     }
 
     /// Ends the steps, and hurries the peers out.
@@ -150,17 +150,17 @@ impl<'a> Engine<'a> {
         if self.interrupted_us.is_some() {
             return;
         }
-        (self.cast.journal.now, self.cast.wake_us, self.interrupted_us) = (now, now, Some(now));
+        (self.state.journal.now, self.state.wake_us, self.interrupted_us) = (now, now, Some(now));
         let mut finding = self.cut_short("the run was interrupted");
         finding.verdict = Verdict::Unknown;
-        self.cast.halt(finding);
+        self.state.halt(finding);
     }
 
     /// Does all that can be done at `now`.
     pub(crate) fn advance(&mut self, now: u64) {
-        self.cast.journal.now = now;
-        self.cast.wake_us = (now / TICK_US + 1) * TICK_US;
-        self.cast.resume(false);
+        self.state.journal.now = now;
+        self.state.wake_us = (now / TICK_US + 1) * TICK_US;
+        self.state.resume(false);
         let is_a_tick = now / TICK_US > self.ticked_us / TICK_US;
         if is_a_tick {
             self.tick(now);
@@ -169,9 +169,9 @@ impl<'a> Engine<'a> {
             self.play();
         }
         if let Phase::LastLook { until_us } = self.phase {
-            self.invariants.iter_mut().for_each(|invariant| invariant.poll(&mut self.cast));
+            self.invariants.iter_mut().for_each(|invariant| invariant.poll(&mut self.state));
             let waiting = self.invariants.iter().any(Invariant::is_asking);
-            if !waiting || self.cast.halted.is_some() || self.cast.reached(until_us) {
+            if !waiting || self.state.halted.is_some() || self.state.reached(until_us) {
                 self.end_steps();
             }
         }
@@ -189,125 +189,127 @@ impl<'a> Engine<'a> {
         // Time in which the runner itself was held up is not counted against the peers.
         let elapsed_us = (now - self.ticked_us).min(2 * TICK_US);
         for (id, checks) in self.checks.iter_mut().enumerate() {
-            if health::watch(&mut self.cast, id, elapsed_us) {
-                inbound::handle(&mut self.cast, checks, id, Input::Exited(Exit::Lost));
+            if health::watch(&mut self.state, id, elapsed_us) {
+                inbound::handle(&mut self.state, checks, id, Input::Exited(Exit::Lost));
             }
         }
         self.ticked_us = now;
-        self.cast.metrics.settle(&mut self.cast.journal);
+        self.state.metrics.settle(&mut self.state.journal);
         if self.phase == Phase::Playing {
-            self.checks.iter_mut().for_each(|checks| checks.watch(&mut self.cast));
+            self.checks.iter_mut().for_each(|checks| checks.watch(&mut self.state));
             self.look();
         }
     }
 
     fn look(&mut self) {
         for invariant in &mut self.invariants {
-            invariant.poll(&mut self.cast);
-            invariant.ask(&mut self.cast);
+            invariant.poll(&mut self.state);
+            invariant.ask(&mut self.state);
         }
     }
 
     fn play(&mut self) {
-        self.invariants.iter_mut().for_each(|invariant| invariant.poll(&mut self.cast));
-        if self.cast.halted.is_some() {
+        self.invariants.iter_mut().for_each(|invariant| invariant.poll(&mut self.state));
+        if self.state.halted.is_some() {
             return self.end_steps();
         }
-        let timeout_us = micros(self.cast.run.scenario.timeout);
-        let finding = match self.story.poll(&mut self.cast) {
+        let timeout_us = micros(self.state.run.scenario.timeout);
+        let finding = match self.steps.poll(&mut self.state) {
             Err(finding) => *finding,
-            Ok(Status::Waiting) if self.cast.reached(timeout_us) => {
+            Ok(Status::Waiting) if self.state.reached(timeout_us) => {
                 self.cut_short(&format!("the scenario's timeout of {} ran out", spoken(timeout_us)))
             }
             Ok(Status::Waiting) => return,
             Ok(Status::Done) => {
-                self.invariants.iter_mut().for_each(|it| it.ask_anew(&mut self.cast));
-                self.phase = Phase::LastLook { until_us: self.cast.now() + LAST_LOOK_US };
+                self.invariants.iter_mut().for_each(|it| it.ask_anew(&mut self.state));
+                self.phase = Phase::LastLook { until_us: self.state.now() + LAST_LOOK_US };
                 return;
             }
         };
-        self.cast.halt(finding);
+        self.state.halt(finding);
         self.end_steps();
     }
 
     /// A finding that names the step that was under way.
     fn cut_short(&self, what: &str) -> Finding {
-        let step = self.cast.journal.current_step();
+        let step = self.state.journal.current_step();
         let during = step.map(|step| format!(" during `{}`", step.text)).unwrap_or_default();
-        let mut finding = Finding::new("step", self.cast.now(), format!("{what}{during}"));
+        let mut finding = Finding::new("step", self.state.now(), format!("{what}{during}"));
         finding.line = step.map(|step| step.line);
         finding
     }
 
     fn end_steps(&mut self) {
-        self.cast.journal.cut_off_open_steps();
-        self.cast.cancel_actions();
-        self.cast.metrics.cut_off(&mut self.cast.journal);
-        self.cast.resume(true);
-        if self.cast.run.asks_for_offers {
-            capabilities::ask_for_offers(&mut self.cast);
+        self.state.journal.cut_off_open_steps();
+        self.state.cancel_actions();
+        self.state.metrics.cut_off(&mut self.state.journal);
+        self.state.resume(true);
+        if self.state.run.asks_for_offers {
+            capabilities::ask_for_offers(&mut self.state);
         }
-        let landed_us = views::landed_us(&self.cast);
-        self.phase = Phase::Settling(End { at_us: self.cast.now(), landed_us });
+        let landed_us = views::landed_us(&self.state);
+        self.phase = Phase::Settling(End { at_us: self.state.now(), landed_us });
     }
 
     /// Begins to close once nothing is left open, or nothing more can be waited for.
     fn settle(&mut self, end: End) {
-        let cast = &mut self.cast;
-        let waited_us = cast.now() - end.at_us;
-        let limit_us = match cast.halted {
+        let state = &mut self.state;
+        let waited_us = state.now() - end.at_us;
+        let limit_us = match state.halted {
             _ if self.interrupted_us.is_some() => 0,
             None => SETTLE_US,
             Some(Verdict::Fail) => SETTLE_FAILED_US,
             Some(_) => 0,
         };
         let open =
-            self.checks.iter_mut().map(|it| usize::from(!it.settle(cast, end))).sum::<usize>();
-        let awaits_offers = capabilities::awaits_offers(cast) && self.interrupted_us.is_none();
+            self.checks.iter_mut().map(|it| usize::from(!it.settle(state, end))).sum::<usize>();
+        let awaits_offers = capabilities::awaits_offers(state) && self.interrupted_us.is_none();
         if (open > 0 && waited_us < limit_us) || (awaits_offers && waited_us < OFFERS_US) {
             return;
         }
         for (id, checks) in self.checks.iter_mut().enumerate() {
-            checks.give_up(cast, end);
-            capabilities::take_offers(cast, id, Vec::new());
+            checks.give_up(state, end);
+            capabilities::take_offers(state, id, Vec::new());
         }
         self.phase = Phase::Closing;
     }
 
     /// Stops the clients, and then the server, so that it sees them leave.
     fn close(&mut self) {
-        let cast = &mut self.cast;
-        cast.is_closing = true;
-        let hurried = self.interrupted_us.is_some_and(|at_us| cast.reached(at_us + HURRY_US));
+        let state = &mut self.state;
+        state.is_closing = true;
+        let hurried = self.interrupted_us.is_some_and(|at_us| state.reached(at_us + HURRY_US));
         let clients_gone =
-            cast.members.iter().all(|it| it.peer.role != Role::Client || it.life.is_none());
-        for id in 0..cast.members.len() {
-            match &cast.members[id].life {
-                Some(life) if hurried || !life.been_ready() => cast.kill(id),
-                Some(_) if clients_gone || cast.server != Some(id) => cast.stop(id, &StopBy::Probe),
+            state.peers.iter().all(|it| it.spec.role != Role::Client || it.process.is_none());
+        for id in 0..state.peers.len() {
+            match &state.peers[id].process {
+                Some(process) if hurried || !process.been_ready() => state.kill(id),
+                Some(_) if clients_gone || state.server != Some(id) => {
+                    state.stop(id, &StopBy::Probe)
+                }
                 _ => {}
             }
         }
-        if cast.members.iter().all(|member| member.life.is_none()) {
+        if state.peers.iter().all(|peer| peer.process.is_none()) {
             self.phase = Phase::Over;
         }
     }
 
     /// Judges what is judged at the end. The last events are still to be taken afterwards.
     pub(crate) fn conclude(&mut self) -> Conclusion {
-        let cast = &mut self.cast;
-        for member in &mut cast.members {
-            member.log.close(&mut cast.journal, &member.peer.name);
+        let state = &mut self.state;
+        for peer in &mut state.peers {
+            peer.log.close(&mut state.journal, &peer.spec.name);
         }
-        cast.metrics.finish(&mut cast.journal);
-        self.invariants.iter().for_each(|invariant| invariant.conclude(cast));
-        let skipped = budgets::judge_all(cast, self.story.budgets());
-        checks::conclude(cast);
-        let (verdict, mut remarks) = cast.journal.conclude(skipped);
+        state.metrics.finish(&mut state.journal);
+        self.invariants.iter().for_each(|invariant| invariant.conclude(state));
+        let skipped = budgets::judge_all(state, self.steps.budgets());
+        checks::conclude(state);
+        let (verdict, mut remarks) = state.journal.conclude(skipped);
         if self.interrupted_us.is_some() {
             remarks.insert(0, "interrupted: this run is partial".into());
         }
         let note = (!remarks.is_empty()).then(|| remarks.join("; "));
-        Conclusion { at_us: cast.now(), verdict, note }
+        Conclusion { at_us: state.now(), verdict, note }
     }
 }

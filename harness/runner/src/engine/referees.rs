@@ -4,70 +4,70 @@ use botnight_events::What;
 use botnight_probe::Opaque;
 
 use super::checks::{PeerChecks, health};
-use super::member::Leaving;
+use super::peer_state::Leaving;
 use super::wire::{Exit, PeerId};
-use super::{Cast, views};
+use super::{RunState, views};
 use crate::virtual_clock::crash::contain;
 use crate::{Referee, Ruling};
 
 pub(super) fn replay(
-    cast: &mut Cast,
+    state: &mut RunState,
     checks: &mut PeerChecks,
     id: PeerId,
     at_us: u64,
     inputs: Opaque,
 ) {
     // A server that lives on did not crash where its referee panicked.
-    report_panic(cast, id);
+    report_panic(state, id);
     let mut rulings = Vec::new();
     let replay =
         |referee: &mut Box<dyn Referee>| contain(|| referee.replay(at_us, &inputs.0, &mut rulings));
-    let outcome = cast.referees[id].as_mut().map(replay);
-    let peer = cast.members[id].name();
-    cast.journal.tell(What::Inputs { peer: peer.into(), given_us: at_us, inputs });
+    let outcome = state.referees[id].as_mut().map(replay);
+    let peer = state.peers[id].name();
+    state.journal.emit(What::Inputs { peer: peer.into(), given_us: at_us, inputs });
     for ruling in rulings {
         match ruling {
-            Ruling::Gauges(gauges) => checks.bounded.take(cast, &gauges),
+            Ruling::Gauges(gauges) => checks.bounded.take(state, &gauges),
             Ruling::Truth(view) => {
-                views::add_truth(cast, id, &view);
-                cast.journal.tell(What::Truth { peer: peer.into(), view });
+                views::add_truth(state, id, &view);
+                state.journal.emit(What::Truth { peer: peer.into(), view });
             }
-            Ruling::Judged { check, count } => cast.journal.evidence.judged(check, count),
+            Ruling::Judged { check, count } => state.journal.evidence.judged(check, count),
             Ruling::Finding(mut finding) => {
                 finding.peer.get_or_insert_with(|| peer.into());
-                cast.report(finding);
+                state.report(finding);
             }
-            Ruling::Map(picture) => _ = cast.journal.tell(What::Map(picture)),
-            Ruling::Reached(counts) => _ = cast.journal.tell(What::Reached { counts }),
+            Ruling::Map(picture) => _ = state.journal.emit(What::Map(picture)),
+            Ruling::Reached(counts) => _ = state.journal.emit(What::Reached { counts }),
             Ruling::Diverged { tick } => {
                 let message = format!("{peer}'s inputs replay to another state by tick {tick}");
-                cast.journal.find(cast.finding(health::CHECK, id, message));
+                state.journal.find(state.finding(health::CHECK, id, message));
             }
         }
     }
-    match (outcome, &mut cast.members[id].life) {
+    match (outcome, &mut state.peers[id].process) {
         (Some(Ok(Err(why))), _) => {
-            cast.referees[id] = None;
-            health::cannot_judge(cast, id, why);
+            state.referees[id] = None;
+            health::cannot_judge(state, id, why);
         }
         // It should be the server's own crash over again, and `health` reports that.
-        (Some(Err(panic)), Some(life)) => life.referee_panic = Some(panic),
+        (Some(Err(panic)), Some(process)) => process.referee_panic = Some(panic),
         _ => {}
     }
 }
 
 /// Reports a panic over a server's last inputs, unless `health` reports the crash that it repeats.
-pub(super) fn process_ended(cast: &mut Cast, id: PeerId, exit: &Exit) {
-    let leaving = cast.members[id].life.as_ref().and_then(|life| life.leaving);
+pub(super) fn process_ended(state: &mut RunState, id: PeerId, exit: &Exit) {
+    let leaving = state.peers[id].process.as_ref().and_then(|process| process.leaving);
     let has_crashed = *exit != Exit::Code(0) && leaving != Some(Leaving::Killed);
-    if !(has_crashed && cast.run.scenario.checks.is_on(health::CHECK)) {
-        report_panic(cast, id);
+    if !(has_crashed && state.run.scenario.checks.is_on(health::CHECK)) {
+        report_panic(state, id);
     }
 }
 
-fn report_panic(cast: &mut Cast, id: PeerId) {
-    if let Some(panic) = cast.members[id].life.as_mut().and_then(|it| it.referee_panic.take()) {
-        cast.referees[id] = None;
-        health::cannot_judge(cast, id, format!("the game's referee {panic}"));
+fn report_panic(state: &mut RunState, id: PeerId) {
+    if let Some(panic) = state.peers[id].process.as_mut().and_then(|it| it.referee_panic.take()) {
+        state.referees[id] = None;
+        health::cannot_judge(state, id, format!("the game's referee {panic}"));
     }
 }

@@ -220,7 +220,7 @@ fn a_run_that_the_runner_falls_behind_is_unknown_and_one_stale_batch_is_not() {
             let (id, batch) = frames(HOST, &[[read_ms - age_ms, 0, 0, 0]]);
             engine.handle(read_ms * MILLISECOND, id, batch);
         }
-        engine.cast.halted
+        engine.state.halted
     };
     assert_eq!(judge(&[5, 9000, 9000]), Some(Verdict::Unknown));
     assert_eq!(judge(&[5, 9000, 5]), None);

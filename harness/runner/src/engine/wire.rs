@@ -34,7 +34,7 @@ pub(crate) enum Input {
     Probe(Up),
     /// A line of output.
     Line(String),
-    /// Comes after the life's last message and line.
+    /// Comes after the process's last message and line.
     Exited(Exit),
     /// Resident memory, in bytes.
     Memory(u64),
@@ -54,7 +54,7 @@ pub(crate) enum Input {
     Trouble(String),
 }
 
-/// How a life ended.
+/// How a process ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Exit {
     Code(i32),

@@ -53,20 +53,20 @@ impl Breakdown {
         }
     }
 
-    pub(super) fn tell(self, peer: &str, journal: &mut Journal) {
+    pub(super) fn emit(self, peer: &str, journal: &mut Journal) {
         let frames = self.worst.into_iter().chain(self.by_measure.into_values());
         let frames: BTreeMap<_, _> = frames.map(|frame| (frame.from_us, frame)).collect();
         for mut frame in frames.into_values() {
             frame.peer = peer.into();
-            frame.spans.iter_mut().for_each(|span| span.name = journal.fit(span.name.clone()));
-            journal.tell(What::WorstFrame(frame));
+            frame.spans.iter_mut().for_each(|span| span.name = journal.clip(span.name.clone()));
+            journal.emit(What::WorstFrame(frame));
         }
         let mut kinds = BTreeMap::new();
         for (kind, bytes) in self.kinds {
-            count(kinds.entry(journal.fit(kind)).or_default(), bytes.sent, bytes.received);
+            count(kinds.entry(journal.clip(kind)).or_default(), bytes.sent, bytes.received);
         }
         if !kinds.is_empty() {
-            journal.tell(What::Traffic { peer: peer.into(), kinds });
+            journal.emit(What::Traffic { peer: peer.into(), kinds });
         }
     }
 }

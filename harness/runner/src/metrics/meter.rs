@@ -75,11 +75,11 @@ impl Meter {
         batch
     }
 
-    /// Closes what is open when a life ends.
+    /// Closes what is open when a process ends.
     ///
     /// A clean exit sends its last samples first. Any other may lose a batch, and the time that
     /// the batch could have covered is not counted.
-    pub(super) fn end_life(&mut self, now: u64, clean: bool) -> Batch {
+    pub(super) fn end_process(&mut self, now: u64, clean: bool) -> Batch {
         self.resume(now);
         self.rejoin(now);
         let reported_us = self.reported_us.take().unwrap_or(0);

@@ -146,12 +146,12 @@ impl<'a> Metrics<'a> {
     }
 
     pub(crate) fn begin_measure(&mut self, journal: &mut Journal, label: &str) -> usize {
-        self.tell_both(journal, What::MeasureStarted { name: label.into() });
+        self.emit_both(journal, What::MeasureStarted { name: label.into() });
         self.measured.measures().len() - 1
     }
 
     pub(crate) fn end_measure(&mut self, journal: &mut Journal, index: usize) {
-        self.tell_both(journal, What::MeasureEnded { index });
+        self.emit_both(journal, What::MeasureEnded { index });
     }
 
     /// Ends the measuring, so that the peers' shutdown is no part of it.
@@ -165,14 +165,14 @@ impl<'a> Metrics<'a> {
         }
     }
 
-    pub(crate) fn life_began(&mut self, id: PeerId, now: u64) {
+    pub(crate) fn process_began(&mut self, id: PeerId, now: u64) {
         self.peers[id].weighed_us = None;
-        self.peers[id].traffic.iter_mut().for_each(|traffic| traffic.begin_life(now));
+        self.peers[id].traffic.iter_mut().for_each(|traffic| traffic.begin_process(now));
     }
 
-    pub(crate) fn life_ended(&mut self, journal: &mut Journal, id: PeerId, clean: bool) {
-        self.peers[id].traffic.iter_mut().for_each(|traffic| traffic.end_life(journal.now));
-        let batch = self.peers[id].meter.end_life(journal.now, clean);
+    pub(crate) fn process_ended(&mut self, journal: &mut Journal, id: PeerId, clean: bool) {
+        self.peers[id].traffic.iter_mut().for_each(|traffic| traffic.end_process(journal.now));
+        let batch = self.peers[id].meter.end_process(journal.now, clean);
         self.count(journal, id, batch);
     }
 
@@ -218,7 +218,7 @@ impl<'a> Metrics<'a> {
             let to_us = journal.now;
             let from_us = self.peers[id].weighed_us.replace(to_us).unwrap_or(to_us);
             let sample = Sample { from_us, to_us, value: bytes as f64 / MEBIBYTE };
-            self.tell_both(journal, self.event(id, Metric::RssMb, vec![sample]));
+            self.emit_both(journal, self.event(id, Metric::RssMb, vec![sample]));
         }
     }
 
@@ -252,9 +252,9 @@ impl<'a> Metrics<'a> {
     pub(crate) fn finish(&mut self, journal: &mut Journal) {
         self.settle_until(journal, u64::MAX);
         for peer in &mut self.peers {
-            std::mem::take(&mut peer.breakdown).tell(peer.name, journal);
+            std::mem::take(&mut peer.breakdown).emit(peer.name, journal);
         }
-        self.tell_worst(journal);
+        self.emit_worst(journal);
         self.unstarved.iter().for_each(|it| it.tell_waits(&self.peers, journal));
     }
 
@@ -264,8 +264,8 @@ impl<'a> Metrics<'a> {
             let (received, sent) =
                 traffic.take(until_us.min(self.cutoff_us.unwrap_or(journal.now)));
             if !received.is_empty() {
-                self.tell_both(journal, self.event(id, Metric::BytesInPerS, received));
-                self.tell_both(journal, self.event(id, Metric::BytesOutPerS, sent));
+                self.emit_both(journal, self.event(id, Metric::BytesInPerS, received));
+                self.emit_both(journal, self.event(id, Metric::BytesOutPerS, sent));
             }
         }
         self.explain_worst(until_us, journal.now);
@@ -282,7 +282,7 @@ impl<'a> Metrics<'a> {
         }
         for (metric, mut samples) in batch.samples.into_iter().filter(|it| !it.1.is_empty()) {
             samples.sort_by_key(|sample| sample.to_us);
-            let event = journal.tell(self.event(id, metric, samples));
+            let event = journal.emit(self.event(id, metric, samples));
             if metric == Metric::UpdateGapMs
                 || self.budgeted.contains(&(self.peers[id].name, metric))
             {
@@ -324,8 +324,8 @@ impl<'a> Metrics<'a> {
     }
 
     /// Tells of something that starvation does not change.
-    fn tell_both(&mut self, journal: &mut Journal, what: What) {
-        let event = journal.tell(what);
+    fn emit_both(&mut self, journal: &mut Journal, what: What) {
+        let event = journal.emit(what);
         self.measured.add(event);
         self.unstarved.iter_mut().for_each(|it| it.tally.add(event));
         if !matches!(event.what, What::Samples { .. }) {

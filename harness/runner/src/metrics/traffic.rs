@@ -12,8 +12,8 @@ use crate::time::SECOND;
 pub(super) struct Traffic {
     /// By the second, for those that are not yet sampled.
     bytes: BTreeMap<u64, Bytes>,
-    /// The whole seconds of each life that are not yet sampled.
-    lives: VecDeque<Range<u64>>,
+    /// The whole seconds of each process that are not yet sampled.
+    processes: VecDeque<Range<u64>>,
     /// The first second that is not yet sampled.
     open: u64,
 }
@@ -26,13 +26,13 @@ pub(super) struct Bytes {
 }
 
 impl Traffic {
-    pub(super) fn begin_life(&mut self, now: u64) {
-        self.lives.push_back(now.div_ceil(SECOND)..u64::MAX);
+    pub(super) fn begin_process(&mut self, now: u64) {
+        self.processes.push_back(now.div_ceil(SECOND)..u64::MAX);
     }
 
-    pub(super) fn end_life(&mut self, now: u64) {
-        if let Some(life) = self.lives.back_mut() {
-            life.end = life.end.min(now / SECOND);
+    pub(super) fn end_process(&mut self, now: u64) {
+        if let Some(process) = self.processes.back_mut() {
+            process.end = process.end.min(now / SECOND);
         }
     }
 
@@ -45,16 +45,16 @@ impl Traffic {
     pub(super) fn take(&mut self, until_us: u64) -> (Vec<Sample>, Vec<Sample>) {
         let until = until_us / SECOND;
         let mut samples = (Vec::new(), Vec::new());
-        for life in &mut self.lives {
-            for second in life.start..life.end.min(until) {
+        for process in &mut self.processes {
+            for second in process.start..process.end.min(until) {
                 let Bytes { received, sent } = self.bytes.get(&second).copied().unwrap_or_default();
                 let span = Sample::lasting(second * SECOND, (second + 1) * SECOND);
                 samples.0.push(Sample { value: received as f64, ..span });
                 samples.1.push(Sample { value: sent as f64, ..span });
             }
-            life.start = life.start.max(until);
+            process.start = process.start.max(until);
         }
-        self.lives.retain(|life| !life.is_empty());
+        self.processes.retain(|process| !process.is_empty());
         self.bytes.retain(|&second, _| second >= until);
         self.open = until;
         samples

@@ -40,7 +40,7 @@ impl Unstarved {
                 let stats = |&metric| Some((metric, counted.stats(name, metric)?));
                 let metrics = BTreeMap::from_iter(Metric::WAITS.iter().filter_map(stats));
                 if !metrics.is_empty() {
-                    journal.tell(What::Unstarved { peer: (*name).into(), measure, metrics });
+                    journal.emit(What::Unstarved { peer: (*name).into(), measure, metrics });
                 }
             }
         }

@@ -58,11 +58,11 @@ impl Metrics<'_> {
         });
     }
 
-    pub(super) fn tell_worst(&self, journal: &mut Journal) {
+    pub(super) fn emit_worst(&self, journal: &mut Journal) {
         for &(measure, observer) in self.worst.keys() {
             if let Some(mut gap) = self.worst_gap(self.peers[observer].name, measure) {
-                gap.of = journal.fit(gap.of);
-                journal.tell(What::WorstGap(gap));
+                gap.of = journal.clip(gap.of);
+                journal.emit(What::WorstGap(gap));
             }
         }
     }

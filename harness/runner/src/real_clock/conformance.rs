@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 
-use super::process::{Epoch, News, Process};
+use super::process::{Epoch, Inbox, Process};
 use super::{BACKLOG, links};
 use crate::engine::{Exit, Input, PeerId};
 use crate::time::{SECOND, spoken};
@@ -98,7 +98,7 @@ impl Examinee {
         let command = game.command(&launch, dir).map_err(|error| error.to_string())?;
         let ((sender, inbox), epoch) = (mpsc::channel(BACKLOG), Epoch::now());
         let process =
-            Process::spawn(command, Some((launch.peer(), epoch)), News { peer: 0, sender })?;
+            Process::spawn(command, Some((launch.peer(), epoch)), Inbox { peer: 0, sender })?;
         Ok(Self { process, inbox, epoch, last_line: String::new(), lost: None })
     }
 
@@ -106,13 +106,13 @@ impl Examinee {
     async fn hear<T>(
         &mut self,
         wanted: &str,
-        patience: Duration,
+        timeout: Duration,
         mut pick: impl FnMut(&Input) -> Option<T>,
     ) -> Result<T, String> {
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         while self.lost.is_none() {
             let Ok(Some((_, input))) = timeout_at(deadline, self.inbox.recv()).await else {
-                return Err(format!("no {wanted} within {} s", patience.as_secs()));
+                return Err(format!("no {wanted} within {} s", timeout.as_secs()));
             };
             match (pick(&input), input) {
                 (Some(picked), _) => return Ok(picked),
@@ -133,11 +133,11 @@ impl Examinee {
     async fn message<T>(
         &mut self,
         wanted: &str,
-        patience: Duration,
+        timeout: Duration,
         mut pick: impl FnMut(&Up) -> Option<T>,
     ) -> Result<T, String> {
         let pick = |input: &Input| if let Input::Probe(it) = input { pick(it) } else { None };
-        self.hear(wanted, patience, pick).await
+        self.hear(wanted, timeout, pick).await
     }
 
     async fn hello(&mut self) -> Finding {

@@ -6,8 +6,8 @@
 pub(crate) mod conformance;
 mod links;
 mod probe;
+mod probeless;
 mod process;
-mod stand_in;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,8 +18,8 @@ use botnight_events::Event;
 use botnight_probe::{Down, Up};
 use botnight_process::Signal;
 use links::Links;
-use process::{Epoch, News, Process};
-use stand_in::StandIn;
+use probeless::Probeless;
+use process::{Epoch, Inbox, Process};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
 
@@ -45,9 +45,9 @@ struct Stage<'a> {
     processes: Vec<Option<Process>>,
     is_crowded: bool,
     /// By peer, if the game has no probe.
-    stand_ins: Vec<StandIn>,
+    probeless: Vec<Probeless>,
     links: Links<'a>,
-    news: mpsc::Sender<(PeerId, Input)>,
+    inputs: mpsc::Sender<(PeerId, Input)>,
     /// Holds each peer's folder. It is last, so that it is removed after they are killed.
     folder: TempDir,
 }
@@ -72,7 +72,7 @@ pub(crate) fn play<'a>(
     let runtime = runtime.map_err(|error| format!("cannot start the runner: {error}"))?;
     let folder = tempfile::Builder::new().prefix("botnight-").tempdir();
     let folder = folder.map_err(|error| format!("cannot make a folder for the peers: {error}"))?;
-    let (news, inbox) = mpsc::channel(BACKLOG);
+    let (inputs, inbox) = mpsc::channel(BACKLOG);
     let epoch = Epoch::now();
     let game = run.game.capabilities();
     let peers = || run.scenario.peers.iter();
@@ -83,9 +83,9 @@ pub(crate) fn play<'a>(
         engine: Engine::new(run),
         processes: peers().map(|_| None).collect(),
         is_crowded,
-        stand_ins: peers().filter(|_| !game.has_probe()).map(|_| StandIn::default()).collect(),
+        probeless: peers().filter(|_| !game.has_probe()).map(|_| Probeless::default()).collect(),
         links: Links::open(run, epoch.instant).map_err(|error| error.to_string())?,
-        news,
+        inputs,
         folder,
     };
     Ok(runtime.block_on(stage.play(inbox, interrupt, sink)))
@@ -114,7 +114,7 @@ impl Stage<'_> {
                 self.engine.advance(self.now());
             }
             while let Some((id, command)) = self.engine.next_command() {
-                self.obey(id, command);
+                self.execute(id, command);
             }
             self.engine.events().for_each(&mut *sink);
         }
@@ -129,8 +129,8 @@ impl Stage<'_> {
     }
 
     fn hear(&mut self, id: PeerId, mut input: Input) {
-        let stand_in = self.stand_ins.get_mut(id);
-        let implied = stand_in.and_then(|it| it.overhear(self.game.readiness, &mut input));
+        let probeless = self.probeless.get_mut(id);
+        let implied = probeless.and_then(|it| it.overhear(self.game.readiness, &mut input));
         match input {
             Input::Exited(_) => self.processes[id] = None,
             Input::Probe(Up::Ready) => {
@@ -148,13 +148,13 @@ impl Stage<'_> {
     }
 
     fn survey(&mut self, last: bool) {
-        let (now, mut news) = (self.now(), Vec::new());
-        self.links.report(last, &mut |id, input| news.push((id, input)));
-        news.into_iter().for_each(|(id, input)| self.hear(id, input));
+        let (now, mut inputs) = (self.now(), Vec::new());
+        self.links.report(last, &mut |id, input| inputs.push((id, input)));
+        inputs.into_iter().for_each(|(id, input)| self.hear(id, input));
         self.find_detours(last);
         let server = self.run.server().map_or("", |id| &self.run.scenario.peers[id].name);
-        for (id, stand_in) in self.stand_ins.iter_mut().enumerate() {
-            stand_in.batch(server).for_each(|it| self.engine.handle(now, id, Input::Probe(it)));
+        for (id, probeless) in self.probeless.iter_mut().enumerate() {
+            probeless.batch(server).for_each(|it| self.engine.handle(now, id, Input::Probe(it)));
         }
         for process in self.processes.iter_mut().flatten().filter(|_| self.game.starts_processes) {
             process.group.track_descendants();
@@ -168,7 +168,7 @@ impl Stage<'_> {
 
     /// Ends the run if a client plays without its link. With no probe, only the end can tell.
     fn find_detours(&mut self, last: bool) {
-        let overdue = self.now().checked_sub(UNUSED_LINK_US).filter(|_| self.stand_ins.is_empty());
+        let overdue = self.now().checked_sub(UNUSED_LINK_US).filter(|_| self.probeless.is_empty());
         let Some(ready_by_us) = last.then_some(u64::MAX).or(overdue) else { return };
         let Some(advice) = self.game.detour_advice else { return };
         for id in self.links.take_unused(ready_by_us) {
@@ -180,17 +180,17 @@ impl Stage<'_> {
         }
     }
 
-    fn obey(&mut self, id: PeerId, command: Command) {
-        let Some(command) = self.stand_in_for(id, command) else { return };
+    fn execute(&mut self, id: PeerId, command: Command) {
+        let Some(command) = self.without_probe(id, command) else { return };
         match (command, &self.processes[id]) {
             (Command::Start(launch), _) => {
                 let started = self.start(id, *launch).map(|pid| Input::Started { pid: Some(pid) });
                 self.hear(id, started.unwrap_or_else(Input::WouldNotStart));
             }
             (Command::SetLink(spec), _) => {
-                let mut news = Vec::new();
-                self.links.set(id, spec, &mut |id, input| news.push((id, input)));
-                news.into_iter().for_each(|(id, input)| self.hear(id, input));
+                let mut inputs = Vec::new();
+                self.links.set(id, spec, &mut |id, input| inputs.push((id, input)));
+                inputs.into_iter().for_each(|(id, input)| self.hear(id, input));
             }
             (Command::Touch(path), _) => {
                 if let Err(error) = self.touch(id, path) {
@@ -207,15 +207,15 @@ impl Stage<'_> {
         }
     }
 
-    /// What is left to do of a command once a peer's stand-in, if it has one, has done its part.
-    fn stand_in_for<'c>(&mut self, id: PeerId, command: Command<'c>) -> Option<Command<'c>> {
-        match (command, self.stand_ins.get_mut(id)) {
-            (Command::Terminate | Command::Probe(Down::Stop), Some(stand_in)) => {
-                stand_in.terminated();
+    /// What is left to do of a command for a peer that may have no probe.
+    fn without_probe<'c>(&mut self, id: PeerId, command: Command<'c>) -> Option<Command<'c>> {
+        match (command, self.probeless.get_mut(id)) {
+            (Command::Terminate | Command::Probe(Down::Stop), Some(probeless)) => {
+                probeless.terminated();
                 Some(Command::Terminate)
             }
-            (Command::Probe(question), Some(stand_in)) => {
-                let answer = stand_in.answer(&question, self.engine.is_in_contact(id))?;
+            (Command::Probe(question), Some(probeless)) => {
+                let answer = probeless.answer(&question, self.engine.is_in_contact(id))?;
                 self.hear(id, Input::Probe(answer));
                 None
             }
@@ -238,8 +238,9 @@ impl Stage<'_> {
             fs::create_dir_all(&folder).and_then(|()| self.run.game.command(&launch, &folder));
         let mut command = command.map_err(|error| error.to_string())?;
         command.args(&launch.args).envs(self.run.scenario.peers[id].env.iter().cloned());
-        let probe = self.stand_ins.is_empty().then(|| (launch.peer(), self.epoch));
-        let process = Process::spawn(command, probe, News { peer: id, sender: self.news.clone() });
+        let probe = self.probeless.is_empty().then(|| (launch.peer(), self.epoch));
+        let process =
+            Process::spawn(command, probe, Inbox { peer: id, sender: self.inputs.clone() });
         let group = &self.processes[id].insert(process?).group;
         if self.is_crowded && self.run.server() != Some(id) {
             group.give_way();
@@ -253,7 +254,7 @@ impl Stage<'_> {
         fs::File::options().create(true).append(true).open(path).map(drop)
     }
 
-    /// A peer's own folder, which it keeps from one life to the next.
+    /// A peer's own folder, which it keeps from one process to the next.
     fn folder_of(&self, id: PeerId) -> PathBuf {
         self.folder.path().join(&self.run.scenario.peers[id].name)
     }

@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
-use super::process::News;
+use super::process::Inbox;
 use crate::engine::Input;
 
 const HELLO_BYTES: usize = 1 << 20;
@@ -53,18 +53,18 @@ impl Listener {
     pub(super) async fn serve(
         self,
         downs: mpsc::UnboundedReceiver<String>,
-        news: News,
+        inputs: Inbox,
         exited: oneshot::Receiver<()>,
     ) {
         let Connection { hello, lines, writer } = match self.accept(exited).await {
             Ok(Some(connection)) => connection,
             Ok(None) => return,
-            Err(why) => return news.trouble(why).await,
+            Err(why) => return inputs.trouble(why).await,
         };
-        news.tell(Input::Probe(hello)).await;
+        inputs.emit(Input::Probe(hello)).await;
         let mut writing = JoinSet::new();
         writing.spawn(write_lines(writer, downs));
-        read(lines, &news).await;
+        read(lines, &inputs).await;
     }
 
     async fn accept(self, mut exited: oneshot::Receiver<()>) -> Result<Option<Connection>, String> {
@@ -126,10 +126,10 @@ fn hello(line: &Line, token: &str) -> Result<Up, String> {
     }
 }
 
-async fn read(mut lines: Lines<OwnedReadHalf>, news: &News) {
+async fn read(mut lines: Lines<OwnedReadHalf>, inputs: &Inbox) {
     while let Some(line) = lines.next_within(MESSAGE_BYTES).await {
         let message = match Up::from_line(&line.bytes) {
-            _ if line.too_long => return news.trouble(too_long(MESSAGE_BYTES)).await,
+            _ if line.too_long => return inputs.trouble(too_long(MESSAGE_BYTES)).await,
             // It was cut by the process's death, which is reported by itself.
             _ if !line.ended => return,
             Ok(message) => message,
@@ -138,12 +138,12 @@ async fn read(mut lines: Lines<OwnedReadHalf>, news: &News) {
                 let start =
                     String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(QUOTED_BYTES)]);
                 let advice = "`botnight probe-check` tests a probe";
-                return news
+                return inputs
                     .trouble(format!("a probe message is unreadable ({error}): {start}; {advice}"))
                     .await;
             }
         };
-        news.tell(Input::Probe(message)).await;
+        inputs.emit(Input::Probe(message)).await;
     }
 }
 

@@ -1,4 +1,4 @@
-//! One life of a peer as a child process, with the tasks that keep its pipes and its probe moving.
+//! A peer as a child process, with the tasks that keep its pipes and its probe moving.
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -48,19 +48,19 @@ impl Epoch {
 
 /// The way from one peer's tasks to the stage.
 #[derive(Clone)]
-pub(super) struct News {
+pub(super) struct Inbox {
     pub(super) peer: PeerId,
     pub(super) sender: mpsc::Sender<(PeerId, Input)>,
 }
 
-impl News {
-    pub(super) async fn tell(&self, input: Input) {
+impl Inbox {
+    pub(super) async fn emit(&self, input: Input) {
         // The stage is gone only when the run is over.
         _ = self.sender.send((self.peer, input)).await;
     }
 
     pub(super) async fn trouble(&self, what: String) {
-        self.tell(Input::Trouble(what)).await;
+        self.emit(Input::Trouble(what)).await;
     }
 }
 
@@ -78,13 +78,17 @@ impl Process {
     pub(super) fn spawn(
         command: Command,
         probe: Option<(Peer, Epoch)>,
-        news: News,
+        inputs: Inbox,
     ) -> Result<Self, String> {
         let program = command.get_program().display().to_string();
-        Self::start(command, probe, news).map_err(|error| format!("{program}: {error}"))
+        Self::start(command, probe, inputs).map_err(|error| format!("{program}: {error}"))
     }
 
-    fn start(mut command: Command, probe: Option<(Peer, Epoch)>, news: News) -> io::Result<Self> {
+    fn start(
+        mut command: Command,
+        probe: Option<(Peer, Epoch)>,
+        inputs: Inbox,
+    ) -> io::Result<Self> {
         let listener = probe.as_ref().map(|_| Listener::bind()).transpose()?;
         if let Some((listener, (peer, epoch))) = listener.as_ref().zip(probe) {
             command.envs([
@@ -104,10 +108,10 @@ impl Process {
         let (typed, to_type) = mpsc::unbounded_channel();
         let (exiting, exited) = oneshot::channel();
         let mut streams = JoinSet::new();
-        streams.spawn(read_output(child.stdout.take().expect("it is piped"), news.clone()));
-        streams.spawn(read_output(child.stderr.take().expect("it is piped"), news.clone()));
+        streams.spawn(read_output(child.stdout.take().expect("it is piped"), inputs.clone()));
+        streams.spawn(read_output(child.stderr.take().expect("it is piped"), inputs.clone()));
         if let Some(listener) = listener {
-            streams.spawn(listener.serve(to_send, news.clone(), exited));
+            streams.spawn(listener.serve(to_send, inputs.clone(), exited));
         }
         let mut tasks = JoinSet::new();
         tasks.spawn(write_lines(child.stdin.take().expect("it is piped"), to_type));
@@ -115,7 +119,7 @@ impl Process {
             let exit = wait(child).await;
             drop(exiting);
             _ = tokio::time::timeout(DRAIN, streams.join_all()).await;
-            news.tell(Input::Exited(exit)).await;
+            inputs.emit(Input::Exited(exit)).await;
         });
         Ok(Self { group, downs, typed, _tasks: tasks })
     }
@@ -143,9 +147,9 @@ async fn wait(child: Child) -> Exit {
     exit.unwrap_or(Exit::Lost)
 }
 
-async fn read_output(pipe: impl AsyncRead + Unpin, news: News) {
+async fn read_output(pipe: impl AsyncRead + Unpin, inputs: Inbox) {
     let mut lines = Lines::new(pipe);
     while let Some(line) = lines.next(LINE_BYTES).await {
-        news.tell(Input::Line(String::from_utf8_lossy(&line.bytes).into_owned())).await;
+        inputs.emit(Input::Line(String::from_utf8_lossy(&line.bytes).into_owned())).await;
     }
 }

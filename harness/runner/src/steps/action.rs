@@ -8,7 +8,7 @@ use botnight_probe::{Args, Outcome};
 use botnight_scenarios::Refusal;
 
 use super::{Progress, Status, failure};
-use crate::engine::{Cast, PeerId};
+use crate::engine::{PeerId, RunState};
 use crate::time::{SECOND, micros, spoken};
 
 /// For how long after its end an action with `leaves` accounts for a peer's leaving.
@@ -35,52 +35,52 @@ pub(super) struct Acting<'a> {
 #[derive(Clone, Copy)]
 struct Part {
     peer: PeerId,
-    life: u64,
+    process: u64,
     action: u64,
 }
 
 impl<'a> Acting<'a> {
     pub(super) fn begin(
-        cast: &mut Cast,
+        state: &mut RunState,
         action: &str,
         orders: &[(PeerId, Cow<Args>)],
         terms: Terms<'a>,
     ) -> Self {
-        let since_us = cast.now();
+        let since_us = state.now();
         let part = |(peer, args): &(PeerId, Cow<Args>)| Part {
             peer: *peer,
-            life: cast.members[*peer].lives,
-            action: cast.act(*peer, action, args),
+            process: state.peers[*peer].starts,
+            action: state.act(*peer, action, args),
         };
         Self { terms, since_us, parts: orders.iter().map(part).collect(), is_cut_off: false }
     }
 
-    pub(super) fn poll(&mut self, cast: &mut Cast) -> Progress {
+    pub(super) fn poll(&mut self, state: &mut RunState) -> Progress {
         for part in std::mem::take(&mut self.parts) {
-            match self.poll_part(cast, part) {
+            match self.poll_part(state, part) {
                 Ok(Status::Waiting) => self.parts.push(part),
                 Ok(Status::Done) => {}
-                Err(why) => return Err(failure(cast, part.peer, why)),
+                Err(why) => return Err(failure(state, part.peer, why)),
             }
         }
         Ok(Status::done_if(self.parts.is_empty()))
     }
 
-    fn poll_part(&mut self, cast: &mut Cast, part: Part) -> Result<Status, String> {
-        if self.terms.leaves && !cast.members[part.peer].has_left() {
-            cast.let_leave(part.peer, LEAVE_US);
+    fn poll_part(&mut self, state: &mut RunState, part: Part) -> Result<Status, String> {
+        if self.terms.leaves && !state.peers[part.peer].has_left() {
+            state.let_leave(part.peer, LEAVE_US);
         }
         if self.terms.any_outcome {
-            return Ok(self.await_any_outcome(cast, part));
+            return Ok(self.await_any_outcome(state, part));
         }
-        let outcome = cast.outcome(part.action);
-        let member = &cast.members[part.peer];
-        let (name, life) = (member.name(), member.living(part.life));
-        let sent_away = match life {
-            Some(life) => life.leaving.is_some(),
-            None => member.ending.as_ref().is_some_and(|ending| ending.scripted),
+        let outcome = state.outcome(part.action);
+        let peer = &state.peers[part.peer];
+        let (name, process) = (peer.name(), peer.running(part.process));
+        let sent_away = match process {
+            Some(process) => process.leaving.is_some(),
+            None => peer.ending.as_ref().is_some_and(|ending| ending.scripted),
         };
-        if self.terms.leaves && sent_away && life.is_none() && outcome.is_none() {
+        if self.terms.leaves && sent_away && process.is_none() && outcome.is_none() {
             return Ok(Status::Done);
         }
         if self.terms.background && sent_away {
@@ -91,26 +91,27 @@ impl<'a> Acting<'a> {
         if let Some(outcome) = outcome {
             return judge(name, outcome, self.terms.refused.as_ref()).map(|()| Status::Done);
         }
-        if life.is_none() {
-            return Err(member.absence());
+        if process.is_none() {
+            return Err(peer.absence());
         }
         match self.terms.timeout.map(micros) {
-            Some(timeout) if cast.reached(self.since_us + timeout) => {
+            Some(timeout) if state.reached(self.since_us + timeout) => {
                 Err(format!("{name} had not finished after {}", spoken(timeout)))
             }
             _ => Ok(Status::Waiting),
         }
     }
 
-    fn await_any_outcome(&self, cast: &mut Cast, part: Part) -> Status {
-        let is_late = self.terms.timeout.is_some_and(|it| cast.reached(self.since_us + micros(it)));
-        let (outcome, member) = (cast.outcome(part.action), &cast.members[part.peer]);
-        let gone = || member.living(part.life).is_none().then(|| Outcome::Failed(member.absence()));
+    fn await_any_outcome(&self, state: &mut RunState, part: Part) -> Status {
+        let is_late =
+            self.terms.timeout.is_some_and(|it| state.reached(self.since_us + micros(it)));
+        let (outcome, peer) = (state.outcome(part.action), &state.peers[part.peer]);
+        let gone = || peer.running(part.process).is_none().then(|| Outcome::Failed(peer.absence()));
         let Some(outcome) = outcome.or_else(gone).or(is_late.then_some(Outcome::Cancelled)) else {
             return Status::Waiting;
         };
-        cast.journal.tell(What::ActionEnded { peer: member.name().into(), outcome });
-        cast.cancel_action(part.action);
+        state.journal.emit(What::ActionEnded { peer: peer.name().into(), outcome });
+        state.cancel_action(part.action);
         Status::Done
     }
 }

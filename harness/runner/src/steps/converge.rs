@@ -5,7 +5,7 @@ use botnight_events::{Finding, Verdict};
 
 use super::{CHECK, Progress, Status, failure};
 use crate::engine::views::{self, Comparison, NotCompared};
-use crate::engine::{Cast, PeerId, note_comparison};
+use crate::engine::{PeerId, RunState, note_comparison};
 use crate::time::{MILLISECOND, spoken};
 
 /// How often views are compared.
@@ -22,39 +22,39 @@ pub(super) struct Converging {
 }
 
 impl Converging {
-    pub(super) fn new(cast: &Cast, within_us: u64, tolerance: Option<f64>) -> Self {
-        let usual = cast.run.scenario.checks.converges.as_ref().map(|it| it.tolerance);
-        let honest = (0..cast.members.len()).filter(|&id| !cast.members[id].peer.cheats);
-        let (since_us, tolerance) = (views::landed_us(cast), tolerance.or(usual).unwrap_or(0.0));
+    pub(super) fn new(state: &RunState, within_us: u64, tolerance: Option<f64>) -> Self {
+        let usual = state.run.scenario.checks.converges.as_ref().map(|it| it.tolerance);
+        let honest = (0..state.peers.len()).filter(|&id| !state.peers[id].spec.cheats);
+        let (since_us, tolerance) = (views::landed_us(state), tolerance.or(usual).unwrap_or(0.0));
         let (waiting, until_us) = (honest.collect(), since_us + within_us);
         Self { waiting, any_agreed: false, tolerance, since_us, until_us, due_us: since_us }
     }
 
-    pub(super) fn poll(&mut self, cast: &mut Cast) -> Progress {
-        if !cast.reached(self.due_us) {
+    pub(super) fn poll(&mut self, state: &mut RunState) -> Progress {
+        if !state.reached(self.due_us) {
             return Ok(Status::Waiting);
         }
         for id in std::mem::take(&mut self.waiting) {
-            let member = &cast.members[id];
-            if member.life.is_none() || member.has_left() || views::is_the_truth(cast, id) {
+            let peer = &state.peers[id];
+            if peer.process.is_none() || peer.has_left() || views::is_the_truth(state, id) {
                 continue;
             }
-            match views::compare(cast, id, self.since_us, self.tolerance) {
+            match views::compare(state, id, self.since_us, self.tolerance) {
                 Ok(found) if found.differences.is_empty() && left_out_player(&found).is_none() => {
-                    note_comparison(cast, &found);
+                    note_comparison(state, &found);
                     self.any_agreed = true;
                 }
-                found if cast.now() >= self.until_us => return Err(self.fail(cast, id, found)),
+                found if state.now() >= self.until_us => return Err(self.fail(state, id, found)),
                 _ => self.waiting.push(id),
             }
         }
         if !self.waiting.is_empty() {
-            self.due_us = (cast.now() + POLL_US).min(self.until_us);
-            cast.reached(self.due_us);
+            self.due_us = (state.now() + POLL_US).min(self.until_us);
+            state.reached(self.due_us);
             return Ok(Status::Waiting);
         }
         if !self.any_agreed {
-            let finding = Finding::new(CHECK, cast.now(), "no peer has a view to compare");
+            let finding = Finding::new(CHECK, state.now(), "no peer has a view to compare");
             return Err(unknown(Box::new(finding)));
         }
         Ok(Status::Done)
@@ -62,12 +62,12 @@ impl Converging {
 
     fn fail(
         &self,
-        cast: &Cast,
+        state: &RunState,
         id: PeerId,
         found: Result<Comparison, NotCompared>,
     ) -> Box<Finding> {
-        let (name, after) = (cast.members[id].name(), spoken(self.until_us - self.since_us));
-        let fail = |how: &str| failure(cast, id, format!("after {after}, {name} {how}"));
+        let (name, after) = (state.peers[id].name(), spoken(self.until_us - self.since_us));
+        let fail = |how: &str| failure(state, id, format!("after {after}, {name} {how}"));
         let found = match found {
             Ok(found) => found,
             Err(NotCompared::NoView) => return unknown(fail("has sent no view")),

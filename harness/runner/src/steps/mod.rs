@@ -1,4 +1,4 @@
-//! The scenario's story: which steps are under way, and what each is waiting for.
+//! The step executor: which steps are under way, and what each is waiting for.
 
 mod action;
 mod condition;
@@ -13,7 +13,7 @@ use botnight_scenarios::{Budget, Step, StepKind};
 use start::Starting;
 use work::Work;
 
-use crate::engine::{Cast, PeerId, StepEnd, without_numbers};
+use crate::engine::{PeerId, RunState, StepEnd, without_numbers};
 use crate::time::MILLISECOND;
 
 const CHECK: &str = "step";
@@ -35,7 +35,7 @@ impl Status {
 pub(crate) type Progress = Result<Status, Box<Finding>>;
 
 /// A scenario's steps, from the start of its peers to the end of its background steps.
-pub(crate) struct Story<'a> {
+pub(crate) struct StepExecutor<'a> {
     opening: Option<Starting<'a>>,
     steps: Sequence<'a>,
     aside: Aside<'a>,
@@ -63,31 +63,31 @@ struct Sequence<'a> {
     rest: slice::Iter<'a, Step>,
 }
 
-impl<'a> Story<'a> {
-    pub(crate) fn new(cast: &Cast<'a>) -> Self {
-        let by_themselves = (0..cast.members.len()).filter(|&id| cast.members[id].peer.autostart);
+impl<'a> StepExecutor<'a> {
+    pub(crate) fn new(state: &RunState<'a>) -> Self {
+        let by_themselves = (0..state.peers.len()).filter(|&id| state.peers[id].spec.autostart);
         Self {
-            opening: Some(Starting::new(cast, by_themselves.collect(), None)),
-            steps: Sequence::new(&cast.run.scenario.steps),
+            opening: Some(Starting::new(state, by_themselves.collect(), None)),
+            steps: Sequence::new(&state.run.scenario.steps),
             aside: Aside::default(),
         }
     }
 
-    pub(crate) fn poll(&mut self, cast: &mut Cast<'a>) -> Progress {
+    pub(crate) fn poll(&mut self, state: &mut RunState<'a>) -> Progress {
         if let Some(opening) = &mut self.opening {
-            if opening.poll(cast)? == Status::Waiting {
+            if opening.poll(state)? == Status::Waiting {
                 return Ok(Status::Waiting);
             }
             self.opening = None;
         }
         // First, so that they see a peer's exit before a later step starts that peer again.
-        self.poll_background(cast)?;
-        let status = self.steps.poll(cast, &mut self.aside)?;
-        Ok(if self.poll_background(cast)? == Status::Done { status } else { Status::Waiting })
+        self.poll_background(state)?;
+        let status = self.steps.poll(state, &mut self.aside)?;
+        Ok(if self.poll_background(state)? == Status::Done { status } else { Status::Waiting })
     }
 
-    fn poll_background(&mut self, cast: &mut Cast<'a>) -> Progress {
-        poll_all(&mut self.aside.background, cast, &mut Aside::default())
+    fn poll_background(&mut self, state: &mut RunState<'a>) -> Progress {
+        poll_all(&mut self.aside.background, state, &mut Aside::default())
     }
 
     /// The budgets of the measures that began.
@@ -98,10 +98,14 @@ impl<'a> Story<'a> {
 }
 
 /// Polls each task, and drops those that are done.
-fn poll_all<'a>(tasks: &mut Vec<Task<'a>>, cast: &mut Cast<'a>, aside: &mut Aside<'a>) -> Progress {
+fn poll_all<'a>(
+    tasks: &mut Vec<Task<'a>>,
+    state: &mut RunState<'a>,
+    aside: &mut Aside<'a>,
+) -> Progress {
     let mut at = 0;
     while let Some(task) = tasks.get_mut(at) {
-        match task.poll(cast, aside)? {
+        match task.poll(state, aside)? {
             Status::Waiting => at += 1,
             Status::Done => drop(tasks.remove(at)),
         }
@@ -114,16 +118,16 @@ impl<'a> Sequence<'a> {
         Self { current: None, rest: steps.iter() }
     }
 
-    fn poll(&mut self, cast: &mut Cast<'a>, aside: &mut Aside<'a>) -> Progress {
+    fn poll(&mut self, state: &mut RunState<'a>, aside: &mut Aside<'a>) -> Progress {
         loop {
             if let Some(task) = &mut self.current
-                && task.poll(cast, aside)? == Status::Waiting
+                && task.poll(state, aside)? == Status::Waiting
             {
                 return Ok(Status::Waiting);
             }
             self.current = None;
             let Some(step) = self.rest.next() else { return Ok(Status::Done) };
-            self.current = Task::begin(step, cast, aside)?.map(Box::new);
+            self.current = Task::begin(step, state, aside)?.map(Box::new);
         }
     }
 }
@@ -132,27 +136,27 @@ impl<'a> Task<'a> {
     /// Begins a step. There is nothing to wait for if it goes on in the background.
     fn begin(
         step: &'a Step,
-        cast: &mut Cast<'a>,
+        state: &mut RunState<'a>,
         aside: &mut Aside<'a>,
     ) -> Result<Option<Self>, Box<Finding>> {
         let task = match &step.kind {
             StepKind::Together(steps) => {
-                let begun = steps.iter().map(|step| Self::begin(step, cast, aside));
+                let begun = steps.iter().map(|step| Self::begin(step, state, aside));
                 Self::Together(begun.filter_map(Result::transpose).collect::<Result<_, _>>()?)
             }
             StepKind::Repeat { times, steps } => {
                 let round = Sequence::new(steps);
-                Self::Repeat { left: times - 1, steps, round, since_us: cast.now() }
+                Self::Repeat { left: times - 1, steps, round, since_us: state.now() }
             }
             StepKind::Measure { label, steps, budgets } => {
-                let index = cast.metrics.begin_measure(&mut cast.journal, label);
+                let index = state.metrics.begin_measure(&mut state.journal, label);
                 aside.budgets.push((index, budgets));
                 Self::Measure { index, steps: Sequence::new(steps) }
             }
             kind => {
-                let id = cast.journal.begin_step(step);
+                let id = state.journal.begin_step(step);
                 let work =
-                    Work::begin(kind, cast).map_err(|finding| fail(cast, id, step, finding))?;
+                    Work::begin(kind, state).map_err(|finding| fail(state, id, step, finding))?;
                 Self::Leaf { id, step, work }
             }
         };
@@ -165,33 +169,34 @@ impl<'a> Task<'a> {
         Ok(Some(task))
     }
 
-    fn poll(&mut self, cast: &mut Cast<'a>, aside: &mut Aside<'a>) -> Progress {
+    fn poll(&mut self, state: &mut RunState<'a>, aside: &mut Aside<'a>) -> Progress {
         match self {
             Self::Leaf { id, step, work } => {
-                let status = work.poll(cast).map_err(|finding| fail(cast, *id, step, finding))?;
+                let status = work.poll(state).map_err(|finding| fail(state, *id, step, finding))?;
                 if status == Status::Done {
-                    let is_cut_off = work.is_cut_off(cast.now());
-                    cast.journal
+                    let is_cut_off = work.is_cut_off(state.now());
+                    state
+                        .journal
                         .end_step(*id, if is_cut_off { StepEnd::CutOff } else { StepEnd::Passed });
                 }
                 Ok(status)
             }
-            Self::Together(tasks) => poll_all(tasks, cast, aside),
+            Self::Together(tasks) => poll_all(tasks, state, aside),
             Self::Repeat { left, steps, round, since_us } => loop {
-                let status = round.poll(cast, aside)?;
+                let status = round.poll(state, aside)?;
                 if status == Status::Waiting || *left == 0 {
                     return Ok(status);
                 }
                 // A round takes some time, so that the timeout bounds any number of them.
-                if !cast.reached(*since_us + MILLISECOND) {
+                if !state.reached(*since_us + MILLISECOND) {
                     return Ok(Status::Waiting);
                 }
-                (*left, *round, *since_us) = (*left - 1, Sequence::new(steps), cast.now());
+                (*left, *round, *since_us) = (*left - 1, Sequence::new(steps), state.now());
             },
             Self::Measure { index, steps } => {
-                let status = steps.poll(cast, aside)?;
+                let status = steps.poll(state, aside)?;
                 if status == Status::Done {
-                    cast.metrics.end_measure(&mut cast.journal, *index);
+                    state.metrics.end_measure(&mut state.journal, *index);
                 }
                 Ok(status)
             }
@@ -200,15 +205,15 @@ impl<'a> Task<'a> {
 }
 
 /// A step's failure that concerns one peer.
-fn failure(cast: &Cast, id: PeerId, message: String) -> Box<Finding> {
-    let mut finding = cast.finding(CHECK, id, message);
+fn failure(state: &RunState, id: PeerId, message: String) -> Box<Finding> {
+    let mut finding = state.finding(CHECK, id, message);
     finding.cause = without_numbers(&finding.message);
     Box::new(finding)
 }
 
 /// Ends a step as failed, and names it in its finding.
-fn fail(cast: &mut Cast, id: u64, step: &Step, mut finding: Box<Finding>) -> Box<Finding> {
-    cast.journal.end_step(id, StepEnd::Failed);
+fn fail(state: &mut RunState, id: u64, step: &Step, mut finding: Box<Finding>) -> Box<Finding> {
+    state.journal.end_step(id, StepEnd::Failed);
     finding.message = format!("{}: {}", step.text, finding.message);
     finding.cause = format!("{}: {}", step.text, finding.cause);
     finding.line = Some(step.line);

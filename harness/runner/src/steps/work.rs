@@ -8,7 +8,7 @@ use super::condition::{Aim, Watching};
 use super::converge::Converging;
 use super::start::Starting;
 use super::{Progress, Status, failure};
-use crate::engine::{Cast, PeerId, arguments};
+use crate::engine::{PeerId, RunState, arguments};
 use crate::time::micros;
 
 /// What a step that holds no others is waiting for.
@@ -17,16 +17,19 @@ pub(super) enum Work<'a> {
     Watching(Watching<'a>),
     Converging(Converging),
     Starting(Starting<'a>),
-    /// The end of these lives.
+    /// The end of these processes.
     Exits(Vec<(PeerId, u64)>),
-    /// The end of a pause, or of these lives.
+    /// The end of a pause, or of these processes.
     Paused(Vec<(PeerId, u64)>, u64),
     Until(u64),
 }
 
 impl<'a> Work<'a> {
-    pub(super) fn begin(kind: &'a StepKind, cast: &mut Cast<'a>) -> Result<Self, Box<Finding>> {
-        let now = cast.now();
+    pub(super) fn begin(
+        kind: &'a StepKind,
+        state: &mut RunState<'a>,
+    ) -> Result<Self, Box<Finding>> {
+        let now = state.now();
         Ok(match kind {
             StepKind::Do {
                 peers,
@@ -46,45 +49,47 @@ impl<'a> Work<'a> {
                     any_outcome: *any_outcome,
                     leaves: *leaves,
                 };
-                let actors = if *any_outcome { ready(cast, peers) } else { running(cast, peers)? };
+                let actors =
+                    if *any_outcome { ready(state, peers) } else { running(state, peers)? };
                 let orders = actors.into_iter().map(|id| {
-                    let args = arguments(cast, id, action, args, *is_checked);
-                    args.map(|args| (id, args)).map_err(|why| failure(cast, id, why))
+                    let args = arguments(state, id, action, args, *is_checked);
+                    args.map(|args| (id, args)).map_err(|why| failure(state, id, why))
                 });
                 let orders = orders.collect::<Result<Vec<_>, _>>()?;
-                Self::Acting(Acting::begin(cast, action, &orders, terms))
+                Self::Acting(Acting::begin(state, action, &orders, terms))
             }
             StepKind::Expect { condition, within } => {
-                Self::Watching(Watching::new(cast, condition, Aim::Expect, *within))
+                Self::Watching(Watching::new(state, condition, Aim::Expect, *within))
             }
             StepKind::Hold { condition, duration } => {
-                Self::Watching(Watching::new(cast, condition, Aim::Hold, *duration))
+                Self::Watching(Watching::new(state, condition, Aim::Hold, *duration))
             }
             StepKind::Let { name, value } => {
-                Self::Watching(Watching::new(cast, value, Aim::Keep(name), Default::default()))
+                Self::Watching(Watching::new(state, value, Aim::Keep(name), Default::default()))
             }
             StepKind::Converge { within, tolerance } => {
-                Self::Converging(Converging::new(cast, micros(*within), *tolerance))
+                Self::Converging(Converging::new(state, micros(*within), *tolerance))
             }
             StepKind::Wait(duration) => Self::Until(now + micros(*duration)),
             StepKind::Start { peers, refused } => Self::Starting(
-                Starting::new(cast, cast.ids(peers), refused.as_ref()).launched(cast),
+                Starting::new(state, state.ids(peers), refused.as_ref()).launched(state),
             ),
             StepKind::Stop { peers, by } => {
-                Self::Exits(each(cast.ids(peers), cast, |cast, id| cast.stop(id, by)))
+                Self::Exits(each(state.ids(peers), state, |state, id| state.stop(id, by)))
             }
-            StepKind::Kill { peers } => Self::Exits(each(cast.ids(peers), cast, Cast::kill)),
+            StepKind::Kill { peers } => Self::Exits(each(state.ids(peers), state, RunState::kill)),
             StepKind::Pause { peers, duration, .. } => {
                 let until = now + micros(*duration);
-                let lives = each(running(cast, peers)?, cast, |cast, id| cast.pause(id, until));
-                Self::Paused(lives, until)
+                let processes =
+                    each(running(state, peers)?, state, |state, id| state.pause(id, until));
+                Self::Paused(processes, until)
             }
             StepKind::Link { peers, spec } => {
-                each(cast.ids(peers), cast, |cast, id| cast.set_link(id, spec));
+                each(state.ids(peers), state, |state, id| state.set_link(id, spec));
                 Self::Until(now)
             }
             StepKind::Console { peers, line } => {
-                each(running(cast, peers)?, cast, |cast, id| cast.type_line(id, line));
+                each(running(state, peers)?, state, |state, id| state.type_line(id, line));
                 Self::Until(now)
             }
             StepKind::Together(_) | StepKind::Repeat { .. } | StepKind::Measure { .. } => {
@@ -93,18 +98,20 @@ impl<'a> Work<'a> {
         })
     }
 
-    pub(super) fn poll(&mut self, cast: &mut Cast<'a>) -> Progress {
-        let ended = |cast: &Cast, lives: &[(PeerId, u64)]| {
-            lives.iter().all(|&(id, life)| cast.members[id].living(life).is_none())
+    pub(super) fn poll(&mut self, state: &mut RunState<'a>) -> Progress {
+        let ended = |state: &RunState, processes: &[(PeerId, u64)]| {
+            processes.iter().all(|&(id, process)| state.peers[id].running(process).is_none())
         };
         match self {
-            Self::Acting(acting) => acting.poll(cast),
-            Self::Watching(watching) => watching.poll(cast),
-            Self::Converging(converging) => converging.poll(cast),
-            Self::Starting(starting) => starting.poll(cast),
-            Self::Exits(lives) => Ok(Status::done_if(ended(cast, lives))),
-            Self::Paused(lives, us) => Ok(Status::done_if(ended(cast, lives) || cast.reached(*us))),
-            Self::Until(at_us) => Ok(Status::done_if(cast.reached(*at_us))),
+            Self::Acting(acting) => acting.poll(state),
+            Self::Watching(watching) => watching.poll(state),
+            Self::Converging(converging) => converging.poll(state),
+            Self::Starting(starting) => starting.poll(state),
+            Self::Exits(processes) => Ok(Status::done_if(ended(state, processes))),
+            Self::Paused(processes, us) => {
+                Ok(Status::done_if(ended(state, processes) || state.reached(*us)))
+            }
+            Self::Until(at_us) => Ok(Status::done_if(state.reached(*at_us))),
         }
     }
 
@@ -118,26 +125,26 @@ impl<'a> Work<'a> {
     }
 }
 
-/// Does something to each peer, and gives the lives that it was done to.
+/// Does something to each peer, and gives the processes that it was done to.
 fn each<'a>(
     ids: Vec<PeerId>,
-    cast: &mut Cast<'a>,
-    act: impl Fn(&mut Cast<'a>, PeerId),
+    state: &mut RunState<'a>,
+    act: impl Fn(&mut RunState<'a>, PeerId),
 ) -> Vec<(PeerId, u64)> {
-    ids.iter().for_each(|&id| act(cast, id));
-    ids.into_iter().map(|id| (id, cast.members[id].lives)).collect()
+    ids.iter().for_each(|&id| act(state, id));
+    ids.into_iter().map(|id| (id, state.peers[id].starts)).collect()
 }
 
 /// The peers of a step that needs them all to be running.
-fn running(cast: &Cast, names: &[String]) -> Result<Vec<PeerId>, Box<Finding>> {
-    let ids = cast.ids(names);
-    match ids.iter().find(|&&id| cast.members[id].life.is_none()) {
-        Some(&id) => Err(failure(cast, id, cast.members[id].absence())),
+fn running(state: &RunState, names: &[String]) -> Result<Vec<PeerId>, Box<Finding>> {
+    let ids = state.ids(names);
+    match ids.iter().find(|&&id| state.peers[id].process.is_none()) {
+        Some(&id) => Err(failure(state, id, state.peers[id].absence())),
         None => Ok(ids),
     }
 }
 
 /// Those of some peers that can play.
-fn ready(cast: &Cast, peers: &[String]) -> Vec<PeerId> {
-    cast.ids(peers).into_iter().filter(|&id| cast.members[id].is_responsive()).collect()
+fn ready(state: &RunState, peers: &[String]) -> Vec<PeerId> {
+    state.ids(peers).into_iter().filter(|&id| state.peers[id].is_responsive()).collect()
 }

@@ -62,15 +62,15 @@ pub(crate) fn play<'a>(
         }
         stage.engine.advance(stage.now);
         while let Some((id, command)) = stage.engine.next_command() {
-            stage.obey(id, command);
+            stage.execute(id, command);
         }
-        stage.tell(sink);
+        stage.emit(sink);
     }
     for (id, _) in run.links() {
         stage.network.report(&mut stage.engine, stage.now, id, true);
     }
     let conclusion = stage.engine.conclude();
-    stage.tell(sink);
+    stage.emit(sink);
     (conclusion, stage.digest.finish())
 }
 
@@ -131,7 +131,7 @@ impl Stage<'_> {
         }
     }
 
-    fn obey(&mut self, id: PeerId, command: Command) {
+    fn execute(&mut self, id: PeerId, command: Command) {
         match command {
             Command::Start(launch) => self.start(id, *launch),
             Command::Kill => self.end(id, Exit::Signal(SIGKILL)),
@@ -180,7 +180,7 @@ impl Stage<'_> {
         self.engine.handle(self.now, id, Input::Exited(exit));
     }
 
-    fn tell(&mut self, sink: &mut dyn FnMut(Event)) {
+    fn emit(&mut self, sink: &mut dyn FnMut(Event)) {
         for event in self.engine.events() {
             self.digest.event(&event);
             sink(event);

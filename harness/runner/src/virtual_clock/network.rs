@@ -13,7 +13,7 @@ use crate::link_ledger::LinkLedger;
 
 /// As on the real clock, every peer is on one machine.
 const HOST: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
-/// Where every life of the server is found.
+/// Where every process of the server is found.
 pub(super) const SERVER: SocketAddr = SocketAddr::new(HOST, 7777);
 const CLIENT_PORTS: Range<u16> = 10_000..60_000;
 
@@ -32,7 +32,7 @@ struct Line<'a> {
     ledger: LinkLedger<'a>,
 }
 
-/// A payload, and the address of the client's life that it is from or for.
+/// A payload, and the address of the client's process that it is from or for.
 #[derive(Clone)]
 pub(super) struct Datagram {
     pub(super) client: SocketAddr,
@@ -51,7 +51,7 @@ impl<'a> Network<'a> {
         Self { lines, due_us, owners: BTreeMap::new(), next_port: CLIENT_PORTS.start }
     }
 
-    /// A fresh address for a new life of a peer other than the server.
+    /// A fresh address for a new process of a peer other than the server.
     pub(super) fn bind(&mut self, id: PeerId) -> SocketAddr {
         let address = SocketAddr::new(HOST, self.next_port);
         self.next_port += 1;

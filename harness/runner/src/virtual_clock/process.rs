@@ -13,7 +13,7 @@ const SOCKET_BYTES: usize = 208 << 10;
 /// What a datagram takes of that beyond its payload.
 const DATAGRAM_OVERHEAD: usize = 768;
 
-/// One life of a peer.
+/// One process of a peer.
 pub(super) struct Process {
     peer: Box<dyn VirtualPeer>,
     /// Where its datagrams come from.
@@ -45,7 +45,7 @@ impl Process {
         self.inbox.push(stimulus);
     }
 
-    /// Runs a frame, and gives its modelled cost, or how the life ended.
+    /// Runs a frame, and gives its modelled cost, or how the process ended.
     pub(super) fn frame(&mut self, now: u64, effects: &mut Vec<Effect>) -> Result<u64, Exit> {
         self.socket_bytes = 0;
         let next = contain(|| {

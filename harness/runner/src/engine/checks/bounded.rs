@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use botnight_probe::Gauge;
 
-use crate::engine::{Cast, PeerId};
+use crate::engine::{PeerId, RunState};
 use crate::time::{SECOND, spoken};
 
 pub(super) const CHECK: &str = "bounded";
@@ -33,41 +33,41 @@ impl Bounded {
         Self { id, levels: BTreeMap::new() }
     }
 
-    pub(in crate::engine) fn take(&mut self, cast: &mut Cast, gauges: &[Gauge]) {
-        cast.journal.evidence.judged(CHECK, gauges.len() as u64);
+    pub(in crate::engine) fn take(&mut self, state: &mut RunState, gauges: &[Gauge]) {
+        state.journal.evidence.judged(CHECK, gauges.len() as u64);
         for gauge in gauges {
             let old = self.levels.remove(&*gauge.name);
             if gauge.value <= gauge.cap.min(gauge.rest.unwrap_or(u64::MAX)) {
                 continue;
             }
-            let level = match old.unwrap_or(Level::RaisedSince(cast.now())) {
-                Level::RaisedSince(since_us) => self.judge(cast, gauge, since_us),
+            let level = match old.unwrap_or(Level::RaisedSince(state.now())) {
+                Level::RaisedSince(since_us) => self.judge(state, gauge, since_us),
                 Level::Reported => Level::Reported,
             };
             if self.levels.len() < MOST_GAUGES {
                 self.levels.insert(gauge.name.to_string(), level);
             } else {
                 let why = format!("over {MOST_GAUGES} gauges were up at once");
-                cast.journal.skip(CHECK, "whether a gauge comes back down", &why);
+                state.journal.skip(CHECK, "whether a gauge comes back down", &why);
             }
         }
     }
 
-    pub(super) fn abandon(&mut self, cast: &mut Cast) {
-        let peer = cast.members[self.id].name();
+    pub(super) fn abandon(&mut self, state: &mut RunState) {
+        let peer = state.peers[self.id].name();
         for (name, _) in self.levels.iter().filter(|(_, level)| **level != Level::Reported) {
             let why = format!("{peer} exited while it still had time to");
-            cast.journal.skip(CHECK, &format!("whether `{name}` comes back down"), &why);
+            state.journal.skip(CHECK, &format!("whether `{name}` comes back down"), &why);
         }
     }
 
-    fn judge(&self, cast: &mut Cast, gauge: &Gauge, since_us: u64) -> Level {
-        let (Gauge { name, value, cap, rest, .. }, now) = (gauge, cast.now());
+    fn judge(&self, state: &mut RunState, gauge: &Gauge, since_us: u64) -> Level {
+        let (Gauge { name, value, cap, rest, .. }, now) = (gauge, state.now());
         let raised_us = now - since_us;
         let excused_us = || {
-            let peers = 0..cast.members.len();
-            let concerned = peers.filter(|&it| it == self.id || cast.authority(it) == self.id);
-            let stalls = concerned.map(|it| cast.metrics.stall_time(&[it], since_us, now, now));
+            let peers = 0..state.peers.len();
+            let concerned = peers.filter(|&it| it == self.id || state.authority(it) == self.id);
+            let stalls = concerned.map(|it| state.metrics.stall_time(&[it], since_us, now, now));
             stalls.map(|it| it.total_us).max().unwrap_or(0)
         };
         let (cause, detail) = if value > cap {
@@ -84,9 +84,9 @@ impl Bounded {
         } else {
             return Level::RaisedSince(since_us);
         };
-        let mut finding = cast.fault(CHECK, self.id, &cause, &detail);
+        let mut finding = state.fault(CHECK, self.id, &cause, &detail);
         finding.field = Some(name.to_string());
-        cast.report(finding);
+        state.report(finding);
         Level::Reported
     }
 }

@@ -9,7 +9,7 @@ use botnight_events::Verdict;
 
 use super::{End, progress};
 use crate::engine::views::{self, Comparison, Difference, NotCompared};
-use crate::engine::{Cast, PeerId};
+use crate::engine::{PeerId, RunState};
 use crate::time::{MILLISECOND, SECOND, spoken};
 
 pub(super) const CHECK: &str = "converges";
@@ -65,91 +65,93 @@ impl Converges {
         Self { id, open, compared: (0, None), heard: None, is_silent: false, settling }
     }
 
-    pub(super) fn watch(&mut self, cast: &mut Cast) {
-        let Some(tolerance) = self.tolerance(cast) else { return };
-        self.watch_silence(cast);
-        let is_due = views::newest_us(cast, self.id) >= Some(self.compared.0 + EVERY_US);
-        if is_due && let Ok(comparison) = views::compare(cast, self.id, 0, tolerance) {
-            self.judge(cast, comparison);
+    pub(super) fn watch(&mut self, state: &mut RunState) {
+        let Some(tolerance) = self.tolerance(state) else { return };
+        self.watch_silence(state);
+        let is_due = views::newest_us(state, self.id) >= Some(self.compared.0 + EVERY_US);
+        if is_due && let Ok(comparison) = views::compare(state, self.id, 0, tolerance) {
+            self.judge(state, comparison);
         }
     }
 
     /// Whether the view has been compared with what the steps left, and each difference has come
     /// right or been reported.
-    pub(super) fn settle(&mut self, cast: &mut Cast, end: End) -> bool {
-        if self.settling != Settling::Over && self.try_to_settle(cast, end) {
+    pub(super) fn settle(&mut self, state: &mut RunState, end: End) -> bool {
+        if self.settling != Settling::Over && self.try_to_settle(state, end) {
             self.settling = Settling::Over;
         }
         self.settling == Settling::Over
     }
 
-    pub(super) fn give_up(&mut self, cast: &mut Cast) {
+    pub(super) fn give_up(&mut self, state: &mut RunState) {
         if self.settling != Settling::Over {
-            self.never_settled(cast, "the run could wait no longer");
+            self.never_settled(state, "the run could wait no longer");
         }
     }
 
     /// Drops the open differences, since the view that had them is gone.
-    pub(super) fn abandon(&mut self, cast: &mut Cast, why: &str) {
-        let (name, open) = (cast.members[self.id].name(), std::mem::take(&mut self.open));
+    pub(super) fn abandon(&mut self, state: &mut RunState, why: &str) {
+        let (name, open) = (state.peers[self.id].name(), std::mem::take(&mut self.open));
         if self.settling == Settling::Over {
             return;
         }
         self.settling = Settling::Awaited;
         for Open { difference, is_overdue, .. } in open.values().filter(|it| !it.is_reported) {
             if *is_overdue {
-                self.unknown(cast, Some(difference), why);
+                self.unknown(state, Some(difference), why);
             } else {
                 let why = format!("{name} had it only briefly before {why}");
-                cast.journal.skip(CHECK, &difference.cause, &why);
+                state.journal.skip(CHECK, &difference.cause, &why);
             }
         }
     }
 
     /// None if this peer's view is not judged.
-    fn tolerance(&self, cast: &Cast) -> Option<f64> {
-        let settings = cast.run.scenario.checks.converges.as_ref();
-        settings.filter(|_| !cast.members[self.id].peer.cheats).map(|it| it.tolerance)
+    fn tolerance(&self, state: &RunState) -> Option<f64> {
+        let settings = state.run.scenario.checks.converges.as_ref();
+        settings.filter(|_| !state.peers[self.id].spec.cheats).map(|it| it.tolerance)
     }
 
-    fn try_to_settle(&mut self, cast: &mut Cast, end: End) -> bool {
-        let (id, member) = (self.id, &cast.members[self.id]);
-        let Some(ready_us) = member.life.as_ref().map(|life| life.ready_us) else { return true };
-        if !cast.has_views && !member.peer.cheats {
-            return ready_us.is_none_or(|us| cast.now() >= us + FIRST_VIEW_US);
-        }
-        let Some(tolerance) = self.tolerance(cast) else {
-            return self.skip_view(cast, "it cheats");
+    fn try_to_settle(&mut self, state: &mut RunState, end: End) -> bool {
+        let (id, peer) = (self.id, &state.peers[self.id]);
+        let Some(ready_us) = peer.process.as_ref().map(|process| process.ready_us) else {
+            return true;
         };
-        if !member.is_responsive() || !cast.members[cast.authority(id)].is_responsive() {
-            // `progress` waits for one who is on the way in, and this is asked again meanwhile.
-            return !progress::awaits_entry(cast, id)
-                && self.skip_view(cast, "it or its server was not ready");
+        if !state.has_views && !peer.spec.cheats {
+            return ready_us.is_none_or(|us| state.now() >= us + FIRST_VIEW_US);
         }
-        self.watch_silence(cast);
-        if self.is_silent || !self.owes_views(cast) {
+        let Some(tolerance) = self.tolerance(state) else {
+            return self.skip_view(state, "it cheats");
+        };
+        if !peer.is_responsive() || !state.peers[state.authority(id)].is_responsive() {
+            // `progress` waits for one who is on the way in, and this is asked again meanwhile.
+            return !progress::awaits_entry(state, id)
+                && self.skip_view(state, "it or its server was not ready");
+        }
+        self.watch_silence(state);
+        if self.is_silent || !self.owes_views(state) {
             return true;
         }
-        match views::compare(cast, id, end.landed_us, tolerance) {
+        match views::compare(state, id, end.landed_us, tolerance) {
             Ok(found) if self.settling == Settling::Awaited => {
-                self.judge(cast, found);
+                self.judge(state, found);
                 self.open.values_mut().for_each(|it| it.holds_the_end = true);
                 self.settling = Settling::Compared;
             }
-            Ok(found) if found.at_us > self.compared.0 => self.judge(cast, found),
+            Ok(found) if found.at_us > self.compared.0 => self.judge(state, found),
             Err(NotCompared::Empty) => return true,
             // Its server's silence has its own finding.
-            Err(_) if cast.members[cast.authority(id)].has_silent_views() => return true,
+            Err(_) if state.peers[state.authority(id)].has_silent_views() => return true,
             _ => {}
         }
         let is_behind_a_cut =
-            |it: &Open| it.difference.authority.is_some_and(|it| cast.metrics.is_cut(it));
+            |it: &Open| it.difference.authority.is_some_and(|it| state.metrics.is_cut(it));
         if self.settling == Settling::Compared && self.holding().next().is_none() {
             true
-        } else if cast.now() > end.landed_us + TIMEOUT_US
-            && (cast.metrics.is_cut(id) || self.holding().any(is_behind_a_cut))
+        } else if state.now() > end.landed_us + TIMEOUT_US
+            && (state.metrics.is_cut(id) || self.holding().any(is_behind_a_cut))
         {
-            self.never_settled(cast, "a link is still cut");
+            self.never_settled(state, "a link is still cut");
             true
         } else {
             false
@@ -160,40 +162,40 @@ impl Converges {
         self.open.values().filter(|it| it.holds_the_end && !it.is_reported)
     }
 
-    fn skip_view(&mut self, cast: &mut Cast, why: &str) -> bool {
-        self.abandon(cast, why);
-        let what = format!("{}'s view at the end", cast.members[self.id].name());
-        cast.journal.skip(CHECK, &what, why);
+    fn skip_view(&mut self, state: &mut RunState, why: &str) -> bool {
+        self.abandon(state, why);
+        let what = format!("{}'s view at the end", state.peers[self.id].name());
+        state.journal.skip(CHECK, &what, why);
         true
     }
 
     /// With a referee, a dedicated server has no view of its own.
-    fn owes_views(&self, cast: &Cast) -> bool {
-        cast.has_views && (cast.members[self.id].peer.role.plays() || !cast.has_referee(self.id))
+    fn owes_views(&self, state: &RunState) -> bool {
+        state.has_views && (state.peers[self.id].spec.role.plays() || !state.has_referee(self.id))
     }
 
-    fn watch_silence(&mut self, cast: &mut Cast) {
-        let (id, now) = (self.id, cast.now());
-        let view_us = views::newest_us(cast, id).unwrap_or(0);
-        let is_owed = cast.members[id].is_responsive() && self.owes_views(cast);
+    fn watch_silence(&mut self, state: &mut RunState) {
+        let (id, now) = (self.id, state.now());
+        let view_us = views::newest_us(state, id).unwrap_or(0);
+        let is_owed = state.peers[id].is_responsive() && self.owes_views(state);
         let since_us = match self.heard {
             Some((known_us, since_us)) if is_owed && view_us <= known_us => since_us,
             _ => self.heard.insert((view_us, now)).1,
         };
-        let stalled_us = || cast.metrics.frozen_us(id, since_us, now);
+        let stalled_us = || state.metrics.frozen_us(id, since_us, now);
         let is_silent = now > since_us + SILENCE_US && now > since_us + SILENCE_US + stalled_us();
         if is_silent && !self.is_silent {
             let detail = format!("is ready, and has sent no view for {}", spoken(now - since_us));
-            let mut finding = cast.fault(CHECK, id, "a peer sends no views", &detail);
+            let mut finding = state.fault(CHECK, id, "a peer sends no views", &detail);
             (finding.verdict, finding.when_us) = (Verdict::Unknown, since_us);
-            cast.report(finding);
+            state.report(finding);
         }
         self.is_silent = is_silent;
-        cast.members[id].life.iter_mut().for_each(|life| life.has_silent_views = is_silent);
+        state.peers[id].process.iter_mut().for_each(|process| process.has_silent_views = is_silent);
     }
 
-    fn judge(&mut self, cast: &mut Cast, found: Comparison) {
-        note_comparison(cast, &found);
+    fn judge(&mut self, state: &mut RunState, found: Comparison) {
+        note_comparison(state, &found);
         let (before_us, tick_before_us) =
             std::mem::replace(&mut self.compared, (found.at_us, found.tick_us));
         let step =
@@ -211,47 +213,47 @@ impl Converges {
                 },
                 None => Open::new(difference, found.at_us),
             };
-            if !open.is_reported && self.is_guilty(cast, &mut open, found.at_us) {
-                self.fail(cast, &mut open, found.at_us);
+            if !open.is_reported && self.is_guilty(state, &mut open, found.at_us) {
+                self.fail(state, &mut open, found.at_us);
             }
             self.open.insert(key, open);
         }
         for open in before.values().filter(|it| it.is_overdue && !it.is_reported) {
             let why =
                 "it came right after over 2 s, in time for a resend of what the link had lost";
-            cast.journal.skip(CHECK, &open.difference.cause, why);
+            state.journal.skip(CHECK, &open.difference.cause, why);
         }
     }
 
-    fn is_guilty(&self, cast: &Cast, open: &mut Open, at_us: u64) -> bool {
+    fn is_guilty(&self, state: &RunState, open: &mut Open, at_us: u64) -> bool {
         if open.ticked_us > TIMEOUT_US || open.lasted_us <= TIMEOUT_US {
             return open.ticked_us > TIMEOUT_US;
         }
         let route = Vec::from_iter([self.id].into_iter().chain(open.difference.authority));
-        let stalls = cast.metrics.stall_time(&route, open.since_us, at_us, cast.now());
+        let stalls = state.metrics.stall_time(&route, open.since_us, at_us, state.now());
         let clear_us = (at_us - open.since_us).saturating_sub(stalls.total_us + stalls.lag_us);
         open.is_overdue |= clear_us > TIMEOUT_US;
         clear_us > TIMEOUT_US.max(stalls.resend_us)
     }
 
-    fn fail(&self, cast: &mut Cast, open: &mut Open, at_us: u64) {
+    fn fail(&self, state: &mut RunState, open: &mut Open, at_us: u64) {
         let Open { difference, since_us, .. } = &*open;
         let detail = format!("{} (wrong for {})", difference.detail, spoken(at_us - since_us));
-        let mut finding = cast.fault(CHECK, self.id, &difference.cause, &detail);
+        let mut finding = state.fault(CHECK, self.id, &difference.cause, &detail);
         (finding.entity, finding.field) = (Some(difference.entity), difference.field.clone());
         finding.when_us = *since_us;
-        cast.report(finding);
+        state.report(finding);
         open.is_reported = true;
     }
 
-    fn never_settled(&mut self, cast: &mut Cast, why: &str) {
-        self.unknown(cast, self.holding().next().map(|it| &it.difference), why);
+    fn never_settled(&mut self, state: &mut RunState, why: &str) {
+        self.unknown(state, self.holding().next().map(|it| &it.difference), why);
         self.settling = Settling::Over;
     }
 
-    fn unknown(&self, cast: &mut Cast, difference: Option<&Difference>, why: &str) {
+    fn unknown(&self, state: &mut RunState, difference: Option<&Difference>, why: &str) {
         let detail = difference.map_or("has no view of the world as it is now", |it| &it.detail);
-        let mut finding = cast.fault(
+        let mut finding = state.fault(
             CHECK,
             self.id,
             "a view never settled",
@@ -259,14 +261,14 @@ impl Converges {
         );
         finding.entity = difference.map(|it| it.entity);
         finding.field = difference.and_then(|it| it.field.clone());
-        cast.report_unjudged(finding);
+        state.report_unjudged(finding);
     }
 }
 
 /// Counts what a comparison covered and left out, whether this check made it or a step.
-pub(crate) fn note_comparison(cast: &mut Cast, found: &Comparison) {
-    cast.journal.evidence.judged(CHECK, found.entities);
-    found.left_out.iter().for_each(|it| cast.journal.skip(CHECK, &it.what, it.why));
+pub(crate) fn note_comparison(state: &mut RunState, found: &Comparison) {
+    state.journal.evidence.judged(CHECK, found.entities);
+    found.left_out.iter().for_each(|it| state.journal.skip(CHECK, &it.what, it.why));
 }
 
 impl Open {

@@ -3,7 +3,7 @@
 use botnight_probe::{Change, View, as_number};
 use serde_json::Value;
 
-use crate::engine::{Cast, PeerId, views};
+use crate::engine::{PeerId, RunState, views};
 
 pub(super) const CHECK: &str = "valid-state";
 
@@ -11,27 +11,27 @@ pub(super) const CHECK: &str = "valid-state";
 const PLACEMENTS: [&str; 7] =
     ["position", "transform", "origin", "rotation", "quaternion", "basis", "scale"];
 
-pub(super) fn judge(cast: &mut Cast, id: PeerId, view: &View) {
-    if cast.members[id].peer.cheats && !cast.members[id].is_a_placing_cheat {
+pub(super) fn judge(state: &mut RunState, id: PeerId, view: &View) {
+    if state.peers[id].spec.cheats && !state.peers[id].is_a_placing_cheat {
         let is_placement = |name: &str| PLACEMENTS.iter().any(|it| name.contains(it));
-        let may_place = views::claimed_fields(cast, id).any(is_placement);
-        cast.members[id].is_a_placing_cheat = may_place;
+        let may_place = views::claimed_fields(state, id).any(is_placement);
+        state.peers[id].is_a_placing_cheat = may_place;
     }
-    cast.journal.evidence.judged(CHECK, view.changes.len() as u64);
+    state.journal.evidence.judged(CHECK, view.changes.len() as u64);
     for Change(entity, field, value) in &view.changes {
         if is_finite(value) || ["kind", "name", "map"].contains(&&**field) {
             continue;
         }
         let cause = format!("a view's `{field}` is not finite");
-        if is_a_cheats_word(cast, id, *entity, field) {
-            cast.journal.skip(CHECK, &cause, "it is a cheat's own value");
+        if is_a_cheats_word(state, id, *entity, field) {
+            state.journal.skip(CHECK, &cause, "it is a cheat's own value");
             continue;
         }
-        let (shown, label) = (value.to_string().replace('"', ""), views::label(cast, id, *entity));
+        let (shown, label) = (value.to_string().replace('"', ""), views::label(state, id, *entity));
         let detail = format!("has `{field}` of {label} as {shown}, which is not finite");
-        let mut finding = cast.fault(CHECK, id, &cause, &detail);
+        let mut finding = state.fault(CHECK, id, &cause, &detail);
         (finding.entity, finding.field) = (Some(*entity), Some(field.to_string()));
-        cast.report(finding);
+        state.report(finding);
     }
 }
 
@@ -39,14 +39,14 @@ pub(super) fn judge(cast: &mut Cast, id: PeerId, view: &View) {
 ///
 /// A local field is only where something is drawn. If a cheat may place an entity, that follows
 /// from its word, and harm to anything else shows in a field that is sent.
-fn is_a_cheats_word(cast: &Cast, id: PeerId, entity: u64, field: &str) -> bool {
-    let life = cast.members[id].life.as_ref();
-    let is_local = life.is_some_and(|it| it.views.local_fields.iter().any(|it| it == field));
-    let mut cheats = (0..cast.members.len()).filter(|&it| cast.members[it].peer.cheats);
+fn is_a_cheats_word(state: &RunState, id: PeerId, entity: u64, field: &str) -> bool {
+    let process = state.peers[id].process.as_ref();
+    let is_local = process.is_some_and(|it| it.views.local_fields.iter().any(|it| it == field));
+    let mut cheats = (0..state.peers.len()).filter(|&it| state.peers[it].spec.cheats);
     cheats.any(|cheat| match is_local {
         _ if cheat == id => true,
-        true => cast.members[cheat].is_a_placing_cheat,
-        false => views::is_claimed_by(cast, cheat, entity),
+        true => state.peers[cheat].is_a_placing_cheat,
+        false => views::is_claimed_by(state, cheat, entity),
     })
 }
 

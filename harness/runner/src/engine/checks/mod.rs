@@ -19,7 +19,7 @@ use converges::Converges;
 pub(crate) use converges::note_comparison;
 use progress::Progress;
 
-use super::{Cast, PeerId, views};
+use super::{PeerId, RunState, views};
 
 /// What the checks remember of one process. Each begins afresh with the next.
 pub(super) struct PeerChecks {
@@ -42,46 +42,46 @@ impl PeerChecks {
         Self { converges, progress, bounded: Bounded::new(id) }
     }
 
-    pub(super) fn take_view(&mut self, cast: &mut Cast, id: PeerId, view: &View) {
+    pub(super) fn take_view(&mut self, state: &mut RunState, id: PeerId, view: &View) {
         if view.reset {
-            self.converges.abandon(cast, "its view began again");
+            self.converges.abandon(state, "its view began again");
         }
-        views::add_view(cast, id, view);
-        finite::judge(cast, id, view);
+        views::add_view(state, id, view);
+        finite::judge(state, id, view);
     }
 
     /// Judges what can go wrong without any message saying so.
-    pub(super) fn watch(&mut self, cast: &mut Cast) {
-        self.converges.watch(cast);
-        self.progress.watch(cast);
+    pub(super) fn watch(&mut self, state: &mut RunState) {
+        self.converges.watch(state);
+        self.progress.watch(state);
     }
 
     /// Goes on judging once the steps have ended, and says whether nothing is left open.
-    pub(super) fn settle(&mut self, cast: &mut Cast, end: End) -> bool {
-        self.converges.settle(cast, end) & self.progress.settle(cast, end)
+    pub(super) fn settle(&mut self, state: &mut RunState, end: End) -> bool {
+        self.converges.settle(state, end) & self.progress.settle(state, end)
     }
 
     /// Reports what is still open, now that the run cannot wait for it.
-    pub(super) fn give_up(&mut self, cast: &mut Cast, end: End) {
-        self.converges.give_up(cast);
-        self.progress.give_up(cast, end);
+    pub(super) fn give_up(&mut self, state: &mut RunState, end: End) {
+        self.converges.give_up(state);
+        self.progress.give_up(state, end);
     }
 
     /// Accounts for what a process leaves open as it goes.
-    pub(super) fn process_ended(&mut self, cast: &mut Cast) {
-        self.converges.abandon(cast, "it exited");
-        self.progress.abandon(cast);
-        self.bounded.abandon(cast);
+    pub(super) fn process_ended(&mut self, state: &mut RunState) {
+        self.converges.abandon(state, "it exited");
+        self.progress.abandon(state);
+        self.bounded.abandon(state);
     }
 }
 
 /// Tells how each of the game's checks has ended.
-pub(super) fn conclude(cast: &mut Cast) {
-    let checks = Checks::names(cast.run.game).map(|name| {
-        let is_on = cast.run.scenario.checks.is_on(name);
+pub(super) fn conclude(state: &mut RunState) {
+    let checks = Checks::names(state.run.game).map(|name| {
+        let is_on = state.run.scenario.checks.is_on(name);
         let off = Evidence::new(CheckStatus::Off, 0);
-        (name.into(), if is_on { cast.journal.evidence.conclude(name) } else { off })
+        (name.into(), if is_on { state.journal.evidence.conclude(name) } else { off })
     });
     let checks = checks.collect();
-    cast.journal.tell(What::Checks { checks });
+    state.journal.emit(What::Checks { checks });
 }

@@ -13,8 +13,8 @@ use botnight_probe::{Motion, Samples, WaitKind};
 use contact::Contact;
 
 use super::End;
-use crate::engine::member::{Departure, Life};
-use crate::engine::{Cast, Crossing, PeerId, Standing};
+use crate::engine::peer_state::{Departure, Incarnation};
+use crate::engine::{Connection, Crossing, PeerId, RunState};
 use crate::time::{MILLISECOND, SECOND, spoken};
 
 pub(super) const CHECK: &str = "progress";
@@ -102,87 +102,88 @@ impl Progress {
         self.contact.add(crossing);
     }
 
-    pub(in crate::engine) fn got_in(&mut self, cast: &mut Cast) {
-        let is_judged = is_owed_play(cast, self.id);
-        cast.journal.evidence.judged(CHECK, is_judged.into());
+    pub(in crate::engine) fn got_in(&mut self, state: &mut RunState) {
+        let is_judged = is_owed_play(state, self.id);
+        state.journal.evidence.judged(CHECK, is_judged.into());
     }
 
-    pub(in crate::engine) fn samples(&mut self, cast: &mut Cast, samples: &Samples) {
+    pub(in crate::engine) fn samples(&mut self, state: &mut RunState, samples: &Samples) {
         let answered = samples.waits.iter().filter(|wait| wait.until_us.is_some()).count();
-        if answered > 0 && is_owed_play(cast, self.id) {
-            cast.journal.evidence.judged(CHECK, answered as u64);
+        if answered > 0 && is_owed_play(state, self.id) {
+            state.journal.evidence.judged(CHECK, answered as u64);
         }
     }
 
     /// Judges a ready peer's word that it no longer is.
-    pub(in crate::engine) fn dropped_out(&mut self, cast: &mut Cast, reason: &str) {
-        let (cause, member) = ("an honest player was thrown out", &cast.members[self.id]);
-        let why = match member.life.as_ref().and_then(|life| life.departure) {
+    pub(in crate::engine) fn dropped_out(&mut self, state: &mut RunState, reason: &str) {
+        let (cause, peer) = ("an honest player was thrown out", &state.peers[self.id]);
+        let why = match peer.process.as_ref().and_then(|process| process.departure) {
             Some(Departure::Scripted) => "a step had just sent it away",
             Some(Departure::OwnChoice) => "it closed its own connection",
             None => {
                 let detail = format!("was thrown out: {reason}");
-                let finding = self.setback(cast, cause, &detail, THROWN_OUT_US);
+                let finding = self.setback(state, cause, &detail, THROWN_OUT_US);
                 return self.thrown_out.extend(finding);
             }
         };
-        cast.journal.skip(CHECK, &format!("{}'s leaving", member.name()), why);
+        state.journal.skip(CHECK, &format!("{}'s leaving", peer.name()), why);
     }
 
-    pub(in crate::engine) fn thrown_back(&mut self, cast: &mut Cast, detail: &str) {
+    pub(in crate::engine) fn thrown_back(&mut self, state: &mut RunState, detail: &str) {
         let (cause, detail) =
             ("an honest player was thrown back", format!("was thrown back, and put {detail}"));
-        if let Some(finding) = self.setback(cast, cause, &detail, THROWN_BACK_US) {
-            cast.report(finding);
+        if let Some(finding) = self.setback(state, cause, &detail, THROWN_BACK_US) {
+            state.report(finding);
         }
     }
 
     /// A failure, unless there was an outage within the last `window_us`.
     fn setback(
         &self,
-        cast: &mut Cast,
+        state: &mut RunState,
         cause: &str,
         detail: &str,
         window_us: u64,
     ) -> Option<Finding> {
-        if !is_owed_play(cast, self.id) {
+        if !is_owed_play(state, self.id) {
             return None;
         }
-        let now = cast.now();
-        if cast.metrics.stall_time(&[self.id], now.saturating_sub(window_us), now, now).had_outage {
-            let (name, window) = (cast.members[self.id].name(), spoken(window_us));
-            cast.journal.skip(
+        let now = state.now();
+        if state.metrics.stall_time(&[self.id], now.saturating_sub(window_us), now, now).had_outage
+        {
+            let (name, window) = (state.peers[self.id].name(), spoken(window_us));
+            state.journal.skip(
                 CHECK,
                 cause,
                 &format!("{name} had an outage in the {window} before"),
             );
             return None;
         }
-        Some(cast.fault(CHECK, self.id, cause, detail))
+        Some(state.fault(CHECK, self.id, cause, detail))
     }
 
     /// Reports each time that the player was thrown out by `until_us`, unless its host has left.
-    fn report_thrown_out(&mut self, cast: &mut Cast, until_us: u64) {
+    fn report_thrown_out(&mut self, state: &mut RunState, until_us: u64) {
         for finding in self.thrown_out.extract_if(.., |it| it.when_us <= until_us) {
-            if cast.members[cast.authority(self.id)].has_left() {
-                cast.journal.skip(CHECK, &finding.cause, "its host had left");
+            if state.peers[state.authority(self.id)].has_left() {
+                state.journal.skip(CHECK, &finding.cause, "its host had left");
             } else {
-                cast.report(finding);
+                state.report(finding);
             }
         }
     }
 
-    pub(super) fn abandon(&mut self, cast: &mut Cast) {
-        self.report_thrown_out(cast, u64::MAX);
-        if self.contact.is_one_way() && !cast.run.game.capabilities().server_answers {
+    pub(super) fn abandon(&mut self, state: &mut RunState) {
+        self.report_thrown_out(state, u64::MAX);
+        if self.contact.is_one_way() && !state.run.game.capabilities().server_answers {
             let why = "the game does not say that its server answers";
-            cast.journal.skip(CHECK, "a client that never got a datagram", why);
+            state.journal.skip(CHECK, "a client that never got a datagram", why);
         }
     }
 
-    pub(in crate::engine) fn drew(&mut self, cast: &mut Cast, motion: &Motion) {
-        let now = cast.now();
-        let Some(mover) = cast.metrics.player(&motion.of).filter(|&it| is_owed_play(cast, it))
+    pub(in crate::engine) fn drew(&mut self, state: &mut RunState, motion: &Motion) {
+        let now = state.now();
+        let Some(mover) = state.metrics.player(&motion.of).filter(|&it| is_owed_play(state, it))
         else {
             return;
         };
@@ -195,121 +196,126 @@ impl Progress {
             return;
         }
         self.drawn.remove(&mover);
-        cast.journal.evidence.judged(CHECK, 1);
+        state.journal.evidence.judged(CHECK, 1);
         if leaps <= frames / 2 {
             return;
         }
         // After a delay a puppet is wrong, and may be put right and then catch up.
         let cause = "a player moves in jerks on another's screen";
-        let delays = cast.metrics.visible_delays(&[self.id, mover], since_us, now);
+        let delays = state.metrics.visible_delays(&[self.id, mover], since_us, now);
         if leaps - frames / 2 > 2 * delays {
             let detail = format!("drew {} leaping in {leaps} of {frames} moving frames", motion.of);
-            cast.report(cast.fault(CHECK, self.id, cause, &detail));
+            state.report(state.fault(CHECK, self.id, cause, &detail));
         } else {
-            cast.journal.skip(CHECK, cause, "its updates were delayed often enough to explain it");
+            state.journal.skip(CHECK, cause, "its updates were delayed often enough to explain it");
         }
     }
 
-    pub(super) fn watch(&mut self, cast: &mut Cast) {
-        let (id, now) = (self.id, cast.now());
-        self.report_thrown_out(cast, now.saturating_sub(SERVERS_WORD_US));
-        let Some(life) = &cast.members[id].life else { return };
-        let is_owed = is_owed_play(cast, id);
-        let is_outside = is_owed && matches!(life.standing, Standing::Unready(_));
+    pub(super) fn watch(&mut self, state: &mut RunState) {
+        let (id, now) = (self.id, state.now());
+        self.report_thrown_out(state, now.saturating_sub(SERVERS_WORD_US));
+        let Some(process) = &state.peers[id].process else { return };
+        let is_owed = is_owed_play(state, id);
+        let is_outside = is_owed && matches!(process.connection, Connection::Unready(_));
         self.owed_since_us = is_owed.then(|| self.owed_since_us.unwrap_or(now));
         self.outside_since_us = is_outside.then(|| self.outside_since_us.unwrap_or(now));
         for owed in Owed::ALL {
-            if let Some(since_us) = self.open_since(cast, owed)
-                && self.is_overdue(cast, owed, since_us)
+            if let Some(since_us) = self.open_since(state, owed)
+                && self.is_overdue(state, owed, since_us)
             {
                 self.reported.insert(owed, since_us);
-                cast.report(cast.fault(
+                state.report(state.fault(
                     CHECK,
                     id,
                     owed.cause(),
-                    &self.detail(cast, owed, since_us),
+                    &self.detail(state, owed, since_us),
                 ));
             }
         }
-        let is_out_of_contact = self.waiting_since(cast, Owed::Contact).is_some()
-            && self.open_since(cast, Owed::Contact).is_none();
-        let gave_up_on_entry = is_outside && self.open_since(cast, Owed::Entry).is_none();
-        if let Some(life) = &mut cast.members[id].life {
-            (life.is_out_of_contact, life.is_locked_out) = (is_out_of_contact, gave_up_on_entry);
+        let is_out_of_contact = self.waiting_since(state, Owed::Contact).is_some()
+            && self.open_since(state, Owed::Contact).is_none();
+        let gave_up_on_entry = is_outside && self.open_since(state, Owed::Entry).is_none();
+        if let Some(process) = &mut state.peers[id].process {
+            (process.is_out_of_contact, process.is_locked_out) =
+                (is_out_of_contact, gave_up_on_entry);
         }
     }
 
     /// Whether each wait that was open when the steps ended is over, or has been found too long.
-    pub(super) fn settle(&mut self, cast: &mut Cast, end: End) -> bool {
-        self.watch(cast);
-        !cast.run.scenario.checks.is_on(CHECK)
-            || cast.metrics.is_cut(self.id)
-            || self.open_at(cast, end).next().is_none()
+    pub(super) fn settle(&mut self, state: &mut RunState, end: End) -> bool {
+        self.watch(state);
+        !state.run.scenario.checks.is_on(CHECK)
+            || state.metrics.is_cut(self.id)
+            || self.open_at(state, end).next().is_none()
     }
 
-    pub(super) fn give_up(&mut self, cast: &mut Cast, end: End) {
-        self.report_thrown_out(cast, u64::MAX);
-        for (owed, since_us) in Vec::from_iter(self.open_at(cast, end)) {
-            if cast.metrics.is_cut(self.id) {
-                let name = cast.members[self.id].name();
+    pub(super) fn give_up(&mut self, state: &mut RunState, end: End) {
+        self.report_thrown_out(state, u64::MAX);
+        for (owed, since_us) in Vec::from_iter(self.open_at(state, end)) {
+            if state.metrics.is_cut(self.id) {
+                let name = state.peers[self.id].name();
                 let what = format!("whether {}", owed.cause());
-                cast.journal.skip(CHECK, &what, &format!("{name}'s link was still cut at the end"));
+                state.journal.skip(
+                    CHECK,
+                    &what,
+                    &format!("{name}'s link was still cut at the end"),
+                );
             } else {
                 let cause = format!("{}, and the run could wait no longer", owed.cause());
-                let detail = self.detail(cast, owed, since_us) + "; its link may be why";
-                cast.report_unjudged(cast.fault(CHECK, self.id, &cause, &detail));
+                let detail = self.detail(state, owed, since_us) + "; its link may be why";
+                state.report_unjudged(state.fault(CHECK, self.id, &cause, &detail));
             }
         }
     }
 
-    fn open_at(&self, cast: &Cast, end: End) -> impl Iterator<Item = (Owed, u64)> {
-        let open = Owed::ALL.into_iter().filter_map(|it| Some((it, self.open_since(cast, it)?)));
+    fn open_at(&self, state: &RunState, end: End) -> impl Iterator<Item = (Owed, u64)> {
+        let open = Owed::ALL.into_iter().filter_map(|it| Some((it, self.open_since(state, it)?)));
         open.filter(move |&(owed, since_us)| owed == Owed::Entry || since_us <= end.landed_us)
     }
 
     /// When the oldest wait of a kind began, unless that has been reported.
-    fn open_since(&self, cast: &Cast, owed: Owed) -> Option<u64> {
-        self.waiting_since(cast, owed).filter(|us| self.reported.get(&owed) != Some(us))
+    fn open_since(&self, state: &RunState, owed: Owed) -> Option<u64> {
+        self.waiting_since(state, owed).filter(|us| self.reported.get(&owed) != Some(us))
     }
 
-    fn waiting_since(&self, cast: &Cast, owed: Owed) -> Option<u64> {
-        let is_ready = cast.members[self.id].life.as_ref()?.is_ready();
+    fn waiting_since(&self, state: &RunState, owed: Owed) -> Option<u64> {
+        let is_ready = state.peers[self.id].process.as_ref()?.is_ready();
         let since_us = match owed {
             Owed::Entry => self.outside_since_us,
             _ if !is_ready => None,
             Owed::Contact => {
                 let broken_us =
-                    self.contact.broken_since_us(cast.run.game.capabilities().server_answers);
-                broken_us.or_else(|| self.gave_up_us(cast))
+                    self.contact.broken_since_us(state.run.game.capabilities().server_answers);
+                broken_us.or_else(|| self.gave_up_us(state))
             }
-            Owed::Answer => cast.metrics.oldest_wait(self.id, WaitKind::Request),
-            Owed::Arrival => cast.metrics.oldest_wait(self.id, WaitKind::Travel),
+            Owed::Answer => state.metrics.oldest_wait(self.id, WaitKind::Request),
+            Owed::Arrival => state.metrics.oldest_wait(self.id, WaitKind::Travel),
         };
         Some(since_us?.max(self.owed_since_us?))
     }
 
     /// When a client fell silent, if an outage was why. With a probe, it would say that it is out.
-    fn gave_up_us(&self, cast: &Cast) -> Option<u64> {
-        let has_probe = cast.run.game.capabilities().has_probe();
+    fn gave_up_us(&self, state: &RunState) -> Option<u64> {
+        let has_probe = state.run.game.capabilities().has_probe();
         self.contact.last_sent_us().filter(|_| !has_probe).filter(|&us| {
             let from_us = us.saturating_sub(Owed::Contact.timeout_us());
-            cast.metrics.stall_time(&[self.id], from_us, us + SECOND, cast.now()).had_outage
+            state.metrics.stall_time(&[self.id], from_us, us + SECOND, state.now()).had_outage
         })
     }
 
-    fn is_overdue(&self, cast: &Cast, owed: Owed, since_us: u64) -> bool {
-        let (now, due_us) = (cast.now(), since_us.saturating_add(owed.timeout_us()));
+    fn is_overdue(&self, state: &RunState, owed: Owed, since_us: u64) -> bool {
+        let (now, due_us) = (state.now(), since_us.saturating_add(owed.timeout_us()));
         now >= due_us && {
-            let stalls = cast.metrics.stall_time(&[self.id], since_us, now, now);
+            let stalls = state.metrics.stall_time(&[self.id], since_us, now, now);
             let link_us = owed.resends() * stalls.resend_us + ROUND_TRIPS * 2 * stalls.lag_us;
             now >= due_us + stalls.total_us + link_us
         }
     }
 
-    fn detail(&self, cast: &Cast, owed: Owed, since_us: u64) -> String {
-        let waited = spoken(cast.now() - since_us);
-        match (owed, cast.members[self.id].life.as_ref().map(|life| &life.standing)) {
-            (Owed::Entry, Some(Standing::Unready(why))) => {
+    fn detail(&self, state: &RunState, owed: Owed, since_us: u64) -> String {
+        let waited = spoken(state.now() - since_us);
+        match (owed, state.peers[self.id].process.as_ref().map(|process| &process.connection)) {
+            (Owed::Entry, Some(Connection::Unready(why))) => {
                 format!("does not get in, and is not ready after {waited}: {why}")
             }
             (Owed::Contact, _) => format!("{} for {waited}", self.contact.trouble()),
@@ -320,25 +326,27 @@ impl Progress {
 }
 
 /// Whether a peer is an honest player who means to stay, with a server that does too.
-fn is_owed_play(cast: &Cast, id: PeerId) -> bool {
-    let stays = |life: &&Life| life.leaving.is_none() && life.departure.is_none();
+fn is_owed_play(state: &RunState, id: PeerId) -> bool {
+    let stays = |process: &&Incarnation| process.leaving.is_none() && process.departure.is_none();
     let [player, server] =
-        [id, cast.authority(id)].map(|it| cast.members[it].life.as_ref().filter(stays));
-    let is_honest = player.is_some_and(|life| !life.is_dishonest && !life.refusal_expected);
-    let peer = cast.members[id].peer;
+        [id, state.authority(id)].map(|it| state.peers[it].process.as_ref().filter(stays));
+    let is_honest =
+        player.is_some_and(|process| !process.is_dishonest && !process.refusal_expected);
+    let peer = state.peers[id].spec;
     is_honest
-        && server.is_some_and(Life::been_ready)
+        && server.is_some_and(Incarnation::been_ready)
         && peer.role.plays()
         && !peer.cheats
-        && !cast.is_closing
+        && !state.is_closing
 }
 
 /// Whether a player is on the way in, and this check will say if that takes too long.
-pub(super) fn awaits_entry(cast: &Cast, id: PeerId) -> bool {
-    let is_outside =
-        |life: &Life| matches!(life.standing, Standing::Unready(_)) && !life.is_locked_out;
-    cast.members[id].life.as_ref().is_some_and(is_outside)
-        && is_owed_play(cast, id)
-        && cast.run.scenario.checks.is_on(CHECK)
-        && !cast.metrics.is_cut(id)
+pub(super) fn awaits_entry(state: &RunState, id: PeerId) -> bool {
+    let is_outside = |process: &Incarnation| {
+        matches!(process.connection, Connection::Unready(_)) && !process.is_locked_out
+    };
+    state.peers[id].process.as_ref().is_some_and(is_outside)
+        && is_owed_play(state, id)
+        && state.run.scenario.checks.is_on(CHECK)
+        && !state.metrics.is_cut(id)
 }

@@ -17,7 +17,7 @@ use refereed::Table;
 pub(super) use sampled::{claimed_fields, hidden_from, is_claimed_by};
 use truth::{Moment, Truth};
 
-use super::{Cast, PeerId};
+use super::{PeerId, RunState};
 use crate::time::MILLISECOND;
 
 /// How long before a view's time a value may have been true last. Fields have rates of their own.
@@ -60,20 +60,20 @@ pub(crate) enum NotCompared {
     Behind,
 }
 
-pub(super) fn add_truth(cast: &mut Cast, id: PeerId, view: &View) {
-    if let Some(views) = of_mut(cast, id) {
+pub(super) fn add_truth(state: &mut RunState, id: PeerId, view: &View) {
+    if let Some(views) = of_mut(state, id) {
         views.truth.get_or_insert_default().add(view);
     }
 }
 
-pub(super) fn add_view(cast: &mut Cast, id: PeerId, view: &View) {
-    cast.has_views = true;
-    let is_sampled = !cast.has_referee(id);
+pub(super) fn add_view(state: &mut RunState, id: PeerId, view: &View) {
+    state.has_views = true;
+    let is_sampled = !state.has_referee(id);
     if is_sampled {
-        add_truth(cast, id, view);
-        sampled::note_claims(cast, id, view);
+        add_truth(state, id, view);
+        sampled::note_claims(state, id, view);
     }
-    let Some(views) = of_mut(cast, id) else { return };
+    let Some(views) = of_mut(state, id) else { return };
     views.newest.take_if(|_| view.reset);
     let newest = views.newest.get_or_insert_default();
     if !is_sampled {
@@ -86,24 +86,24 @@ pub(super) fn add_view(cast: &mut Cast, id: PeerId, view: &View) {
 }
 
 /// The time of a running peer's newest view.
-pub(super) fn newest_us(cast: &Cast, id: PeerId) -> Option<u64> {
-    Some(of(cast, id)?.newest.as_ref()?.at_us)
+pub(super) fn newest_us(state: &RunState, id: PeerId) -> Option<u64> {
+    Some(of(state, id)?.newest.as_ref()?.at_us)
 }
 
 /// Compares a peer's view with the truth. Nothing that was last true before `since_us` is right.
 pub(crate) fn compare(
-    cast: &Cast,
+    state: &RunState,
     id: PeerId,
     since_us: u64,
     tolerance: f64,
 ) -> Result<Comparison, NotCompared> {
-    let view = of(cast, id).and_then(|it| it.newest.as_ref()).ok_or(NotCompared::NoView)?;
-    let ignore = cast.run.scenario.checks.converges.as_ref().map_or(&[][..], |it| &it.ignore);
+    let view = of(state, id).and_then(|it| it.newest.as_ref()).ok_or(NotCompared::NoView)?;
+    let ignore = state.run.scenario.checks.converges.as_ref().map_or(&[][..], |it| &it.ignore);
     let terms = Terms { since_us, tolerance, ignore };
-    if cast.has_referee(id) {
-        refereed::compare(cast, id, view, terms).ok_or(NotCompared::Behind)
+    if state.has_referee(id) {
+        refereed::compare(state, id, view, terms).ok_or(NotCompared::Behind)
     } else {
-        sampled::compare(cast, id, view.viewer, terms)
+        sampled::compare(state, id, view.viewer, terms)
     }
 }
 
@@ -116,34 +116,34 @@ struct Terms<'a> {
 }
 
 /// When what the peers have done so far will have reached the server, and be part of the truth.
-pub(crate) fn landed_us(cast: &Cast) -> u64 {
-    let lags = (0..cast.members.len()).map(|id| cast.metrics.lag_us(id));
-    cast.now() + lags.max().unwrap_or(0) + HANDLING_US
+pub(crate) fn landed_us(state: &RunState) -> u64 {
+    let lags = (0..state.peers.len()).map(|id| state.metrics.lag_us(id));
+    state.now() + lags.max().unwrap_or(0) + HANDLING_US
 }
 
 /// Whether a peer's view has nothing to be compared with, being all of the truth itself.
-pub(crate) fn is_the_truth(cast: &Cast, id: PeerId) -> bool {
-    let has_lent = of(cast, id).is_some_and(|it| !it.lent.is_empty());
+pub(crate) fn is_the_truth(state: &RunState, id: PeerId) -> bool {
+    let has_lent = of(state, id).is_some_and(|it| !it.lent.is_empty());
     let is_compared =
-        if cast.has_referee(id) { cast.members[id].peer.role.plays() } else { has_lent };
-    cast.authority(id) == id && !is_compared
+        if state.has_referee(id) { state.peers[id].spec.role.plays() } else { has_lent };
+    state.authority(id) == id && !is_compared
 }
 
 /// An entity in words, as the server of `id`'s world knows it.
-pub(super) fn label(cast: &Cast, id: PeerId, entity: u64) -> String {
-    let known = truth_of(cast, cast.authority(id)).and_then(|it| it.entities.get(&entity));
+pub(super) fn label(state: &RunState, id: PeerId, entity: u64) -> String {
+    let known = truth_of(state, state.authority(id)).and_then(|it| it.entities.get(&entity));
     let label = known.map(|it| difference::label(entity, &Moment(it, u64::MAX)));
     label.unwrap_or_else(|| format!("entity #{entity}"))
 }
 
-fn truth_of<'c>(cast: &'c Cast, id: PeerId) -> Option<&'c Truth> {
-    of(cast, id)?.truth.as_ref()
+fn truth_of<'c>(state: &'c RunState, id: PeerId) -> Option<&'c Truth> {
+    of(state, id)?.truth.as_ref()
 }
 
-fn of<'c>(cast: &'c Cast, id: PeerId) -> Option<&'c Views> {
-    cast.members[id].life.as_ref().map(|life| &life.views)
+fn of<'c>(state: &'c RunState, id: PeerId) -> Option<&'c Views> {
+    state.peers[id].process.as_ref().map(|process| &process.views)
 }
 
-fn of_mut<'c>(cast: &'c mut Cast, id: PeerId) -> Option<&'c mut Views> {
-    cast.members[id].life.as_mut().map(|life| &mut life.views)
+fn of_mut<'c>(state: &'c mut RunState, id: PeerId) -> Option<&'c mut Views> {
+    state.peers[id].process.as_mut().map(|process| &mut process.views)
 }

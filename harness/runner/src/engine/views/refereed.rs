@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::difference::{Comparison, Wrong};
 use super::truth::{HISTORY_US, History, Lifetime, Moment, Truth};
 use super::{ClientView, SLACK_US, Terms, truth_of};
-use crate::engine::{Cast, PeerId};
+use crate::engine::{PeerId, RunState};
 use crate::time::SECOND;
 use crate::{Audience, Fields, Referee, Sight};
 
@@ -57,21 +57,21 @@ struct Refereed<'a> {
 
 /// None if the view is of no world that is there now, or of a moment that cannot be judged.
 pub(super) fn compare(
-    cast: &Cast,
+    state: &RunState,
     id: PeerId,
     view: &ClientView,
     terms: Terms,
 ) -> Option<Comparison> {
-    let server = cast.authority(id);
-    let (truth, referee) = (truth_of(cast, server)?, cast.referees[server].as_deref()?);
+    let server = state.authority(id);
+    let (truth, referee) = (truth_of(state, server)?, state.referees[server].as_deref()?);
     let is_in_this_world = match view.own {
         Some((own, own_since_us)) => {
             let is_there = truth.entities.get(&own).is_some_and(|it| it.went_us.is_none());
             own_since_us >= truth.began_us && is_there
         }
-        None => cast.members[id].is_responsive(),
+        None => state.peers[id].is_responsive(),
     };
-    let sent_us = view.at_us.saturating_sub(cast.metrics.lag_us(id));
+    let sent_us = view.at_us.saturating_sub(state.metrics.lag_us(id));
     let tick_us = view.tick.and_then(|tick| truth.time_of(tick));
     // On the real clock a view may be read before the truth that it shows.
     let as_of_us = match tick_us {

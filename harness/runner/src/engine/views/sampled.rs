@@ -13,7 +13,7 @@ use super::likeness::{Likeness, Readings};
 use super::truth::{History, Lifetime, Moment, Truth};
 use super::{NotCompared, SLACK_US, Terms, of, of_mut, truth_of};
 use crate::Fields;
-use crate::engine::{Cast, PeerId};
+use crate::engine::{PeerId, RunState};
 use crate::time::SECOND;
 
 const AUTHORITY: &str = "authority";
@@ -50,9 +50,9 @@ enum Sent {
 }
 
 /// Notes which entities clients have taken over from a peer's server.
-pub(super) fn note_claims(cast: &mut Cast, id: PeerId, view: &View) {
-    let server = cast.authority(id);
-    let Some(world) = of_mut(cast, server) else { return };
+pub(super) fn note_claims(state: &mut RunState, id: PeerId, view: &View) {
+    let server = state.authority(id);
+    let Some(world) = of_mut(state, server) else { return };
     if id == server {
         return view.gone.iter().for_each(|entity| _ = world.lent.remove(entity));
     }
@@ -61,21 +61,21 @@ pub(super) fn note_claims(cast: &mut Cast, id: PeerId, view: &View) {
     let claimed = BTreeSet::from_iter(claims.map(|change| change.0));
     world.lent.extend(&claimed);
     let names = view.changes.iter().filter(|it| it.1 == "name" && claimed.contains(&it.0));
-    names.filter_map(|it| it.2.as_str()).for_each(|name| cast.metrics.add_source(name, id));
+    names.filter_map(|it| it.2.as_str()).for_each(|name| state.metrics.add_source(name, id));
 }
 
 /// Whether a peer says that it is an entity's authority.
-pub(in crate::engine) fn is_claimed_by(cast: &Cast, id: PeerId, entity: u64) -> bool {
-    let known = truth_of(cast, id).and_then(|table| table.entities.get(&entity));
+pub(in crate::engine) fn is_claimed_by(state: &RunState, id: PeerId, entity: u64) -> bool {
+    let known = truth_of(state, id).and_then(|table| table.entities.get(&entity));
     known.is_some_and(|it| is_set(it, AUTHORITY, u64::MAX))
 }
 
 /// The names of the entities that their senders now keep from a peer.
-pub(in crate::engine) fn hidden_from(cast: &Cast, id: PeerId) -> Vec<String> {
-    let viewer = of(cast, id).and_then(|it| it.newest.as_ref()?.viewer);
-    let Some(viewer) = viewer.filter(|_| !cast.has_referee(id)) else { return Vec::new() };
-    let others = (0..cast.members.len()).filter(|&it| it != id);
-    let tables = others.filter_map(|it| truth_of(cast, it));
+pub(in crate::engine) fn hidden_from(state: &RunState, id: PeerId) -> Vec<String> {
+    let viewer = of(state, id).and_then(|it| it.newest.as_ref()?.viewer);
+    let Some(viewer) = viewer.filter(|_| !state.has_referee(id)) else { return Vec::new() };
+    let others = (0..state.peers.len()).filter(|&it| it != id);
+    let tables = others.filter_map(|it| truth_of(state, it));
     let entities = tables.flat_map(|it| it.entities.values()).filter(|it| it.went_us.is_none());
     let names = entities.map(|it| Moment(it, u64::MAX)).filter_map(|entity| {
         let is_sent = entity.get(SEEN_BY)?.as_array()?.iter().any(|it| *it == viewer);
@@ -86,29 +86,29 @@ pub(in crate::engine) fn hidden_from(cast: &Cast, id: PeerId) -> Vec<String> {
 
 /// The names of the fields of all the entities whose authority a peer says that it is.
 pub(in crate::engine) fn claimed_fields<'c>(
-    cast: &'c Cast,
+    state: &'c RunState,
     id: PeerId,
 ) -> impl Iterator<Item = &'c str> {
-    let entities = truth_of(cast, id).into_iter().flat_map(|table| table.entities.values());
+    let entities = truth_of(state, id).into_iter().flat_map(|table| table.entities.values());
     let claimed = entities.filter(|it| is_set(it, AUTHORITY, u64::MAX));
     claimed.flat_map(|it| it.fields.iter().map(|(name, _)| &**name))
 }
 
 pub(super) fn compare(
-    cast: &Cast,
+    state: &RunState,
     id: PeerId,
     viewer: Option<u64>,
     terms: Terms,
 ) -> Result<Comparison, NotCompared> {
-    let (own, server) = (truth_of(cast, id).ok_or(NotCompared::NoView)?, cast.authority(id));
+    let (own, server) = (truth_of(state, id).ok_or(NotCompared::NoView)?, state.authority(id));
     let clients =
-        (0..cast.members.len()).filter(|&it| it != server && cast.authority(it) == server);
+        (0..state.peers.len()).filter(|&it| it != server && state.authority(it) == server);
     let is_heard = |&(peer, table): &(PeerId, &Truth)| {
-        let member = &cast.members[peer];
-        member.is_responsive() && !member.peer.cheats && table.newest_us + STALE_US > own.newest_us
+        let peer = &state.peers[peer];
+        peer.is_responsive() && !peer.spec.cheats && table.newest_us + STALE_US > own.newest_us
     };
     let tables = [server].into_iter().chain(clients);
-    let tables = tables.filter_map(|it| Some((it, truth_of(cast, it)?)));
+    let tables = tables.filter_map(|it| Some((it, truth_of(state, it)?)));
     let tables = Vec::from_iter(tables.filter(is_heard));
     let at_us = tables.iter().map(|(_, table)| table.newest_us).min().unwrap_or(0);
     // A table is known only at its views, so what it held at `since_us` may be older than that.
@@ -116,14 +116,14 @@ pub(super) fn compare(
     let since_us = firsts.map(|first| first.unwrap_or(u64::MAX)).max().unwrap_or(u64::MAX);
     let since_us = if terms.since_us == 0 { 0 } else { since_us };
     let has = |peer| tables.iter().any(|(it, table)| *it == peer && table.began_us <= at_us);
-    let views = of(cast, server).zip(of(cast, id));
+    let views = of(state, server).zip(of(state, id));
     let (world, views) =
         views.filter(|_| has(server) && has(id) && at_us >= since_us).ok_or(NotCompared::Behind)?;
     if tables.iter().all(|(_, table)| table.entities.is_empty()) {
         return Err(NotCompared::Empty);
     }
-    let worst_lag_us = tables.iter().map(|(it, _)| cast.metrics.lag_us(*it)).max().unwrap_or(0);
-    let from_us = at_us.saturating_sub(cast.metrics.lag_us(id) + worst_lag_us + SLACK_US);
+    let worst_lag_us = tables.iter().map(|(it, _)| state.metrics.lag_us(*it)).max().unwrap_or(0);
+    let from_us = at_us.saturating_sub(state.metrics.lag_us(id) + worst_lag_us + SLACK_US);
     let sampled = Sampled {
         tables,
         lent: &world.lent,

@@ -13,14 +13,14 @@ use crate::output_line::OutputLine;
 
 /// Speaks for one peer.
 #[derive(Default)]
-pub(super) struct StandIn {
+pub(super) struct Probeless {
     ready: bool,
     stopping: bool,
     /// When the server's datagrams reached a client, since the last batch.
     arrivals: Vec<u64>,
 }
 
-impl StandIn {
+impl Probeless {
     /// Takes note of news of the peer, and gives what a probe would have added.
     pub(super) fn overhear(&mut self, readiness: Readiness, input: &mut Input) -> Option<Up> {
         let was_ready = self.ready;

@@ -10,7 +10,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::journal::Journal;
-use super::member::{Leaving, Life, Member};
+use super::peer_state::{Incarnation, Leaving, PeerState};
 use super::wire::{Command, PeerId};
 use crate::metrics::Metrics;
 use crate::time::SECOND;
@@ -20,9 +20,9 @@ use crate::{Launch, Referee, Run};
 const CONSOLE_EFFECT_US: u64 = 60 * SECOND;
 
 /// All that steps and checks share.
-pub(crate) struct Cast<'a> {
+pub(crate) struct RunState<'a> {
     pub(crate) run: &'a Run<'a>,
-    pub(crate) members: Vec<Member<'a>>,
+    pub(crate) peers: Vec<PeerState<'a>>,
     pub(crate) server: Option<PeerId>,
     pub(crate) journal: Journal<'a>,
     pub(crate) metrics: Metrics<'a>,
@@ -44,13 +44,13 @@ pub(crate) struct Cast<'a> {
     last_id: u64,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> RunState<'a> {
     pub(super) fn new(run: &'a Run<'a>) -> Self {
         let referee =
             |peer: &Peer| (peer.role != Role::Client).then(|| run.game.referee()).flatten();
         Self {
             run,
-            members: run.scenario.peers.iter().map(Member::new).collect(),
+            peers: run.scenario.peers.iter().map(PeerState::new).collect(),
             server: run.server(),
             journal: Journal::new(run.scenario),
             metrics: Metrics::new(run),
@@ -79,22 +79,22 @@ impl<'a> Cast<'a> {
     }
 
     pub(crate) fn ids(&self, names: &[String]) -> Vec<PeerId> {
-        let id = |name| self.members.iter().position(|member| member.name() == name);
+        let id = |name| self.peers.iter().position(|peer| peer.name() == name);
         names.iter().map(|name| id(name).expect("a scenario names only its own peers")).collect()
     }
 
     /// A failure of `check` that concerns a peer, with the peer's last log lines.
     pub(crate) fn finding(&self, check: &str, id: PeerId, message: String) -> Finding {
         let mut finding = Finding::new(check, self.now(), message);
-        finding.peer = Some(self.members[id].name().into());
-        finding.log_tail = self.members[id].log.last_lines();
+        finding.peer = Some(self.peers[id].name().into());
+        finding.log_tail = self.peers[id].log.last_lines();
         finding
     }
 
     /// A failure of `check` whose message is a peer's name and `detail`. `cause` is the same
     /// whoever that is.
     pub(super) fn fault(&self, check: &str, id: PeerId, cause: &str, detail: &str) -> Finding {
-        let name = self.members[id].name();
+        let name = self.peers[id].name();
         let mut finding = Finding::new(check, self.now(), format!("{name} {detail}"));
         (finding.peer, finding.cause) = (Some(name.into()), cause.into());
         finding
@@ -118,7 +118,7 @@ impl<'a> Cast<'a> {
 
     /// The peer that holds the world in which a peer plays.
     pub(super) fn authority(&self, id: PeerId) -> PeerId {
-        self.server.filter(|_| self.members[id].peer.role == Role::Client).unwrap_or(id)
+        self.server.filter(|_| self.peers[id].spec.role == Role::Client).unwrap_or(id)
     }
 
     /// Whether the truth of a peer's world is a referee's.
@@ -132,15 +132,14 @@ impl<'a> Cast<'a> {
         self.journal.find(finding);
     }
 
-    /// Begins a new life of a peer that is not running.
+    /// Begins a new process of a peer that is not running.
     pub(crate) fn start(&mut self, id: PeerId) {
-        let member = &mut self.members[id];
-        member.lives += 1;
-        member.life = Some(Life { began_us: self.journal.now, ..Life::default() });
-        member.log.begin_life();
-        let peer = member.peer;
-        let life = format!("life {} of {}", member.lives, peer.name);
-        let seed = xxh3_64_with_seed(life.as_bytes(), self.run.seed);
+        let peer = &mut self.peers[id];
+        peer.starts += 1;
+        peer.process = Some(Incarnation { began_us: self.journal.now, ..Incarnation::default() });
+        peer.log.begin_process();
+        let salt = format!("life {} of {}", peer.starts, peer.name());
+        let (peer, seed) = (peer.spec, xxh3_64_with_seed(salt.as_bytes(), self.run.seed));
         let mut launch = Launch::new(&peer.name, peer.role, seed);
         launch.password = peer.password.as_ref().map(|password| password.expose().into());
         launch.clock_skew_us = peer.clock_skew_us;
@@ -150,15 +149,15 @@ impl<'a> Cast<'a> {
         launch
             .also
             .extend(self.run.scenario.checks.converges.iter().flat_map(|it| it.also.clone()));
-        self.metrics.life_began(id, self.journal.now);
+        self.metrics.process_began(id, self.journal.now);
         self.commands.push_back((id, Command::Start(Box::new(launch))));
     }
 
     /// Asks a peer to stop, unless it is gone or going.
     pub(crate) fn stop(&mut self, id: PeerId, by: &'a StopBy) {
-        let Some(life) = &mut self.members[id].life else { return };
-        if life.leaving.is_none() && life.refusal().is_none() {
-            (life.leaving, life.idle_us) = (Some(Leaving::Asked), 0);
+        let Some(process) = &mut self.peers[id].process else { return };
+        if process.leaving.is_none() && process.refusal().is_none() {
+            (process.leaving, process.idle_us) = (Some(Leaving::Asked), 0);
             let request = match by {
                 StopBy::Probe => Command::Probe(Down::Stop),
                 StopBy::Sigterm => Command::Terminate,
@@ -170,31 +169,32 @@ impl<'a> Cast<'a> {
     }
 
     pub(crate) fn kill(&mut self, id: PeerId) {
-        let Some(life) = &mut self.members[id].life else { return };
-        if life.leaving != Some(Leaving::Killed) {
-            (life.leaving, life.idle_us, life.paused_until) = (Some(Leaving::Killed), 0, None);
+        let Some(process) = &mut self.peers[id].process else { return };
+        if process.leaving != Some(Leaving::Killed) {
+            (process.leaving, process.idle_us, process.paused_until) =
+                (Some(Leaving::Killed), 0, None);
             self.commands.push_back((id, Command::Kill));
         }
     }
 
     pub(crate) fn pause(&mut self, id: PeerId, until_us: u64) {
-        let Some(life) = &mut self.members[id].life else { return };
-        if life.paused_until.is_none() {
+        let Some(process) = &mut self.peers[id].process else { return };
+        if process.paused_until.is_none() {
             self.metrics.paused(id, self.journal.now);
             self.commands.push_back((id, Command::Pause));
         }
-        life.paused_until = life.paused_until.max(Some(until_us));
+        process.paused_until = process.paused_until.max(Some(until_us));
         self.wake_us = self.wake_us.min(until_us);
     }
 
     /// Lets go of each peer whose pause is over, or of them `all`.
     pub(super) fn resume(&mut self, all: bool) {
-        for id in 0..self.members.len() {
-            let until = self.members[id].life.as_ref().and_then(|life| life.paused_until);
+        for id in 0..self.peers.len() {
+            let until = self.peers[id].process.as_ref().and_then(|process| process.paused_until);
             if until.is_some_and(|until| all || self.reached(until))
-                && let Some(life) = &mut self.members[id].life
+                && let Some(process) = &mut self.peers[id].process
             {
-                life.paused_until = None;
+                process.paused_until = None;
                 self.metrics.resumed(id, self.journal.now);
                 self.commands.push_back((id, Command::Resume));
             }
@@ -204,11 +204,11 @@ impl<'a> Cast<'a> {
     /// Notes that a step may send a peer away within a time, and with it any clients that it has.
     pub(crate) fn let_leave(&mut self, id: PeerId, within_us: u64) {
         let until_us = self.now() + within_us;
-        for other in 0..self.members.len() {
+        for other in 0..self.peers.len() {
             if (other == id || self.authority(other) == id)
-                && let Some(life) = &mut self.members[other].life
+                && let Some(process) = &mut self.peers[other].process
             {
-                life.may_leave_until_us = life.may_leave_until_us.max(until_us);
+                process.may_leave_until_us = process.may_leave_until_us.max(until_us);
             }
         }
     }
@@ -219,20 +219,20 @@ impl<'a> Cast<'a> {
     }
 
     pub(crate) fn set_link(&mut self, id: PeerId, spec: &'a LinkSpec) {
-        self.tell_link(id, spec);
+        self.emit_link(id, spec);
         self.commands.push_back((id, Command::SetLink(spec)));
     }
 
-    pub(super) fn tell_link(&mut self, id: PeerId, spec: &LinkSpec) {
+    pub(super) fn emit_link(&mut self, id: PeerId, spec: &LinkSpec) {
         self.metrics.link_set(id, spec, self.journal.now);
-        let peer = self.members[id].name().into();
-        self.journal.tell(What::LinkSet { peer, spec: spec.to_string() });
+        let peer = self.peers[id].name().into();
+        self.journal.emit(What::LinkSet { peer, spec: spec.to_string() });
     }
 
     /// Begins an action, and gives its id.
     pub(crate) fn act(&mut self, id: PeerId, action: &str, args: &Args) -> u64 {
-        if let Some(life) = &mut self.members[id].life {
-            life.is_dishonest |= !self.run.game.is_honest(action);
+        if let Some(process) = &mut self.peers[id].process {
+            process.is_dishonest |= !self.run.game.is_honest(action);
         }
         self.last_id += 1;
         self.actions.insert(self.last_id, (id, None));
@@ -256,7 +256,7 @@ impl<'a> Cast<'a> {
     /// Gives an action up, unless it has ended.
     pub(crate) fn cancel_action(&mut self, action: u64) {
         if let Some((id, None)) = self.actions.remove(&action)
-            && self.members[id].life.is_some()
+            && self.peers[id].process.is_some()
         {
             self.commands.push_back((id, Command::Probe(Down::Cancel { id: action })));
         }
@@ -264,12 +264,12 @@ impl<'a> Cast<'a> {
 
     /// Asks a running peer for its state, and gives the id of the answer to wait for.
     pub(crate) fn ask_state(&mut self, id: PeerId) -> Option<u64> {
-        let life = self.members[id].life.as_mut()?;
-        if life.asked.is_none_or(|(_, at_us)| at_us < self.journal.now) {
+        let process = self.peers[id].process.as_mut()?;
+        if process.asked.is_none_or(|(_, at_us)| at_us < self.journal.now) {
             self.last_id += 1;
-            life.asked = Some((self.last_id, self.journal.now));
+            process.asked = Some((self.last_id, self.journal.now));
             self.commands.push_back((id, Command::Probe(Down::State { id: self.last_id })));
         }
-        life.asked.map(|(question, _)| question)
+        process.asked.map(|(question, _)| question)
     }
 }

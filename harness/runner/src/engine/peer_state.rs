@@ -10,16 +10,16 @@ use super::log::Log;
 use super::views::Views;
 use super::wire::Exit;
 
-/// One of the scenario's peers, over all its lives.
-pub(crate) struct Member<'a> {
-    pub(crate) peer: &'a Peer,
-    /// How many lives it has begun, so also the number of the present one.
-    pub(crate) lives: u64,
+/// One of the scenario's peers, over all its processes.
+pub(crate) struct PeerState<'a> {
+    pub(crate) spec: &'a Peer,
+    /// How many processes it has begun, so also the number of the present one.
+    pub(crate) starts: u64,
     /// None while it is not running.
-    pub(crate) life: Option<Life>,
-    /// How its last life ended.
+    pub(crate) process: Option<Incarnation>,
+    /// How its last process ended.
     pub(crate) ending: Option<Ending>,
-    /// Whether it got ready in any life, which shows that its program can start.
+    /// Whether it got ready in any process, which shows that its program can start.
     pub(crate) proven: bool,
     /// Whether it cheats, and the game has let it say where one of its entities is.
     pub(crate) is_a_placing_cheat: bool,
@@ -30,9 +30,9 @@ pub(crate) struct Member<'a> {
 
 /// A peer from its start to its exit.
 #[derive(Default)]
-pub(crate) struct Life {
+pub(crate) struct Incarnation {
     pub(crate) began_us: u64,
-    pub(crate) standing: Standing,
+    pub(crate) connection: Connection,
     /// When it was first ready.
     pub(crate) ready_us: Option<u64>,
     /// Set once its exit is awaited.
@@ -70,7 +70,7 @@ pub(crate) struct Life {
 
 /// What a peer last said of itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum Connection {
     /// Nothing yet.
     #[default]
     Silent,
@@ -97,7 +97,7 @@ pub(crate) enum Departure {
     OwnChoice,
 }
 
-/// How a life ended.
+/// How a process ended.
 pub(crate) struct Ending {
     pub(crate) exit: Exit,
     /// Whether the scenario brought it about.
@@ -105,12 +105,12 @@ pub(crate) struct Ending {
     pub(crate) refusal: Option<String>,
 }
 
-impl<'a> Member<'a> {
-    pub(crate) fn new(peer: &'a Peer) -> Self {
+impl<'a> PeerState<'a> {
+    pub(crate) fn new(spec: &'a Peer) -> Self {
         Self {
-            peer,
-            lives: 0,
-            life: None,
+            spec,
+            starts: 0,
+            process: None,
             ending: None,
             proven: false,
             is_a_placing_cheat: false,
@@ -120,31 +120,33 @@ impl<'a> Member<'a> {
     }
 
     pub(crate) fn name(&self) -> &'a str {
-        &self.peer.name
+        &self.spec.name
     }
 
-    /// The life with this number, if it is still going on.
-    pub(crate) fn living(&self, number: u64) -> Option<&Life> {
-        self.life.as_ref().filter(|_| self.lives == number)
+    /// The process with this number, if it is still going on.
+    pub(crate) fn running(&self, number: u64) -> Option<&Incarnation> {
+        self.process.as_ref().filter(|_| self.starts == number)
     }
 
     /// Whether it can play, and can be expected to answer.
     pub(crate) fn is_responsive(&self) -> bool {
-        self.life.as_ref().is_some_and(|life| life.is_ready() && life.paused_until.is_none())
+        self.process
+            .as_ref()
+            .is_some_and(|process| process.is_ready() && process.paused_until.is_none())
     }
 
     pub(crate) fn has_silent_views(&self) -> bool {
-        self.life.as_ref().is_some_and(|life| life.has_silent_views)
+        self.process.as_ref().is_some_and(|process| process.has_silent_views)
     }
 
     /// Whether it is running, and out of the game on purpose.
     pub(crate) fn has_left(&self) -> bool {
-        self.life.as_ref().is_some_and(|life| life.departure.is_some())
+        self.process.as_ref().is_some_and(|process| process.departure.is_some())
     }
 
     /// Whether its own troubles are of no account: it cheats, and has shown that it can play.
     pub(crate) fn is_excused(&self) -> bool {
-        self.peer.cheats && self.proven
+        self.spec.cheats && self.proven
     }
 
     /// Why it is not running, for a message.
@@ -156,7 +158,7 @@ impl<'a> Member<'a> {
     }
 }
 
-impl Life {
+impl Incarnation {
     pub(crate) fn been_ready(&self) -> bool {
         self.ready_us.is_some()
     }
@@ -167,12 +169,12 @@ impl Life {
     }
 
     pub(crate) fn is_ready(&self) -> bool {
-        self.standing == Standing::Ready && self.leaving.is_none()
+        self.connection == Connection::Ready && self.leaving.is_none()
     }
 
     pub(crate) fn refusal(&self) -> Option<&str> {
-        match &self.standing {
-            Standing::Refused(reason) => Some(reason),
+        match &self.connection {
+            Connection::Refused(reason) => Some(reason),
             _ => None,
         }
     }
