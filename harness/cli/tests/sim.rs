@@ -111,9 +111,10 @@ fn a_hang_up_stops_a_server_unless_it_is_ignored() {
         command.current_dir(&folder);
         let server = Server::spawn(command);
         server.line_with("listening on");
-        for signal in [Signal::HUP, Signal::TERM] {
-            kill_process(Pid::from_child(&server.child), signal).unwrap();
-        }
+        // Of two signals that are both heeded, either may be handled first.
+        let signals =
+            if cause == "SIGHUP" { &[Signal::HUP][..] } else { &[Signal::HUP, Signal::TERM] };
+        signals.iter().for_each(|it| kill_process(Pid::from_child(&server.child), *it).unwrap());
         assert!(server.line_with("stopping:").contains(cause));
     }
 }

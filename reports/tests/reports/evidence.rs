@@ -4,7 +4,7 @@ use std::fs;
 
 use botnight_events::CheckStatus::{Off, Passed, Unexercised};
 use botnight_events::{
-    CheckStatus, Clock, Event, Evidence, InvariantEvidence, Judged, Skipped, Verdict, What,
+    CheckStatus, Clock, Event, Evidence, Finding, InvariantEvidence, Judged, Skipped, Verdict, What,
 };
 use botnight_reports::{Shard, Terminal};
 use insta::assert_snapshot;
@@ -83,6 +83,24 @@ fn report_json_has_each_status_count_and_reason() {
             assert!(docs.contains(&format!("`{field}`")), "{field}");
         }
     }
+}
+
+#[test]
+fn one_cause_is_one_finding_with_its_peers_and_a_count() {
+    let mut story = Story::new("stale", 1, Clock::Virtual, &["host", "ana", "ben"]);
+    for (peer, cause, count) in
+        [("ben", "hp", 1), ("ana", "hp", 1), ("ana", "x", 1), ("ben", "hp", 7)]
+    {
+        let mut finding = Finding::new("converges", 0, format!("{peer} has the wrong {cause}"));
+        (finding.peer, finding.cause, finding.count) = (Some(peer.into()), cause.into(), count);
+        story.tell(What::Finding(finding));
+    }
+    let desk = Desk::reporting(&[story.end()]);
+    let findings = desk.json()["runs"][0]["findings"].take();
+    let told =
+        findings.as_array().unwrap().iter().map(|it| json!([it["peer"], it["peers"], it["count"]]));
+    assert_eq!(Value::from_iter(told), json!([["ben", ["ben", "ana"], 9], ["ana", ["ana"], 1]]));
+    assert_eq!(desk.summary().matches("found 9 times, on ben, ana").count(), 1);
 }
 
 #[test]

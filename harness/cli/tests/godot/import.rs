@@ -252,3 +252,12 @@ fn a_blend_file_is_imported_with_the_users_blender_and_stops_nothing_else_withou
     assert!(!said.contains("warning"), "{said}");
     assert_eq!(contents(&desk.game), before);
 }
+
+#[test]
+fn a_scenario_and_its_passwords_are_not_copied_with_the_project() {
+    let desk = Desk::new();
+    desk.write("botnight/solo.toml", &SOLO.replace("'solo'", "'solo', password = 'open sesame'"));
+    desk.write("botnight/bot.gd", "");
+    desk.run(&[("ON_PLAY", r#"ls botnight > "$NOTES/seen""#)]);
+    assert_eq!(desk.note("seen"), "bot.gd\n");
+}

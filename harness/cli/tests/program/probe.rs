@@ -73,7 +73,7 @@ fn fuzzing_finds_the_careless_server_and_leaves_a_repro_that_a_careful_one_passe
     let folder = project(&[(r#""dedicated""#, &format!(r#""dedicated"{careless}"#))]);
     let said =
         botnight(folder.path(), &["fuzz", "net/tug.toml", "--seed", "1", "--cases", "30"], 1);
-    assert!(said.contains("valid-state: a view's `x` is not finite"), "{said}");
+    assert!(said.contains("valid-state: server has `x` of entity #1"), "{said}");
     let path = folder.path().join("botnight-out/repro.toml");
     let repro = fs::read_to_string(&path).unwrap();
     assert!(

@@ -54,7 +54,7 @@ impl Metrics<'_> {
             total_us: covered_us(frozen.iter().copied().chain(with_backoff), from_us, to_us),
             had_outage: frozen.iter().chain(&outages).any(is_outage),
             lag_us: peers.iter().map(|&id| self.lag_us(id)).sum(),
-            resend_us: peers.iter().map(|&id| self.resend_us(id, from_us)).sum(),
+            resend_us: peers.iter().map(|&id| self.resend_us(id, from_us, now)).sum(),
         }
     }
 
@@ -102,11 +102,16 @@ impl Metrics<'_> {
 
     /// A sender waits a round trip for its first resend, and twice as long for each next. This is
     /// how long it takes until so many have failed that only [`BAD_LUCK`] explains it.
-    fn resend_us(&self, id: PeerId, since_us: u64) -> u64 {
+    fn resend_us(&self, id: PeerId, since_us: u64, now: u64) -> u64 {
         let lanes = &self.peers[id].lanes;
         let loss = lanes.iter().map(Lane::loss).fold(0.0, f64::max);
         let round_trip_us = lanes.iter().map(Lane::mean_delay_us).sum::<u64>();
-        let first_us = round_trip_us + round_trip_us / 4 + RESEND_MARGIN_US;
+        // What a frozen peer acknowledges late, the sender takes for a round trip, and for jitter.
+        let peer = [id];
+        let freezes = self.frozen(&peer, since_us.saturating_sub(LONGEST_BACKOFF_US), now, now);
+        let freezes = freezes.filter(|it| it.why != Why::Down).map(|it| it.length_us());
+        let freeze_us = freezes.filter(|&us| us >= OUTAGE_US).max().unwrap_or(0);
+        let first_us = round_trip_us + round_trip_us / 4 + RESEND_MARGIN_US + 2 * freeze_us;
         let tries = libm::log(BAD_LUCK) / libm::log(loss.min(0.99));
         let all_us = ((libm::exp2(tries) - 1.0) * first_us as f64) as u64;
         let all_us = all_us.min(LONGEST_BACKOFF_US);

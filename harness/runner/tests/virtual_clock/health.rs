@@ -91,8 +91,8 @@ fn a_flood_is_scanned_whole_and_told_in_part() {
           { peer = "bo", do = "say", line = "goodbye" },
         ]"#,
     );
-    assert_eq!((told.verdict, told.findings().len()), (Fail, 3));
-    assert_eq!(told.ending().0, "19997 more findings were left out");
+    let counts = Vec::from_iter(told.findings().iter().map(|finding| finding.count));
+    assert_eq!((told.verdict, counts), (Fail, vec![1, 1, 1, 19997]));
     let log = told.log();
     assert!(log.len() < 6000 && log.contains(&"chatter 0") && log.contains(&"goodbye 0"));
     assert!(log.contains(&"[botnight left out 34303 lines here]"), "{}", log[log.len() - 501]);

@@ -24,6 +24,8 @@ pub(super) struct Contents {
 /// What a copy of the project is made from.
 pub(super) fn sources(project: &Path) -> Listing {
     let mut sources = files::list(project);
+    // Scenarios are no part of the game, and may hold passwords.
+    sources.retain(|path, _| !(path.starts_with("botnight") && extension(path) == "toml"));
     for folder in FROM_CACHE.map(|it| Path::new(CACHE).join(it)) {
         let cached = files::list(&project.join(&folder)).into_iter();
         sources.extend(cached.map(|(path, entry)| (folder.join(path), entry)));

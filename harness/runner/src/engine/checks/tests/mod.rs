@@ -205,7 +205,7 @@ fn where_a_cheat_is_drawn_is_its_own_number_only_if_it_may_place_itself() {
         })
     };
     assert_eq!(found("position", "too far"), NONE);
-    assert_eq!(found("position", "ouch")[0], "health: host reported an error: ouch");
+    assert_eq!(found("position", "ouch")[0], "health: a peer reported an error: ouch");
     let of_an_aim = found("aim", "too far").join("; ");
     assert!(
         of_an_aim.contains("`x` is not finite") && of_an_aim.contains("too far"),

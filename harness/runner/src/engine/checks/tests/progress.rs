@@ -123,6 +123,21 @@ fn on_a_lossy_link_an_answer_may_be_late_but_must_come() {
     assert_eq!(answered_at(u64::MAX), ["progress: a request got no answer"]);
 }
 
+#[test]
+fn a_pause_lengthens_the_wait_for_a_resend_only_if_something_is_lost() {
+    let found = |is_lost: bool| {
+        causes("steps = [{ pause = 'ana', for = '8s' }, { wait = '30s' }]", |now| {
+            let mut samples = Samples::default();
+            let until_us = Some(25 * SECOND).filter(|&us| us <= now);
+            let wait = Wait::new(WaitKind::Request, 1, 10 * SECOND, until_us);
+            samples.waits.extend((now >= 10 * SECOND).then_some(wait));
+            vec![says(ANA, Up::Samples(samples)), datagram(now, !is_lost || now != 10 * SECOND)]
+        })
+    };
+    assert_eq!(found(true), NONE);
+    assert_eq!(found(false), ["progress: a request got no answer"]);
+}
+
 const THROWN_OUT: [&str; 1] = ["progress: an honest player was thrown out"];
 
 /// Ana is out from each of these seconds until the next.
