@@ -44,3 +44,14 @@ fn an_unknown_defect_is_bad_usage() {
     assert_eq!(code, Some(2), "{text}");
     assert!(text.contains("torn-sav"), "{text}");
 }
+
+#[test]
+fn seeds_in_which_the_link_is_very_unlucky_blame_no_healthy_game() {
+    let out = tempfile::tempdir().unwrap();
+    // The first handshake times out; a datagram is lost just after a pause.
+    for (link, seed) in [("awful", "109"), ("wifi", "27")] {
+        let mut run = cargo_bin_cmd!("botnight");
+        run.args(["run", "stalled-client", "--clock", "virtual", "--link", link, "--seed", seed]);
+        run.arg("--out").arg(out.path()).assert().success();
+    }
+}

@@ -27,6 +27,8 @@ const LONG_FAREWELL: Duration = Duration::from_secs(8);
 pub(crate) struct Joining {
     /// How many connections have ended. The client was new after each.
     pub(crate) disconnects: u32,
+    /// How many of those ended after the player had first got in.
+    pub(crate) reconnections: u32,
     /// None until a lobby has given one.
     pub(crate) server: Option<SocketAddr>,
     /// When it gives up, unless it has played.
@@ -65,6 +67,7 @@ impl Joining {
         let server = options.server.or(options.lobby.is_none().then_some(Options::SERVER));
         let mut joining = Self {
             disconnects: 0,
+            reconnections: 0,
             server: None,
             endpoint: Endpoint::new(1, options.padding, rng.next_u32()),
             // One who is to choose may take their time.
@@ -224,6 +227,7 @@ impl Joining {
     ) -> Option<Exit> {
         *client = Client::new(self.options.client_defect());
         self.disconnects += 1;
+        self.reconnections += u32::from(self.has_played);
         self.is_carrying = false;
         let is_passing =
             matches!(why, DisconnectReason::TimedOut | DisconnectReason::ServerStopped);

@@ -153,7 +153,7 @@ pub(crate) fn of(node: &Node<impl Machine>, announcement: &str) -> Value {
     };
     let player = |client| Player {
         announcement: announcement.into(),
-        reconnections: node.disconnects(),
+        reconnections: node.reconnections(),
         kept: node.kept_character().map(Kept::of),
         lobby: LobbyState::of(node),
         ..Player::of(client, atlas)

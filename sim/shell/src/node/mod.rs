@@ -204,6 +204,14 @@ impl<M: Machine> Node<M> {
         }
     }
 
+    /// How many of those were lost after its player had first got in.
+    pub fn reconnections(&self) -> u32 {
+        match &self.authority {
+            Authority::Here(serving) => serving.local_disconnect.is_some().into(),
+            Authority::Remote(joining) => joining.reconnections,
+        }
+    }
+
     /// Takes the counts of what has been sent and received since the last call.
     pub fn take_traffic(&mut self) -> Traffic {
         let traffic = match &mut self.authority {
