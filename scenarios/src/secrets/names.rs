@@ -18,17 +18,20 @@ const ENDINGS: &[&str] = &[
     "apikey",
     "appkey",
     "authkey",
+    "authticket",
     "encryptionkey",
     "licensekey",
     "privatekey",
     "secretkey",
     "serverkey",
     "sessionkey",
+    "sessionticket",
     "signingkey",
+    "steamticket",
 ];
 
 /// These do only as its whole last word: `bypass` holds none.
-const LAST_WORDS: &[&str] = &["pass", "pas", "pw", "pwd", "psk", "pswd", "passw"];
+const LAST_WORDS: &[&str] = &["pass", "pas", "pw", "pwd", "psk", "pswd", "passw", "auth"];
 
 /// A first word that makes it something else, as in `--no-password` and `render_pass`.
 const OTHER_BEGINNINGS: &[&str] =
@@ -77,6 +80,12 @@ pub(crate) fn announces(name: &str) -> bool {
     is_among(last, LAST_WORDS)
         || ENDINGS.iter().chain(PASSWORDS).any(|ending| joined.ends_with(ending))
         || password.is_some_and(|at| !words[at..].iter().any(|word| is_among(word, ATTRIBUTES)))
+}
+
+/// Whether a method of this name is most likely given a password, after any name.
+pub(super) fn logs_in(method: &str) -> bool {
+    let joined = words(method).concat();
+    ["login", "logon", "signin", "signup", "authenticate"].iter().any(|verb| joined.contains(verb))
 }
 
 /// Even if it is misspelt.

@@ -9,6 +9,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::matcher::UNMISTAKABLE;
+use super::names::logs_in;
 use super::{announces, pattern, stand_ins};
 
 /// Keys whose text botnight reads itself, such as `refused = "password: wrong"`. No game gets it.
@@ -204,6 +205,10 @@ impl Document {
                 for (key, value) in entries {
                     let is_secret = is_for_a_secret && matches!(&**key.get_ref(), "value" | "args");
                     self.entry(table, key, value, if is_secret { Usage::Secret } else { usage });
+                    if key.get_ref() == "args" && target(&"method").is_some_and(logs_in) {
+                        let last = self.literals.last_mut().filter(|it| it.usage == Usage::Given);
+                        last.into_iter().for_each(|it| it.usage = Usage::Secret);
+                    }
                 }
                 return;
             }

@@ -261,3 +261,18 @@ fn a_scenario_and_its_passwords_are_not_copied_with_the_project() {
     desk.run(&[("ON_PLAY", r#"ls botnight > "$NOTES/seen""#)]);
     assert_eq!(desk.note("seen"), "bot.gd\n");
 }
+
+#[test]
+fn what_a_game_saves_in_a_folder_that_the_engine_does_not_scan_stays_in_the_copy() {
+    let desk = Desk::new();
+    for path in ["saves/.gdignore", "saves/one", "saves/two", "saves/shot.png", ".local/prefs"] {
+        desk.write(path, "mine");
+    }
+    let before = contents(&desk.game);
+    let play =
+        r#"cat saves/one > "$NOTES/seen"; echo game | tee saves/one .local/prefs; rm saves/two"#;
+    for _ in 0..2 {
+        assert!(!desk.run(&[("ON_PLAY", play)]).contains("did not import"));
+        assert_eq!((&contents(&desk.game), &*desk.note("seen")), (&before, "mine"));
+    }
+}

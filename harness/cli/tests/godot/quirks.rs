@@ -30,7 +30,10 @@ fn a_wrong_copy_is_found_if_it_is_being_sent_and_only_then() {
     let desk = tempfile::tempdir().unwrap();
     let scenario = fixture("godot-quirks/botnight/filters.toml");
     said(botnight(desk.path()).env("QUIRKS_BUG", "1").arg("run").arg(scenario), 1);
-    let found = Report::read(desk.path()).findings("filters", "converges");
+    // The report has one finding for each cause, and the recording has one for each node.
+    let inspect =
+        ["inspect", "botnight-out/filters-1/session.mcap", "--events", "--kind", "finding"];
+    let found = said(botnight(desk.path()).args(inspect), 0);
     for sent in ["ThroughFilter", "UntilUpdated", "BesidePrivate", "WithinPrivate", "AtLength"] {
         assert!(found.contains(&format!("Sent{sent}")), "{sent}: {found}");
     }

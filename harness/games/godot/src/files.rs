@@ -12,6 +12,8 @@ use walkdir::{DirEntry, WalkDir};
 pub(crate) const SETTINGS: &str = "project.godot";
 /// The engine's cache, within a project.
 pub(crate) const CACHE: &str = ".godot";
+/// The engine does not scan a folder that has one of these files.
+const MARKS: [&str; 2] = [".gdignore", SETTINGS];
 
 /// What a folder holds, by path within it.
 pub(crate) type Listing = BTreeMap<PathBuf, Entry>;
@@ -75,7 +77,12 @@ pub(crate) fn list(project: &Path) -> Listing {
 /// The paths in a listing of the files that the engine scans.
 pub(crate) fn scanned(listing: &Listing) -> impl Iterator<Item = &Path> {
     let files = listing.iter().filter(|(_, entry)| matches!(entry, Entry::File { .. }));
-    files.map(|(path, _)| path.as_path()).filter(|path| !path.ancestors().any(is_hidden))
+    let is_marked = |folder: &Path| {
+        folder.file_name().is_some()
+            && MARKS.iter().any(|mark| listing.contains_key(&folder.join(mark)))
+    };
+    let is_seen = move |path: &&Path| !path.ancestors().any(|it| is_hidden(it) || is_marked(it));
+    files.map(|(path, _)| path.as_path()).filter(is_seen)
 }
 
 pub(crate) fn extension(path: &Path) -> String {
@@ -87,7 +94,7 @@ fn classify(found: &DirEntry) -> Option<Entry> {
     if !metadata.is_dir() {
         return metadata.is_file().then(|| Entry::file(&metadata));
     }
-    let is_marked = [".gdignore", SETTINGS].iter().any(|mark| path.join(mark).exists());
+    let is_marked = MARKS.iter().any(|mark| path.join(mark).exists());
     Some(if is_marked || is_hidden(path) { Entry::Unscanned } else { Entry::Folder })
 }
 

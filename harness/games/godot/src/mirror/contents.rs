@@ -13,6 +13,10 @@ use crate::files::{self, CACHE, Entry, Listing, extension};
 /// What is copied of the editor's cache: the assets that it has imported, and C# assemblies.
 const FROM_CACHE: [&str; 2] = ["imported", "mono"];
 
+/// A folder that the engine does not scan is linked, and not copied, if it holds more than this.
+const MOST_FILES: usize = 5000;
+const MOST_BYTES: u64 = 256 << 20;
+
 /// What a copy was made from, and what it held when it was last ready to be played.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Contents {
@@ -26,11 +30,31 @@ pub(super) fn sources(project: &Path) -> Listing {
     let mut sources = files::list(project);
     // Scenarios are no part of the game, and may hold passwords.
     sources.retain(|path, _| !(path.starts_with("botnight") && extension(path) == "toml"));
+    let unscanned = sources.iter().filter(|(_, entry)| **entry == Entry::Unscanned);
+    for folder in Vec::from_iter(unscanned.map(|(path, _)| path.clone())) {
+        if is_worth_copying(&project.join(&folder)) {
+            let within = files::list(&project.join(&folder)).into_iter();
+            sources.extend(within.map(|(path, entry)| (folder.join(path), entry)));
+            sources.insert(folder, Entry::Folder);
+        }
+    }
     for folder in FROM_CACHE.map(|it| Path::new(CACHE).join(it)) {
         let cached = files::list(&project.join(&folder)).into_iter();
         sources.extend(cached.map(|(path, entry)| (folder.join(path), entry)));
     }
     sources
+}
+
+/// A game may keep its saves in a folder that the engine does not scan, and must not write to the
+/// user's own. A repository, botnight's output or a large build folder is no such place.
+fn is_worth_copying(folder: &Path) -> bool {
+    let is_output = ["botnight-manifest", "session.mcap"].iter().any(|it| folder.join(it).exists());
+    if is_output || folder.ends_with(".git") {
+        return false;
+    }
+    let files = WalkDir::new(folder).into_iter().flatten().take(MOST_FILES + 1);
+    let sizes = Vec::from_iter(files.map(|it| it.metadata().map_or(0, |it| it.len())));
+    sizes.len() <= MOST_FILES && sizes.iter().sum::<u64>() <= MOST_BYTES
 }
 
 impl Contents {
@@ -96,7 +120,6 @@ fn list_copy(copy: &Path) -> Listing {
     entries.collect()
 }
 
-/// A folder that the importer does not enter is linked, and not copied.
 fn put(entry: Entry, from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to.parent().expect("it is within the copy"))?;
     remove(to)?;

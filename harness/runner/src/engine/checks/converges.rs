@@ -3,9 +3,12 @@
 //! A view that names its tick says itself what has arrived, so a link is no excuse for it. For any
 //! other, the link tells: a difference must outlast each stall, and the resends that losses need.
 
+mod short_lived;
+
 use std::collections::BTreeMap;
 
 use botnight_events::Verdict;
+use short_lived::ShortLived;
 
 use super::{End, progress};
 use crate::engine::views::{self, Comparison, Difference, NotCompared};
@@ -30,6 +33,7 @@ pub(in crate::engine) struct Converges {
     id: PeerId,
     /// By entity and field.
     open: BTreeMap<(u64, Option<String>), Open>,
+    short_lived: ShortLived,
     /// The last comparison's `at_us` and `tick_us`.
     compared: (u64, Option<u64>),
     /// The time of the newest view, and when that came.
@@ -62,7 +66,8 @@ enum Settling {
 impl Converges {
     pub(super) fn new(id: PeerId) -> Self {
         let (open, settling) = (BTreeMap::new(), Settling::Awaited);
-        Self { id, open, compared: (0, None), heard: None, is_silent: false, settling }
+        let short_lived = ShortLived::new(id);
+        Self { id, open, short_lived, compared: (0, None), heard: None, is_silent: false, settling }
     }
 
     pub(super) fn watch(&mut self, state: &mut RunState) {
@@ -218,10 +223,15 @@ impl Converges {
             }
             self.open.insert(key, open);
         }
-        for open in before.values().filter(|it| it.is_overdue && !it.is_reported) {
-            let why =
-                "it came right after over 2 s, in time for a resend of what the link had lost";
-            state.journal.skip(CHECK, &open.difference.cause, why);
+        for open in before.values().filter(|it| !it.is_reported) {
+            let Difference { entity, field, cause, .. } = &open.difference;
+            if field.is_some() && found.entities.binary_search(entity).is_err() {
+                self.short_lived.went_while_wrong(state, open, found.at_us);
+            } else if open.is_overdue {
+                let why =
+                    "it came right after over 2 s, in time for a resend of what the link had lost";
+                state.journal.skip(CHECK, cause, why);
+            }
         }
     }
 
@@ -267,7 +277,7 @@ impl Converges {
 
 /// Counts what a comparison covered and left out, whether this check made it or a step.
 pub(crate) fn note_comparison(state: &mut RunState, found: &Comparison) {
-    state.journal.evidence.judged(CHECK, found.entities);
+    state.journal.evidence.judged(CHECK, found.entities.len() as u64);
     found.left_out.iter().for_each(|it| state.journal.skip(CHECK, &it.what, it.why));
 }
 

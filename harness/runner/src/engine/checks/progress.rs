@@ -168,6 +168,8 @@ impl Progress {
             if state.peers[state.authority(self.id)].has_left() {
                 state.journal.skip(CHECK, &finding.cause, "its host had left");
             } else {
+                // That they do not get back in is the same fault.
+                self.reported.extend(self.outside_since_us.map(|us| (Owed::Entry, us)));
                 state.report(finding);
             }
         }
@@ -246,7 +248,16 @@ impl Progress {
         self.watch(state);
         !state.run.scenario.checks.is_on(CHECK)
             || state.metrics.is_cut(self.id)
-            || self.open_at(state, end).next().is_none()
+            || (self.open_at(state, end).next().is_none() && !self.awaits_an_answer(state, end))
+    }
+
+    /// Whether it has yet to be seen that the server outlived the steps.
+    fn awaits_an_answer(&self, state: &RunState, end: End) -> bool {
+        let is_playing = |it: &Incarnation| it.is_ready() && !it.is_out_of_contact;
+        state.run.game.capabilities().server_answers
+            && self.owed_since_us.is_some()
+            && state.peers[self.id].process.as_ref().is_some_and(is_playing)
+            && self.contact.awaits_an_answer(end.at_us, state.now())
     }
 
     pub(super) fn give_up(&mut self, state: &mut RunState, end: End) {
@@ -307,7 +318,9 @@ impl Progress {
         let (now, due_us) = (state.now(), since_us.saturating_add(owed.timeout_us()));
         now >= due_us && {
             let stalls = state.metrics.stall_time(&[self.id], since_us, now, now);
-            let link_us = owed.resends() * stalls.resend_us + ROUND_TRIPS * 2 * stalls.lag_us;
+            let is_ignored = owed == Owed::Contact && self.contact.is_ignored();
+            let resends = if is_ignored { 0 } else { owed.resends() };
+            let link_us = resends * stalls.resend_us + ROUND_TRIPS * 2 * stalls.lag_us;
             now >= due_us + stalls.total_us + link_us
         }
     }

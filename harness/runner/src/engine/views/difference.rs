@@ -14,8 +14,8 @@ pub(crate) struct Comparison {
     pub(crate) at_us: u64,
     /// When the server ran the tick that the view is up to date with, if it names one that is recent.
     pub(crate) tick_us: Option<u64>,
-    /// How many entities were compared.
-    pub(crate) entities: u64,
+    /// The entities that were compared, in order.
+    pub(crate) entities: Vec<u64>,
     pub(crate) differences: Vec<Difference>,
     pub(crate) left_out: Vec<LeftOut>,
 }
@@ -109,8 +109,9 @@ impl Wrong<'_> {
 /// Of two lists of names, such as a node's children, one that is in only one of them.
 fn odd_item(field: &str, seen: &Value, truth: &Value) -> Option<String> {
     let (seen, truth) = (seen.as_array()?, truth.as_array()?);
+    seen.iter().chain(truth).all(Value::is_string).then_some(())?;
     let only_in = |one: &[Value], other: &[Value]| {
-        one.iter().find(|it| it.is_string() && !other.contains(it)).map(Value::to_string)
+        one.iter().find(|it| !other.contains(it)).map(Value::to_string)
     };
     let extra = only_in(seen, truth).map(|it| format!("has {it} among {field}, and should not"));
     extra.or_else(|| Some(format!("lacks {} among {field}", only_in(truth, seen)?)))

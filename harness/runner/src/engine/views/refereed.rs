@@ -91,7 +91,7 @@ pub(super) fn compare(
 
 impl Refereed<'_> {
     fn compare(&self, found: &mut Comparison, Table(table): &Table) {
-        found.entities = table.len() as u64;
+        found.entities = table.keys().copied().collect();
         let recent = |it: &&Lifetime| it.went_us.is_none_or(|went_us| went_us > self.from_us);
         for (&id, row) in table {
             match self.truth.entities.get(&id).filter(recent) {

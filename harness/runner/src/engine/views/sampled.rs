@@ -171,7 +171,7 @@ impl Sampled<'_> {
             }
             (Some(seen), Some(truth)) => (truth, self.fields(found, seen, truth)),
         };
-        found.entities += 1;
+        found.entities.push(entity);
         let known = Moment(known, self.at_us);
         for wrong in wrongs {
             if let Some(difference) = found.differs(entity, &known, wrong, self.terms.ignore) {

@@ -11,6 +11,10 @@ use crate::time::SECOND;
 /// Fewer datagrams than this, or over less time, may be an acknowledgement or a burst of losses.
 const TRIES: u64 = 3;
 const TRYING_US: u64 = SECOND;
+/// A server that has had this many datagrams has had one that it should answer.
+const IGNORED: u64 = 20;
+/// A client that has sent nothing for this long is not waiting for an answer.
+const QUIET_US: u64 = 2 * SECOND;
 
 #[derive(Default)]
 pub(super) struct Contact {
@@ -18,6 +22,9 @@ pub(super) struct Contact {
     heard_us: Option<u64>,
     /// What either side has sent since then.
     unanswered: Tries,
+    /// When the server last sent anything, and when it sent the last that arrived.
+    server_sent_us: Option<u64>,
+    answer_sent_us: Option<u64>,
     /// What the client has sent in vain, since a datagram of its last reached the server.
     lost: Tries,
     /// All that the client has sent.
@@ -42,6 +49,9 @@ impl Contact {
         }
         if direction == Direction::Up {
             self.sent.add(entered_us);
+        } else {
+            self.server_sent_us = self.server_sent_us.max(Some(entered_us));
+            self.answer_sent_us = self.answer_sent_us.max(arrival.and(Some(entered_us)));
         }
         match (direction, arrival) {
             (Direction::Up, Some(_)) => self.lost = Tries::default(),
@@ -57,10 +67,22 @@ impl Contact {
 
     /// `server_answers` is as in [`crate::Capabilities::server_answers`].
     pub(super) fn broken_since_us(&self, server_answers: bool) -> Option<u64> {
-        let is_unanswered =
-            if self.is_one_way() { server_answers } else { self.unanswered.are_many() };
+        let is_unanswered = server_answers && (self.is_one_way() || self.unanswered.are_many());
         let lost = self.lost.are_many().then_some(self.lost.first_us);
         is_unanswered.then_some(self.unanswered.first_us).or(lost)
+    }
+
+    /// Whether the client keeps calling, and has had nothing that its server sent after `since_us`.
+    pub(super) fn awaits_an_answer(&self, since_us: u64, now: u64) -> bool {
+        self.answer_sent_us < Some(since_us)
+            && self.sent.count > 0
+            && now < self.sent.last_us + QUIET_US
+    }
+
+    /// Whether the client's datagrams get through, and its server has not even tried to answer.
+    /// No resend is then on its way.
+    pub(super) fn is_ignored(&self) -> bool {
+        self.server_sent_us <= self.heard_us && self.unanswered.count > self.lost.count + IGNORED
     }
 
     /// When the client last sent anything, if it has sent more than a greeting.

@@ -200,3 +200,24 @@ fn a_filtered_entity_is_compared_while_it_is_being_sent() {
     assert_eq!(hidden.verdict, Verdict::Pass);
     assert!(hidden.skipped("converges")[0].starts_with("a crate: a filter decides"));
 }
+
+#[test]
+fn entities_that_are_wrong_until_they_go_fail_if_there_is_one_after_another() {
+    // Each bullet lasts 1.5 s, and ana has one in `one_in` of them out of place.
+    let played = |one_in: u64| {
+        play(A_MINUTE, |now| {
+            let bullet = 1 + now / (1500 * MILLISECOND);
+            let view = |id, x: u64| {
+                let mut view = View::default();
+                (view.at_us, view.gone) = (now, vec![bullet - 1]);
+                view.changes = vec![Change(bullet, "x".into(), x.into())];
+                says(id, Up::View(view))
+            };
+            vec![view(HOST, 0), view(ANA, if bullet.is_multiple_of(one_in) { 9000 } else { 0 })]
+        })
+    };
+    assert_eq!(played(1).causes(), ["converges: a view has the wrong `x` for an entity"]);
+    let rare = played(12);
+    assert_eq!(rare.verdict, Verdict::Pass);
+    assert!(rare.skipped("converges")[0].ends_with("went before it had been wrong for long"));
+}

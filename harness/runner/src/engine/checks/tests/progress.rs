@@ -10,10 +10,9 @@ fn a_player_stays_in_and_gets_back_in_unless_the_link_is_down() {
             [datagram(now, link_is_up)].into_iter().chain(out).collect()
         }
     };
-    let found = causes(A_MINUTE, script(true));
-    let wanted =
-        ["was thrown out", "does not get in"].map(|it| format!("progress: an honest player {it}"));
-    assert_eq!(found, wanted);
+    assert_eq!(causes(A_MINUTE, script(true)), THROWN_OUT);
+    let after_a_cut = "steps = [{ link = 'ana', set = 'cut' }, { wait = '2s' }, { link = 'ana', set = 'none' }, { wait = '5s' }]";
+    assert_eq!(causes(after_a_cut, script(true)), ["progress: an honest player does not get in"]);
     let never_up = play(A_MINUTE, script(false));
     assert_eq!((never_up.verdict, never_up.findings.len()), (Verdict::Unknown, 1));
     assert_eq!(
@@ -45,7 +44,7 @@ const OUT_OF_CONTACT: [&str; 1] = ["progress: a client is out of contact with it
 
 #[test]
 fn a_client_that_calls_in_vain_fails_however_short_the_steps() {
-    for (answered_until_s, wait) in [(0, "1s"), (0, "20s"), (3, "5s"), (3, "20s")] {
+    for (answered_until_s, wait) in [(0, "1s"), (0, "20s"), (3, "3s"), (3, "5s"), (3, "20s")] {
         let script = |now| {
             let answer = (now < answered_until_s * SECOND).then(|| datagram(now, true));
             [crossing(Direction::Up, now, true)].into_iter().chain(answer).collect()
@@ -53,6 +52,16 @@ fn a_client_that_calls_in_vain_fails_however_short_the_steps() {
         let found = causes(&format!("steps = [{{ wait = '{wait}' }}]"), script);
         assert_eq!(found, OUT_OF_CONTACT, "{answered_until_s}, {wait}");
     }
+}
+
+#[test]
+fn a_lossy_link_is_no_excuse_for_a_server_that_does_not_try_to_answer() {
+    let played = play(TEN_SECONDS, |now| {
+        let call = crossing(Direction::Up, now, !(now / (100 * MILLISECOND)).is_multiple_of(4));
+        [call].into_iter().chain((now < 9 * SECOND).then(|| datagram(now, true))).collect()
+    });
+    assert_eq!(played.causes(), OUT_OF_CONTACT);
+    assert!(played.findings[0].when_us < 15 * SECOND);
 }
 
 #[test]
