@@ -258,8 +258,10 @@ fn a_scenario_and_its_passwords_are_not_copied_with_the_project() {
     let desk = Desk::new();
     desk.write("botnight/solo.toml", &SOLO.replace("'solo'", "'solo', password = 'open sesame'"));
     desk.write("botnight/bot.gd", "");
-    desk.run(&[("ON_PLAY", r#"ls botnight > "$NOTES/seen""#)]);
-    assert_eq!(desk.note("seen"), "bot.gd\n");
+    desk.write("net/other.toml", SOLO);
+    desk.write("net/servers.toml", "peers = 8");
+    desk.run(&[("ON_PLAY", r#"echo botnight/* net/* > "$NOTES/seen""#)]);
+    assert_eq!(desk.note("seen"), "botnight/bot.gd net/servers.toml\n");
 }
 
 #[test]

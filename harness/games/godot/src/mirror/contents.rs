@@ -28,8 +28,6 @@ pub(super) struct Contents {
 /// What a copy of the project is made from.
 pub(super) fn sources(project: &Path) -> Listing {
     let mut sources = files::list(project);
-    // Scenarios are no part of the game, and may hold passwords.
-    sources.retain(|path, _| !(path.starts_with("botnight") && extension(path) == "toml"));
     let unscanned = sources.iter().filter(|(_, entry)| **entry == Entry::Unscanned);
     for folder in Vec::from_iter(unscanned.map(|(path, _)| path.clone())) {
         if is_worth_copying(&project.join(&folder)) {
@@ -38,11 +36,20 @@ pub(super) fn sources(project: &Path) -> Listing {
             sources.insert(folder, Entry::Folder);
         }
     }
+    sources.retain(|path, _| !is_a_scenario(project, path));
     for folder in FROM_CACHE.map(|it| Path::new(CACHE).join(it)) {
         let cached = files::list(&project.join(&folder)).into_iter();
         sources.extend(cached.map(|(path, entry)| (folder.join(path), entry)));
     }
     sources
+}
+
+/// A scenario is no part of the game, and may hold passwords.
+fn is_a_scenario(project: &Path, path: &Path) -> bool {
+    let has_its_keys = |text: String| ["peers", "role", "steps"].iter().all(|it| text.contains(it));
+    extension(path) == "toml"
+        && (path.starts_with("botnight")
+            || files::text(&project.join(path)).is_ok_and(has_its_keys))
 }
 
 /// A game may keep its saves in a folder that the engine does not scan, and must not write to the
