@@ -5,12 +5,14 @@
 //! resends need on their link.
 
 mod contact;
+mod smoothness;
 
 use std::collections::BTreeMap;
 
 use botnight_events::Finding;
 use botnight_probe::{Motion, Samples, WaitKind};
 use contact::Contact;
+use smoothness::Smoothness;
 
 use super::End;
 use crate::engine::peer_state::{Departure, Incarnation};
@@ -26,8 +28,6 @@ const THROWN_OUT_US: u64 = 60 * SECOND;
 const SERVERS_WORD_US: u64 = 500 * MILLISECOND;
 /// How many round trips a wait may need.
 const ROUND_TRIPS: u64 = 10;
-/// How many frames of movement are judged together.
-const FRAMES: u64 = 60;
 
 /// Something that a player is owed in time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,8 +81,7 @@ pub(in crate::engine) struct Progress {
     thrown_out: Vec<Finding>,
     /// When each wait began that has been found too long.
     reported: BTreeMap<Owed, u64>,
-    /// How each other player has been drawn, and since when.
-    drawn: BTreeMap<PeerId, (u64, Motion)>,
+    smoothness: Smoothness,
 }
 
 impl Progress {
@@ -94,7 +93,7 @@ impl Progress {
             contact: Contact::default(),
             thrown_out: Vec::new(),
             reported: BTreeMap::new(),
-            drawn: BTreeMap::new(),
+            smoothness: Smoothness::default(),
         }
     }
 
@@ -184,33 +183,7 @@ impl Progress {
     }
 
     pub(in crate::engine) fn drew(&mut self, state: &mut RunState, motion: &Motion) {
-        let now = state.now();
-        let Some(mover) = state.metrics.player(&motion.of).filter(|&it| is_owed_play(state, it))
-        else {
-            return;
-        };
-        let begun = || (now.saturating_sub(SECOND), Motion::new(&motion.of));
-        let (since_us, sum) = self.drawn.entry(mover).or_insert_with(begun);
-        sum.frames = sum.frames.saturating_add(motion.frames);
-        sum.leaps = sum.leaps.saturating_add(motion.leaps);
-        let (since_us, frames, leaps) = (*since_us, sum.frames, sum.leaps);
-        if frames < FRAMES {
-            return;
-        }
-        self.drawn.remove(&mover);
-        state.journal.evidence.judged(CHECK, 1);
-        if leaps <= frames / 2 {
-            return;
-        }
-        // After a delay a puppet is wrong, and may be put right and then catch up.
-        let cause = "a player moves in jerks on another's screen";
-        let delays = state.metrics.visible_delays(&[self.id, mover], since_us, now);
-        if leaps - frames / 2 > 2 * delays {
-            let detail = format!("drew {} leaping in {leaps} of {frames} moving frames", motion.of);
-            state.report(state.fault(CHECK, self.id, cause, &detail));
-        } else {
-            state.journal.skip(CHECK, cause, "its updates were delayed often enough to explain it");
-        }
+        self.smoothness.judge(state, self.id, motion);
     }
 
     pub(super) fn watch(&mut self, state: &mut RunState) {
