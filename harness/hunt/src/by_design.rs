@@ -48,6 +48,11 @@ pub(crate) fn demote(case: &TestCase, result: &mut RunResult) {
     }
 }
 
+/// Whether it says that a peer is out of the game, by the game's own doing.
+pub(crate) fn is_a_disconnection(finding: &Finding) -> bool {
+    is(finding, THROWN_OUT) || is(finding, QUIT)
+}
+
 fn is(finding: &Finding, kind: &str) -> bool {
     finding.kind.as_deref() == Some(kind)
 }

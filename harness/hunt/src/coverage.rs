@@ -7,7 +7,7 @@ use strum::VariantArray;
 use crate::Report;
 use crate::disruption::Disruption;
 use crate::generator::TestCase;
-use crate::run_result::RunResult;
+use crate::run_result::{RunResult, STEP};
 
 /// A disruption that has failed to get to its end this often, and never got there, is given up.
 const MOST_REFUSALS: u32 = 2;
@@ -29,7 +29,9 @@ impl Coverage {
             let group = self.reached.entry(reach.group.to_string()).or_default();
             *group.entry(reach.name.to_string()).or_default() += reach.times;
         }
-        match (&result.failed_step, &case.disruptions[..]) {
+        // A step's failure that is a finding is no sign that the game would not have the disruption.
+        let is_a_finding = result.failures.iter().any(|it| it.check == STEP);
+        match (result.failed_step.as_ref().filter(|_| !is_a_finding), &case.disruptions[..]) {
             (None, []) => self.complete(&case.name),
             (None, all) => all.iter().for_each(|it| self.complete(it.name())),
             (Some(why), [only]) => {

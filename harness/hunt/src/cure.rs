@@ -12,6 +12,7 @@ const CURES: &[(&str, &str)] = &[
     ("ghost", "When a peer disconnects, have the server free what it made for that peer. To leave, close the connection."),
     ("stale-entry", "Remove a peer's entries when it disconnects, and clear them all when this peer leaves."),
     ("stranded", "When the server or the match goes, tell each client, and take it back to a menu."),
+    ("never-starts", "When a peer disconnects, check again whether all who are left are ready, or have loaded."),
     ("cannot-act", "Give a joining peer its player and its authority, and reset what an earlier session left."),
     ("wrong-clock", "Send how long is left, or the server's time, and never compare two machines' clocks."),
     ("duplicate", "Have the server mark the thing as taken before it rewards anyone: it is only freed later."),

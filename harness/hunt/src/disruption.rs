@@ -1,11 +1,13 @@
 //! What happens to a match when real people play it over real networks.
 
+mod opening;
+
 use std::time::Duration;
 
-use botnight_shrink::{Step, Verb, written};
+use botnight_shrink::{Step, Verb};
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::builder::{ScenarioBuilder, sequence};
+use crate::builder::ScenarioBuilder;
 use crate::player_actions::{FRAME_RATE, LEAVE, REJOIN};
 
 const LOSSY: [&str; 4] = ["delay=50ms,loss=15%,reorder=10%", "wifi,loss=20%", "4g", "awful"];
@@ -25,6 +27,7 @@ pub(crate) enum Disruption {
     Churn,
     JoinAtStart,
     SlowLoader,
+    CrashAtStart,
     Replace,
     CrashAndReturn,
     Lag,
@@ -52,7 +55,9 @@ impl Disruption {
 
     pub(crate) fn phase(self) -> Phase {
         match self {
-            Self::JoinAtStart | Self::SlowLoader | Self::LeaveInLobby => Phase::Opening,
+            Self::JoinAtStart | Self::SlowLoader | Self::CrashAtStart | Self::LeaveInLobby => {
+                Phase::Opening
+            }
             Self::Leave | Self::QuitToMenu | Self::HostQuits => Phase::End,
             _ => Phase::Middle,
         }
@@ -60,15 +65,18 @@ impl Disruption {
 
     /// Whether it happens to a client of its own, so that the first can be the one who looks on.
     pub(crate) fn adds_a_client(self) -> bool {
-        use Disruption::{Churn, JoinAtStart, JoinTogether, LateJoin, LeaveInLobby};
-        matches!(self, LateJoin | Churn | JoinAtStart | JoinTogether | LeaveInLobby)
+        use Disruption::{Churn, CrashAtStart, JoinAtStart, JoinTogether, LateJoin, LeaveInLobby};
+        matches!(self, LateJoin | Churn | JoinAtStart | CrashAtStart | JoinTogether | LeaveInLobby)
     }
 
     /// Whether someone leaves in it.
     pub(crate) fn removes_a_peer(self) -> bool {
-        use Disruption::{Churn, CrashAndReturn, LeaveInLobby, Rejoin, Replace};
+        use Disruption::{Churn, CrashAndReturn, CrashAtStart, LeaveInLobby, Rejoin, Replace};
         self.phase() == Phase::End
-            || matches!(self, Rejoin | Churn | Replace | CrashAndReturn | LeaveInLobby)
+            || matches!(
+                self,
+                Rejoin | Churn | Replace | CrashAndReturn | CrashAtStart | LeaveInLobby
+            )
     }
 
     /// Gives nothing if the game has no room or no action for it.
@@ -76,8 +84,9 @@ impl Disruption {
         match self {
             Self::LateJoin => join_late(to, 1)?,
             Self::JoinTogether => join_late(to, 2)?,
-            Self::JoinAtStart => join_at_start(to)?,
-            Self::LeaveInLobby => leave_in_lobby(to)?,
+            Self::JoinAtStart => opening::join_at_start(to)?,
+            Self::CrashAtStart => opening::crash_at_start(to)?,
+            Self::LeaveInLobby => opening::leave_in_lobby(to)?,
             Self::Rejoin => rejoin(to)?,
             Self::QuitToMenu => quit_to_menu(to)?,
             Self::Replace => replace(to)?,
@@ -87,7 +96,7 @@ impl Disruption {
             Self::Leave => leave(to),
             Self::HostQuits => host_quits(to),
             Self::Churn => churn(to),
-            Self::SlowLoader => slow_loader(to),
+            Self::SlowLoader => opening::slow_loader(to),
             Self::CrashAndReturn => crash_and_return(to),
             Self::Cut => cut(to),
             Self::WrongClock => wrong_clock(to),
@@ -105,45 +114,6 @@ fn join_late(to: &mut ScenarioBuilder, count: usize) -> Option<()> {
     to.steps.push(start);
     to.roster.clients.extend(clients);
     to.enter_match(&names);
-    Some(())
-}
-
-/// One who is far away connects while the match is beginning, and the scene changing.
-fn join_at_start(to: &mut ScenarioBuilder) -> Option<()> {
-    let client = to.roster.declare_client()?;
-    let (names, at) = ([client.name.clone()], last_lobby_action(to)?);
-    to.roster.clients.push(client);
-    let link = to.choose(&SLOW);
-    to.set_on_target("link", link);
-    let beginning = vec![Step::Wait(to.milliseconds(100..=900)), to.steps[at].clone()];
-    to.steps[at] = Step::Together(vec![to.late_start(&names), sequence(beginning)]);
-    // What the opening waits for may never come to one who missed the start.
-    to.steps.truncate(at + 1);
-    to.enter_match(&names);
-    Some(())
-}
-
-/// The action before the opening's last step, which waits for what that action began.
-fn last_lobby_action(of: &ScenarioBuilder) -> Option<usize> {
-    let (_, earlier) = of.steps.split_last()?;
-    earlier.iter().rposition(|it| matches!(it, Step::On { verb: Verb::Do(_), .. }))
-}
-
-/// One client's machine is still busy when the others are in the match.
-fn slow_loader(to: &mut ScenarioBuilder) {
-    let (target, time) = (to.target(), to.milliseconds(1500..=3500));
-    let pause = Verb::Pause.to(&target).with("for", written(time)).with("background", true);
-    let at = last_lobby_action(to).filter(|_| to.roster.target().autostart);
-    to.steps.insert(at.unwrap_or(to.steps.len()), pause);
-    to.play(&[8]);
-}
-
-fn leave_in_lobby(to: &mut ScenarioBuilder) -> Option<()> {
-    last_lobby_action(to).filter(|_| to.roster.server.autostart)?;
-    let names = [to.roster.declare_client()?.name];
-    let second = Step::Wait(Duration::from_secs(1));
-    to.steps.splice(..0, [Verb::Start.to(&names), second, Verb::Stop.to(&names)]);
-    to.play(&[5]);
     Some(())
 }
 

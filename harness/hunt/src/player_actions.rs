@@ -11,6 +11,8 @@ use toml::{Table, Value};
 
 /// Actions that play freely for as long as their `for` says, the cleverest first.
 const FREE_PLAY: [&str; 3] = ["explore", "play", "monkey"];
+/// Actions that wait, for as long as their `within` says, for what shows that a match has begun.
+pub(crate) const MATCH_WAITS: [&str; 2] = ["find_players", "wait_for"];
 pub(crate) const LEAVE: &str = "leave";
 pub(crate) const REJOIN: &str = "rejoin";
 pub(crate) const FRAME_RATE: &str = "frame_rate";
@@ -84,4 +86,8 @@ impl PlayerActions {
 
 pub(crate) fn is_free_play(step: &Step) -> bool {
     matches!(step, Step::On { verb: Verb::Do(action), .. } if FREE_PLAY.contains(&action.as_str()))
+}
+
+pub(crate) fn awaits_the_match(step: &Step) -> bool {
+    matches!(step, Step::On { verb: Verb::Do(action), .. } if MATCH_WAITS.contains(&action.as_str()))
 }

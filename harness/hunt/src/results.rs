@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use botnight_events::Verdict;
+use botnight_events::{Finding, Verdict};
 
 use crate::bucket::Status;
 use crate::coverage::Coverage;
 use crate::disruption::Disruption;
 use crate::generator::TestCase;
-use crate::player_actions::REJOIN;
+use crate::player_actions::{MATCH_WAITS, REJOIN};
 use crate::run_result::RunResult;
 use crate::triage::Triage;
 use crate::{Outcome, Report, Trace, by_design};
@@ -30,6 +30,7 @@ impl<'a> Results<'a> {
     pub(crate) fn add(&mut self, case: &TestCase, mut result: RunResult) {
         by_design::demote(case, &mut result);
         self.judge_a_failed_rejoin(case, &mut result);
+        judge_a_failed_start(case, &mut result);
         self.coverage.add(case, &result);
         let is_first = self.passes.iter().all(|(name, _)| *name != case.name);
         if result.verdict == Verdict::Pass && is_first && self.passes.len() < MOST_PASSES {
@@ -66,4 +67,21 @@ impl<'a> Results<'a> {
         report.findings = findings;
         Outcome { report, repros, passes: self.passes }
     }
+}
+
+/// A match that begins in a calm run should begin though one more player has crashed. A game that
+/// sends the others away then has not left them waiting.
+fn judge_a_failed_start(case: &TestCase, result: &mut RunResult) {
+    let was_awaited = result.failed_action.as_deref().is_some_and(|it| MATCH_WAITS.contains(&it));
+    if case.disruptions == [Disruption::CrashAtStart] && was_awaited {
+        let has_ended = result.suspicions.iter().any(by_design::is_a_disconnection);
+        let list = if has_ended { &mut result.suspicions } else { &mut result.failures };
+        list.extend(result.failed_step.clone().map(never_starts));
+    }
+}
+
+fn never_starts(mut finding: Finding) -> Finding {
+    finding.kind = Some("never-starts".into());
+    finding.message = "the match never begins after a client crashes just before its start".into();
+    finding
 }

@@ -144,7 +144,8 @@ fn follow_steps<'a>(
     }
 }
 
-fn add_to_steps_of(model: &Peer, twin: &str, steps: &mut [Step]) {
+/// Has `twin` do what `model` does in some steps.
+pub(crate) fn add_to_steps_of(model: &Peer, twin: &str, steps: &mut [Step]) {
     for step in steps {
         step.inner_mut().into_iter().for_each(|inner| add_to_steps_of(model, twin, inner));
         if let Step::On { peers, .. } = step
@@ -157,15 +158,24 @@ fn add_to_steps_of(model: &Peer, twin: &str, steps: &mut [Step]) {
 
 /// The waits among some steps, and the actions of `model`, which `peers` may try in vain.
 fn actions_of(model: &Peer, steps: &[Step], peers: &[String]) -> Vec<Step> {
-    let taken = steps.iter().filter_map(|step| match step {
-        Step::On { verb: verb @ Verb::Do(_), peers: named, keys } if is_among(model, named) => {
-            let mut keys = keys.clone();
-            keys.retain(|key, _| !matches!(key, "refused" | "background"));
-            let step = Step::On { verb: verb.clone(), peers: peers.into(), keys };
-            Some(step.with("any_outcome", true).with("timeout", REPEAT_TIMEOUT))
+    let taken = steps.iter().filter_map(optional).filter_map(|step| match step {
+        Step::On { verb, peers: named, keys } => {
+            is_among(model, &named).then(|| Step::On { verb, peers: peers.into(), keys })
         }
-        Step::Wait(_) => Some(step.clone()),
-        _ => None,
+        wait => Some(wait),
     });
     taken.collect()
+}
+
+/// A wait as it is, or an action as one that may be tried in vain.
+pub(crate) fn optional(step: &Step) -> Option<Step> {
+    match step.clone() {
+        Step::On { verb: verb @ Verb::Do(_), peers, mut keys } => {
+            keys.retain(|key, _| !matches!(key, "refused" | "background"));
+            let step = Step::On { verb, peers, keys };
+            Some(step.with("any_outcome", true).with("timeout", REPEAT_TIMEOUT))
+        }
+        wait @ Step::Wait(_) => Some(wait),
+        _ => None,
+    }
 }

@@ -9,7 +9,7 @@ use botnight_probe::{Action, Offer};
 use botnight_recording::Header;
 use botnight_runner::Run;
 use botnight_scenarios::adapter::Trial;
-use botnight_scenarios::{Scenario, StepKind};
+use botnight_scenarios::{Scenario, Step, StepKind};
 
 use crate::Executor;
 
@@ -53,7 +53,7 @@ pub(crate) struct RunResult {
     pub(crate) suspicions: Vec<Finding>,
     /// Why the steps did not get to their end, if they did not.
     pub(crate) failed_step: Option<Finding>,
-    /// The action of that step, if it was one at the top level.
+    /// The action of that step, if it was one at the top level or in a `together` there.
     pub(crate) failed_action: Option<String>,
     /// Each time that a peer became ready.
     pub(crate) ready_us: BTreeMap<String, Vec<u64>>,
@@ -101,7 +101,7 @@ impl RunResult {
         };
         trace.events.iter().for_each(|event| result.add(scenario, event));
         result.failed_action =
-            result.failed_step.as_ref().and_then(|it| action_at(scenario, it.line?));
+            result.failed_step.as_ref().and_then(|it| action_at(&scenario.steps, it.line?));
         (!executor.is_over()).then_some(result)
     }
 
@@ -164,9 +164,10 @@ impl From<RunResult> for Trial {
     }
 }
 
-fn action_at(scenario: &Scenario, line: u32) -> Option<String> {
-    scenario.steps.iter().find_map(|step| match &step.kind {
+fn action_at(steps: &[Step], line: u32) -> Option<String> {
+    steps.iter().find_map(|step| match &step.kind {
         StepKind::Do { action, .. } if step.line == line => Some(action.clone()),
+        StepKind::Together(steps) => action_at(steps, line),
         _ => None,
     })
 }

@@ -9,7 +9,7 @@ use botnight_shrink::Draft;
 use crate::bucket::{Bucket, Example, Sighting, Status};
 use crate::generator::{CALM, TestCase};
 use crate::minimize::Minimized;
-use crate::run_result::{HEALTH, RunResult};
+use crate::run_result::{HEALTH, RunResult, STEP};
 use crate::{Known, cause};
 
 pub(crate) struct Triage<'a> {
@@ -152,8 +152,10 @@ impl<'a> Triage<'a> {
     fn set_repro(&mut self, id: &str, draft: &Draft, result: &Arc<RunResult>) {
         let mut all = result.failures.iter().chain(&result.failed_step);
         if let Some(finding) = all.find(|it| self.id(it) == id) {
-            let example = Example::new(finding, draft, result);
             let bucket = self.get_mut(id);
+            // A failed step keeps the words in which the hunt has put it.
+            let finding = if finding.check == STEP { &bucket.example.finding } else { finding };
+            let example = Example::new(finding, draft, result);
             (bucket.status, bucket.example) = (Status::Shrunk, example);
         }
     }

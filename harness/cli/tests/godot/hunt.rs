@@ -35,6 +35,19 @@ fn it_gets_through_nested_menus_and_a_lobby_and_finds_a_bug_by_leaving() {
 
 #[test]
 #[ignore = "needs Godot"]
+fn a_match_must_begin_though_a_client_has_crashed_at_its_start() {
+    let project = copy_of("godot-bugs/waits-for-leaver");
+    // The ninth test case has that crash.
+    let hunt = ["hunt", "--runs", "9", "--shard", "9/9", "--no-screens"];
+    let found = said(botnight(project.path()).args(hunt), 1);
+    assert!(found.contains("the match never begins after a client crashes"), "{found}");
+    said(botnight(project.path()).args(hunt).env("FIXED", "1"), 0);
+    let record = fs::read(project.path().join("botnight-out/hunt.json")).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&record).unwrap()["played"]["crash-at-start"], 1);
+}
+
+#[test]
+#[ignore = "needs Godot"]
 fn a_game_that_it_cannot_get_into_is_described_and_its_buttons_do_no_harm() {
     let (project, home) = (copy_of("godot-menus"), tempfile::tempdir().unwrap());
     let [log, opener, opened] =

@@ -75,6 +75,7 @@ func observation() -> Dictionary:
 	var clients: Array = (Array(_network.peers()) + [_network.id()]).filter(_is_client)
 	var found: Dictionary = {
 		"scene": scene.scene_file_path if scene else "",
+		"scene_node": _nodes.portable_path_of(scene) if scene else "",
 		"buttons": _controls.buttons(),
 		"fields": _controls.fields(),
 		"tabs": _controls.tabs(),

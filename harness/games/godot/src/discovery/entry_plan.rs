@@ -27,6 +27,8 @@ pub(super) struct EntryPlan {
     pub(super) lobby: Vec<(Who, Input)>,
     /// Whether each client then has a player on the host.
     pub(super) has_players: bool,
+    /// The root of the scene that the host changes to from the lobby, if it does.
+    pub(super) match_scene: Option<String>,
     pub(super) leave: Route,
     /// Empty if that is `join` again.
     pub(super) rejoin: Route,
@@ -80,10 +82,12 @@ impl EntryPlan {
 
     /// Those, and the wait for the match to begin.
     pub(super) fn opening(&self) -> String {
-        let wait = if self.has_players {
-            r#"peer = "host", do = "find_players""#
-        } else {
-            r#"wait = "3s""#
+        let wait = match &self.match_scene {
+            _ if self.has_players => r#"peer = "host", do = "find_players""#.into(),
+            Some(node) => {
+                format!(r#"peer = "host", do = "wait_for", node = {}"#, Value::from(&**node))
+            }
+            None => r#"wait = "3s""#.into(),
         };
         format!("{}  {{ {wait} }},\n", self.lobby_steps())
     }

@@ -128,8 +128,12 @@ impl Lobby {
             .or_else(|| all().rposition(|it| has_players(&it.1)))
             .or_else(|| all().position(has_started))
             .or_else(|| (!awaits_start(first)).then_some(0));
+        let lobby_scene = first.host.scene_node.clone();
         let (lobby, session) = self.reached.swap_remove(at.unwrap_or(0));
-        let plan = EntryPlan { lobby, has_players: session.host.has_players, ..plan.clone() };
+        let Observation { has_players, ref scene_node, .. } = session.host;
+        let match_scene =
+            Some(scene_node.clone()).filter(|it| !it.is_empty() && *it != lobby_scene);
+        let plan = EntryPlan { lobby, has_players, match_scene, ..plan.clone() };
         match at {
             Some(_) => Ok(Match { plan, session }),
             None => Err(JoinFailure::InLobby(session.into())),

@@ -5,7 +5,9 @@ use serde::Deserialize;
 /// One peer's screen and connection.
 #[derive(Debug, Clone, Default, Deserialize)]
 pub(super) struct Observation {
+    /// The current scene's file, and the path of its root.
     pub(super) scene: String,
+    pub(super) scene_node: String,
     pub(super) buttons: Vec<Button>,
     pub(super) fields: Vec<Field>,
     pub(super) tabs: Vec<Tab>,

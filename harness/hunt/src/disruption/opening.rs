@@ -1,0 +1,72 @@
+//! The disruptions that come in the lobby, or as the match begins.
+
+use std::time::Duration;
+
+use botnight_shrink::{Step, Verb, written};
+
+use super::SLOW;
+use crate::builder::{ScenarioBuilder, sequence};
+use crate::player_actions::awaits_the_match;
+use crate::roster::{add_to_steps_of, optional};
+
+/// ENet takes up to 30 s to give up on a peer that has crashed.
+const NOTICE: Duration = Duration::from_secs(35);
+/// How long the match may then take to begin, with the lobby's steps taken again.
+const RESTART: Duration = Duration::from_secs(25);
+
+/// One who is far away connects while the match is beginning, and the scene changing.
+pub(super) fn join_at_start(to: &mut ScenarioBuilder) -> Option<()> {
+    let client = to.roster.declare_client()?;
+    let (names, at) = ([client.name.clone()], last_lobby_action(to)?);
+    to.roster.clients.push(client);
+    let link = to.choose(&SLOW);
+    to.set_on_target("link", link);
+    let beginning = vec![Step::Wait(to.milliseconds(100..=900)), to.steps[at].clone()];
+    to.steps[at] = Step::Together(vec![to.late_start(&names), sequence(beginning)]);
+    // What the opening waits for may never come to one who missed the start.
+    to.steps.truncate(at + 1);
+    to.enter_match(&names);
+    Some(())
+}
+
+/// One client's machine is still busy when the others are in the match.
+pub(super) fn slow_loader(to: &mut ScenarioBuilder) {
+    let (target, time) = (to.target(), to.milliseconds(1500..=3500));
+    let pause = Verb::Pause.to(&target).with("for", written(time)).with("background", true);
+    let at = last_lobby_action(to).filter(|_| to.roster.target().autostart);
+    to.steps.insert(at.unwrap_or(to.steps.len()), pause);
+    to.play(&[8]);
+}
+
+pub(super) fn leave_in_lobby(to: &mut ScenarioBuilder) -> Option<()> {
+    last_lobby_action(to).filter(|_| to.roster.server.autostart)?;
+    let names = [to.roster.declare_client()?.name];
+    let second = Step::Wait(Duration::from_secs(1));
+    to.steps.splice(..0, [Verb::Start.to(&names), second, Verb::Stop.to(&names)]);
+    to.play(&[5]);
+    Some(())
+}
+
+/// One more client is in the lobby, and crashes before it is ready or before it has loaded. The
+/// match must begin without it. A game may ask the others to get ready anew, so they try that.
+pub(super) fn crash_at_start(to: &mut ScenarioBuilder) -> Option<()> {
+    let last_action = last_lobby_action(to).filter(|_| to.roster.target().autostart)?;
+    let (wait, lobby) = to.steps.split_last().filter(|(it, _)| awaits_the_match(it))?;
+    let (wait, lobby) = (wait.clone().with("within", written(NOTICE + RESTART)), lobby.to_vec());
+    let again = [Step::Wait(NOTICE)].into_iter().chain(lobby.iter().filter_map(optional)).collect();
+    let names = [to.roster.declare_client()?.name];
+    let crash_at = to.choose(&[last_action, last_action + 1]);
+    to.steps = lobby;
+    add_to_steps_of(&to.roster.clients[0], &names[0], &mut to.steps[..crash_at]);
+    to.steps.insert(crash_at, Verb::Kill.to(&names));
+    to.steps.insert(0, Verb::Start.to(&names));
+    to.steps.push(Step::Together(vec![wait, sequence(again)]));
+    to.play(&[3]);
+    Some(())
+}
+
+/// The action before the opening's last step, which waits for what that action began.
+fn last_lobby_action(of: &ScenarioBuilder) -> Option<usize> {
+    let (_, earlier) = of.steps.split_last()?;
+    earlier.iter().rposition(|it| matches!(it, Step::On { verb: Verb::Do(_), .. }))
+}
