@@ -38,6 +38,8 @@ pub struct Snapshot {
     /// The paths of the nodes within players that have changed to another animation since the last
     /// snapshot, if other players would see it.
     pub animated: Vec<String>,
+    /// Those that play none, but whose targets have changed all the same, as when frames are sent.
+    pub posed: Vec<String>,
     /// From a client, its own flags that are only ever raised for a frame. From the server, every
     /// flag that a client owns.
     pub pulses: Vec<Pulses>,

@@ -13,6 +13,7 @@ const BUGS: &[(&str, &str, &str)] = &[
     ("late-joiner", "late-join", "/Tag:text as \"\""),
     ("late-joiner", "late-join", "Main/Round:weather as 0, and host has 3"),
     ("late-joiner", "late-join", "Main/Round:time_left"),
+    ("late-joiner", "late-join", "Main/Round:depths[@checksum]"),
     ("late-joiner", "wrong-clock", "Main/Round/Clock:text"),
     ("late-joiner", "wrong-clock", "Main/Round:is_happy_hour as false"),
     ("races", "differs", "Main/Loot:flag_holder"),
@@ -91,11 +92,15 @@ fn mistakes_with_what_clients_own_are_found_and_the_mended_game_passes_on_any_li
         command.env("BUGS", bugs).args(["run", "--link", link]);
         said(command.arg(fixture("godot-owners/botnight/round.toml")), code)
     };
-    let said = play("1", "cable", 1);
-    let report = Report::read(desk.path());
-    for (kind, words) in OWNERS_BUGS {
-        let is_it = |it: &Value| it["kind"] == *kind && text(&it["message"]).contains(words);
-        assert!(items(&report.run("round")["findings"]).any(is_it), "{kind}, {words}: {said}");
+    // With loss, a leaver's last packet may be what is missing.
+    for (link, excused) in [("cable", ""), ("delay=20ms,loss=0.5%", "ghost")] {
+        let said = play("1", link, 1);
+        let report = Report::read(desk.path());
+        for (kind, words) in OWNERS_BUGS.iter().filter(|(kind, _)| *kind != excused) {
+            let is_it = |it: &Value| it["kind"] == *kind && text(&it["message"]).contains(words);
+            assert!(items(&report.run("round")["findings"]).any(is_it), "{kind}, {words}: {said}");
+        }
+        assert!(!said.contains("Puffing") && !said.contains("Licking"), "{said}");
     }
     for link in ["cable", "awful"] {
         play("0", link, 0);

@@ -104,7 +104,7 @@ func _init(tree: SceneTree) -> void:
 	_viewing = BnViewing.new(_setup, _nodes, _clock, _wire)
 	_removals = BnRemovals.new(tree, _network)
 	_triage = BnTriage.new(tree.root, _network, _removals, _skips)
-	_world = BnWorld.new(tree, _nodes, _network, _wire, _view.is_filtered, _clock.aside)
+	_world = BnWorld.new(tree, _nodes, _network, _wire, _skips, _view.is_filtered, _clock.aside)
 	_actions.handlers.append(_clock)
 	_actions.handlers.append(
 		BnExplorer.new(tree.root, _nodes, _network, _world, _clock, _actions, _setup.seed)

@@ -32,6 +32,13 @@ pub(crate) struct StallTime {
     pub(crate) resend_us: u64,
 }
 
+impl StallTime {
+    /// The longest that a reliable message may have been held up, beyond its link's usual delay.
+    pub(crate) fn held_up_us(&self) -> u64 {
+        self.total_us + self.resend_us
+    }
+}
+
 impl Metrics<'_> {
     /// What held up `peers`, their links and their server between two times.
     pub(crate) fn stall_time(

@@ -8,16 +8,19 @@ const BnNodes := preload("../read/nodes.gd")
 const BnPulseCounter := preload("pulse_counter.gd")
 const BnReplication := preload("../read/replication.gd")
 const BnServerWrite := preload("server_write.gd")
+const BnSkips := preload("../skips.gd")
 const BnSyncedProperty := preload("synced_property.gd")
 
 ## How many synchronizers are watched at once.
 const MOST_WATCHED: int = 16
+const UNWATCHED: String = "lost writes and inputs of some synchronizers"
 
 var _nodes: BnNodes
 var _network: BnNetwork
+var _skips: BnSkips
 ## The instance ids of the synchronizers that are new, and of others that are not watched.
 var _new: Array[int] = []
-var _unwatched: Array[int] = []
+var _unwatched: Dictionary[int, bool] = {}
 ## By a synchronizer's instance id.
 var _watches: Dictionary[int, Watch] = {}
 var _is_server: bool = false
@@ -33,9 +36,10 @@ class Watch:
 			write.receive()
 
 
-func _init(nodes: BnNodes, network: BnNetwork) -> void:
+func _init(nodes: BnNodes, network: BnNetwork, skips: BnSkips) -> void:
 	_nodes = nodes
 	_network = network
+	_skips = skips
 
 
 func follow(node: Node) -> void:
@@ -83,8 +87,8 @@ func take() -> Dictionary:
 
 
 func _follow_handovers() -> void:
-	var ids: Array[int] = _unwatched
-	_unwatched = []
+	var ids: Array[int] = _unwatched.keys()
+	_unwatched.clear()
 	for id: int in _watches.keys():
 		if _owner_of(id) != _watches[id].owner_id:
 			_watches.erase(id)
@@ -97,10 +101,13 @@ func _consider(ids: Array[int]) -> void:
 	_is_server = own_id == 1
 	for id: int in ids:
 		var owner_id: int = _owner_of(id)
-		if owner_id > 1 and own_id in [1, owner_id] and _watches.size() < MOST_WATCHED:
+		var is_wanted: bool = owner_id > 1 and own_id in [1, owner_id]
+		if is_wanted and _watches.size() < MOST_WATCHED:
 			_watches[id] = _watch(instance_from_id(id), owner_id)
 		elif owner_id > 0:
-			_unwatched.append(id)
+			_unwatched[id] = true
+			if is_wanted:
+				_skips.add_once("agrees", UNWATCHED, "clients own over %d" % MOST_WATCHED)
 
 
 func _watch(synchronizer: MultiplayerSynchronizer, owner_id: int) -> Watch:

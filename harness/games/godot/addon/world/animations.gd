@@ -1,8 +1,10 @@
 extends RefCounted
-## Which nodes within players have changed to an animation that other players would see.
+## Which nodes within players have changed to an animation that other players would see, or are
+## posed by other means.
 
 const BnAvatars := preload("avatars.gd")
 const BnNodes := preload("../read/nodes.gd")
+const BnPose := preload("pose.gd")
 const BnSynchronized := preload("synchronized.gd")
 
 var _nodes: BnNodes
@@ -10,6 +12,9 @@ var _avatars: BnAvatars
 var _synchronized: BnSynchronized
 ## By instance id, the animation that each has changed to since the last snapshot.
 var _changed: Dictionary[int, StringName] = {}
+## By instance id: each AnimationPlayer, and the poses of those that are idle within a player.
+var _players: Dictionary[int, bool] = {}
+var _poses: Dictionary[int, BnPose] = {}
 
 
 func _init(nodes: BnNodes, avatars: BnAvatars, synchronized: BnSynchronized) -> void:
@@ -21,6 +26,7 @@ func _init(nodes: BnNodes, avatars: BnAvatars, synchronized: BnSynchronized) -> 
 func follow(node: Node) -> void:
 	var id: int = node.get_instance_id()
 	if node is AnimationPlayer:
+		_players[id] = true
 		if not node.current_animation_changed.is_connected(_note):
 			node.current_animation_changed.connect(_note.bind(id))
 	elif node is AnimatedSprite2D or node is AnimatedSprite3D:
@@ -28,16 +34,46 @@ func follow(node: Node) -> void:
 			node.animation_changed.connect(_note.bind(&"", id))
 
 
-## A snapshot's `animated`.
+## A snapshot's `animated` and `posed`.
 func take() -> Dictionary:
-	var paths: Array[String] = []
+	var animated: Array[String] = []
+	var posed: Array[String] = []
 	for id: int in _changed:
 		var node: Node = instance_from_id(id)
-		var is_a_players: bool = node and node.is_inside_tree() and _avatars.is_in_a_player(node)
-		if is_a_players and _is_for_all(node, _changed[id]):
-			paths.append(_nodes.shared_path_of(node))
+		if _is_in_a_player(node) and _is_for_all(node, _changed[id]):
+			animated.append(_nodes.shared_path_of(node))
 	_changed.clear()
-	return {"animated": paths}
+	for id: int in _poses:
+		if _poses[id].has_changed and _is_idle_in_a_player(id):
+			posed.append(_nodes.shared_path_of(instance_from_id(id)))
+		_poses[id].has_changed = false
+	_find_idle_players()
+	return {"animated": animated, "posed": posed}
+
+
+## Looks at the poses, often enough to miss no frame that a player would see.
+func step() -> void:
+	for id: int in _poses:
+		_poses[id].watch()
+
+
+func _find_idle_players() -> void:
+	for id: int in _players.keys():
+		if not _is_idle_in_a_player(id):
+			_poses.erase(id)
+		elif id not in _poses:
+			_poses[id] = BnPose.new(instance_from_id(id))
+		if not is_instance_id_valid(id):
+			_players.erase(id)
+
+
+func _is_idle_in_a_player(id: int) -> bool:
+	var player: AnimationPlayer = instance_from_id(id)
+	return player and not player.is_playing() and _is_in_a_player(player)
+
+
+func _is_in_a_player(node: Node) -> bool:
+	return node and node.is_inside_tree() and _avatars.is_in_a_player(node)
 
 
 func _note(animation: StringName, id: int) -> void:

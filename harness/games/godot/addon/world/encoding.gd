@@ -1,11 +1,12 @@
 extends RefCounted
 ## A variable's value as JSON that is the same on every peer that holds the same.
 ##
-## Unlike a view's, it runs none of the game's getters, and gives up on what is large.
+## Unlike a view's, it runs none of the game's getters, and only sums up what is large.
 
+const BnSummary := preload("summary.gd")
 const BnValues := preload("../values.gd")
 
-## How many values a collection may have in all. Past that only its size is told.
+## How many values a collection may have in all. Past that only a summary is told.
 const MOST_VALUES: int = 300
 const LONGEST_TEXT: int = 50
 ## These hold an address, or a number that only this process knows.
@@ -18,16 +19,15 @@ static func of(value: Variant) -> Variant:
 		return value
 	if type < TYPE_DICTIONARY:
 		return null if type in LOCAL_TYPES else BnValues.encode(value, LONGEST_TEXT)
-	return {"@size": value.size()} if is_large(value) else _encode(value)
+	return BnSummary.of(value) if _is_large(value) else _encode(value)
 
 
 ## A collection that `hash` can take. One that holds itself would be an error there.
 static func bounded(collection: Variant) -> Variant:
-	return {"@size": collection.size()} if is_large(collection) else collection
+	return BnSummary.of(collection) if _is_large(collection) else collection
 
 
-## Whether only the size of a collection would be told.
-static func is_large(collection: Variant) -> bool:
+static func _is_large(collection: Variant) -> bool:
 	var pending: Array = [collection]
 	var left: int = MOST_VALUES
 	while pending and left >= 0:

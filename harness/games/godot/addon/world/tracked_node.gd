@@ -7,7 +7,7 @@ const BnSources := preload("../launch/sources.gd")
 
 const VARIABLES: StringName = &"botnight_variables"
 const FROM_CLOCK: StringName = &"botnight_from_clock"
-## A larger map is not compared.
+## Of a larger map only the size is compared.
 const MOST_CELLS: int = 50_000
 
 var node: Node
@@ -126,7 +126,9 @@ func _read_map() -> void:
 	if digest_now != _map_digest:
 		_map_digest = digest_now
 		var cells: Array = node.call(&"get_used_cells")
-		cells = cells if cells.size() <= MOST_CELLS else []
+		if cells.size() > MOST_CELLS:
+			_map = {&"tiles": {"@size": cells.size()}}
+			return
 		cells.sort()
 		var tile := Callable(
 			node, &"get_cell_atlas_coords" if node is TileMapLayer else &"get_cell_item"

@@ -12,6 +12,7 @@ const BnNetwork := preload("../net/network.gd")
 const BnNodes := preload("../read/nodes.gd")
 const BnCoverage := preload("coverage.gd")
 const BnRpcHooks := preload("../launch/rpc_hooks.gd")
+const BnSkips := preload("../skips.gd")
 const BnSynchronized := preload("synchronized.gd")
 const BnWire := preload("../wire.gd")
 
@@ -35,13 +36,14 @@ func _init(
 	nodes: BnNodes,
 	network: BnNetwork,
 	to: BnWire,
+	skips: BnSkips,
 	is_filtered: Callable,
 	aside: Callable
 ) -> void:
 	wire = to
 	avatars = BnAvatars.new(network)
 	_synchronized = BnSynchronized.new(is_filtered)
-	client_owned = BnClientOwned.new(nodes, network)
+	client_owned = BnClientOwned.new(nodes, network, skips)
 	_animations = BnAnimations.new(nodes, avatars, _synchronized)
 	var extras: Array[Callable] = [client_owned.take, _animations.take]
 	snapshots = BnSnapshots.new(tree.root, network, avatars, _synchronized, extras)
@@ -52,6 +54,7 @@ func _init(
 
 
 func step(now_us: int) -> void:
+	_animations.step()
 	var message: String = snapshots.step(now_us)
 	if message:
 		wire.send_line(message)

@@ -140,12 +140,6 @@ fn wrong_during(seconds: Range<u64>, now: u64) -> Vec<(PeerId, Input)> {
     views(now, json!(if seconds.contains(&(now / SECOND)) { 9 } else { 10 }))
 }
 
-/// Ten datagrams to ana in each tenth of a second, of which one in `one_in` is lost.
-fn lossy(now: u64, one_in: u64) -> impl Iterator<Item = (PeerId, Input)> {
-    let count = now / (10 * MILLISECOND);
-    (0..10).map(move |at| datagram(now + at, !(count + at).is_multiple_of(one_in)))
-}
-
 #[test]
 fn a_difference_that_stays_fails_however_lossy_the_link_and_however_late_it_begins() {
     for (one_in, from) in [(100, 3), (10, 3), (3, 3), (100, 10), (10, 10), (3, 10)] {

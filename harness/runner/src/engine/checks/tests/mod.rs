@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 use botnight_events::{CheckStatus, Clock, Evidence, Finding, Verdict, What};
 use botnight_link::Direction;
 use botnight_probe::{Action, Arg, Change, Down, Gauge, Outcome, Role, Samples, Up, View};
-use botnight_scenarios::{Scenario, Vocabulary};
+use botnight_scenarios::{Checks, Scenario, Vocabulary};
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -30,11 +30,18 @@ struct ByHand(Readiness<'static>);
 
 impl Vocabulary for ByHand {
     fn actions(&self) -> Vec<Action> {
-        vec![Action::new("click", "does nothing that the script does not say", [])]
+        vec![
+            Action::new("click", "does nothing that the script does not say", []),
+            Action::new("hold", "never ends by itself", []),
+        ]
     }
 
     fn options(&self, _: Role) -> Vec<Arg> {
         Vec::new()
+    }
+
+    fn checks(&self) -> &[&'static str] {
+        &Checks::OF_SNAPSHOTS
     }
 }
 
@@ -95,6 +102,7 @@ fn play_on(game: &impl Game, text: &str, script: impl Fn(u64) -> Vec<(PeerId, In
         while let Some((id, command)) = engine.next_command() {
             match command {
                 Command::Start(_) => engine.handle(now, id, Input::Probe(Up::Ready)),
+                Command::Probe(Down::Run { action, .. }) if action == "hold" => {}
                 Command::Probe(Down::Run { id: action, .. }) => {
                     let ended = Up::Ended { id: action, outcome: Outcome::Done };
                     engine.handle(now, id, Input::Probe(ended));
@@ -150,6 +158,12 @@ fn crossing(direction: Direction, now: u64, arrives: bool) -> (PeerId, Input) {
     let arrival = arrives.then_some(Arrival { due_us: now, at_us: now });
     let crossing = Crossing { direction, bytes: 1, entered_us: now, arrival };
     (ANA, Input::Crossing(crossing))
+}
+
+/// Ten datagrams to ana in each tenth of a second, of which one in `one_in` is lost.
+fn lossy(now: u64, one_in: u64) -> impl Iterator<Item = (PeerId, Input)> {
+    let count = now / (10 * MILLISECOND);
+    (0..10).map(move |at| datagram(now + at, !(count + at).is_multiple_of(one_in)))
 }
 
 const TEN_SECONDS: &str = "steps = [{ wait = '10s' }]\n";

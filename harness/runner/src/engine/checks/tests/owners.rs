@@ -5,6 +5,11 @@ use super::*;
 
 /// What is found if each peer sends `extra` with a snapshot each second. Both players have moved.
 fn found(extra: impl Fn(PeerId, u64) -> Value) -> Vec<String> {
+    played(None, extra).causes()
+}
+
+/// The same on a link that may lose one datagram in so many.
+fn played(one_in: Option<u64>, extra: impl Fn(PeerId, u64) -> Value) -> Played {
     let script = |now: u64| {
         let said = [HOST, ANA].map(|id| {
             let second = now / SECOND;
@@ -20,9 +25,10 @@ fn found(extra: impl Fn(PeerId, u64) -> Value) -> Vec<String> {
             snapshot.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
             message(id, snapshot)
         });
-        Vec::from_iter(said.into_iter().filter(|_| now.is_multiple_of(SECOND)))
+        let said = said.into_iter().filter(|_| now.is_multiple_of(SECOND));
+        one_in.into_iter().flat_map(|it| lossy(now, it)).chain(said).collect()
     };
-    causes(TEN_SECONDS, script)
+    play(TEN_SECONDS, script)
 }
 
 #[test]
@@ -48,6 +54,14 @@ fn the_server_may_write_a_clients_number_that_is_not_at_stake() {
     };
     assert_eq!(with("health"), ["agrees: the server sets Ana:health, which a client owns"]);
     assert_eq!(with("frame"), NONE);
+}
+
+#[test]
+fn an_undone_write_is_excused_only_by_loss_that_could_hold_a_call_up_for_so_long() {
+    let write =
+        json!({ "path": "Ana", "field": "health", "owner": IDS[ANA], "wrote": 2, "kept": 3 });
+    let undone = |id, second| json!({ "undone": Vec::from_iter((id == HOST && second == 7).then_some(&write)) });
+    assert_eq!([100, 5].map(|one_in| played(Some(one_in), undone).findings.len()), [1, 0]);
 }
 
 #[test]
@@ -102,6 +116,29 @@ fn an_animation_that_one_peer_keeps_changing_must_change_on_the_others() {
 }
 
 #[test]
+fn a_pose_that_is_sent_stands_for_an_animation_but_need_not_be_followed() {
+    let (animated, posed) = (json!({ "animated": ["1"] }), json!({ "posed": ["1"] }));
+    let with = |hers: &Value, his: &Value| found(|id, _| [his, hers][id].clone());
+    assert_eq!([with(&animated, &posed), with(&posed, &json!({}))], [NONE; 2]);
+}
+
+#[test]
+fn loss_only_puts_off_judging_an_animation_and_the_report_says_if_it_did() {
+    let hers = |id, _| json!({ "animated": Vec::from_iter((id == ANA).then_some("1")) });
+    let [slight, heavy] = [100, 5].map(|one_in| played(Some(one_in), hers));
+    assert_eq!(slight.causes(), ["agrees: * is not animated on every peer"]);
+    assert_eq!(heavy.causes(), NONE);
+    assert_eq!(heavy.skipped("agrees"), ["*: it was not animated, but news may have been held up"]);
+}
+
+#[test]
+fn a_collection_that_is_only_sized_is_listed_as_skipped() {
+    let fields = json!({ "log": { "@size": 999 }, "grid": { "@size": 40, "@checksum": "1f" } });
+    let played = played(None, |_, _| json!({ "nodes": [{ "path": "Game", "fields": fields }] }));
+    assert_eq!(played.skipped("agrees"), ["Game:log: it is large, and only its size was compared"]);
+}
+
+#[test]
 fn a_display_may_show_the_leader_or_a_clock_or_both_players() {
     // The host keeps its 50. Ana has 80, and loses 10 each second.
     let with = |text: fn([u64; 2], PeerId) -> String| {
@@ -148,4 +185,27 @@ fn a_client_may_call_on_every_player_at_once_but_not_each_time() {
     assert_eq!(hits(|_| all()), ["agrees: a client calls `hit` on every player at once"]);
     assert_eq!(hits(|second| if second % 3 == 0 { vec![[ANA, HOST]] } else { all() }), NONE);
     assert_eq!(hits(|_| vec![[HOST, ANA], [HOST, HOST]]), NONE);
+}
+
+#[test]
+fn a_victim_may_report_a_hit_too_now_and_then_during_play() {
+    let with = |echoes: fn(u64) -> bool| {
+        let script = |now: u64| {
+            let nodes = [json!({ "path": "Ana", "player": IDS[ANA] })];
+            let snapshot = json!({ "type": "snapshot", "at_us": now, "net_id": 1, "nodes": nodes });
+            let hit = |from: &u64| {
+                let write = json!({ "path": "Ana", "field": "health", "was": 9, "now": 8 });
+                json!({ "type": "call", "name": "hit", "from": from, "on": "Ana", "writes": [write] })
+            };
+            let hits = IDS.iter().take(1 + usize::from(echoes(now / SECOND))).map(hit);
+            let said = [snapshot].into_iter().chain(hits).filter(|_| now.is_multiple_of(SECOND));
+            said.map(|it| message(HOST, it)).collect()
+        };
+        causes(
+            "steps = [{ peer = 'ana', do = 'hold', timeout = '9s', any_outcome = true }]",
+            script,
+        )
+    };
+    assert_eq!(with(|_| true), ["agrees: `hit` changes Ana:health once for each peer"]);
+    assert_eq!(with(|second| second % 3 == 2), NONE);
 }

@@ -42,9 +42,11 @@ impl Huds {
         let own = tree.own_player()?;
         let stakes = own.fields.iter().filter(|(name, _)| names::has_word(name, STAKES));
         let mut stakes = stakes.filter_map(|(name, value)| Some((name, value.as_f64()? as i64)));
+        let players = tree.all().filter(|it| it.player.is_some() && it.player != own.player);
+        let players = Vec::from_iter(players);
         stakes.find_map(|(name, value)| {
-            let players = tree.all().filter(|it| it.player.is_some() && it.player != own.player);
-            let others = players.filter_map(|it| Some(it.fields.get(name)?.as_f64()? as i64));
+            let others =
+                players.iter().filter_map(|it| Some(it.fields.get(name)?.as_f64()? as i64));
             let (evidence, others) = (self.0.entry(name.clone()).or_default(), others.collect());
             let display = evidence.add(id, tree, value, &others)?;
             let key = Key::new(display, None);

@@ -208,7 +208,7 @@ impl WorldChecks {
 
     /// Judges what takes the whole run to tell.
     pub(in crate::engine) fn conclude(&mut self, state: &mut RunState) {
-        let mut found = self.agrees.conclude(state);
+        let mut found = self.agrees.conclude(state, &self.world);
         found.extend(self.stuck_players.conclude(state));
         found.extend(self.frame_rates.conclude(state));
         found.extend(self.fair.conclude(state, &self.world));

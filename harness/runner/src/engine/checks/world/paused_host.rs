@@ -15,7 +15,7 @@ pub(super) fn judge(state: &RunState, world: &World) -> Option<Diagnostic> {
     let since_us = host.paused_since_us.filter(|_| Some(server) == state.server)?;
     let (id, client) = clients.iter().find(|(id, it)| {
         let stalls = state.metrics.stall_time(&[*id], since_us, host.at_us, state.now());
-        let due_us = since_us + REACTION_US + stalls.lag_us + stalls.total_us + stalls.resend_us;
+        let due_us = since_us + REACTION_US + stalls.lag_us + stalls.held_up_us();
         // A lobby may be paused until the match begins.
         let has_played = it.playing_since_us.is_some_and(|us| us < since_us);
         has_played && it.paused_since_us.is_none() && (due_us..=host.at_us).contains(&it.at_us)

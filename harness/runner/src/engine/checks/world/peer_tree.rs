@@ -11,6 +11,8 @@ use super::names::{self, Key};
 
 /// How many nodes, and how many removals, are kept of one peer.
 const MOST_NODES: usize = 200_000;
+/// The key that stands for a collection that is too large to be sent. It may have a checksum too.
+pub(super) const SIZE: &str = "@size";
 /// The words in the name of a variable that is true of a player who is not meant to move, and of
 /// one that is then false or zero.
 const DOWN: &str = "dead died dying down downed stunned knocked respawning eliminated spectating";
@@ -135,6 +137,15 @@ impl PeerTree {
 
     pub(super) fn changed_fields(&self) -> impl Iterator<Item = (&Node, &str)> {
         self.nodes.values().flat_map(|it| it.histories.keys().map(|field| (&it.node, &**field)))
+    }
+
+    /// The collections of which it has told nothing but the size.
+    pub(super) fn only_sized(&self) -> impl Iterator<Item = Key> {
+        let is_a_size = |it: &Value| it.as_object().is_some_and(|it| it.keys().eq([SIZE]));
+        self.all().flat_map(move |node| {
+            let fields = node.fields.iter().filter(move |(_, value)| is_a_size(value));
+            fields.map(|(field, _)| Key::new(&node.path, Some(field)))
+        })
     }
 
     pub(super) fn history(&self, key: &Key) -> Option<&History> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use botnight_probe::Role;
+use botnight_probe::{Role, Snapshot};
 
 use super::super::World;
 use super::super::diagnostic::Diagnostic;
@@ -14,57 +14,88 @@ use crate::engine::{PeerId, RunState};
 /// In how many snapshots one peer must have changed an animation that another never has.
 const LEAST_CHANGES: u32 = 4;
 
+/// Both are by peer and path.
 #[derive(Default)]
 pub(super) struct Animations {
-    /// The nodes that each peer has animated, other than as it spawned them.
-    animated: BTreeSet<(PeerId, String)>,
-    /// For each other node of a peer, in how many snapshots some peer has animated it.
-    missed: BTreeMap<(PeerId, String), u32>,
+    /// The nodes that have been seen to move, other than as they were spawned.
+    moving: BTreeSet<(PeerId, String)>,
+    /// The others, that some other peer has animated.
+    still: BTreeMap<(PeerId, String), Missed>,
+}
+
+/// The changes that one peer has not followed.
+struct Missed {
+    animator: PeerId,
+    first_us: u64,
+    count: u32,
 }
 
 impl Animations {
-    /// Takes in the `paths` that the newest snapshot of `id` lists as animated.
+    /// Takes in the newest snapshot of `id`, and gives what that peer should have followed by now.
     pub(super) fn add(
         &mut self,
         state: &RunState,
         world: &World,
         id: PeerId,
-        paths: &[String],
+        snapshot: &Snapshot,
     ) -> Vec<Diagnostic> {
-        let (members, mut found) = (world.members(state), Vec::new());
-        for path in paths {
-            let key = Key::new(path, None);
-            let watchers = members.iter().filter(|(peer, tree)| {
-                let since_us = tree.node(path).and(tree.changed_us(&key));
-                since_us.is_some_and(|us| us + RECENT_US <= tree.at_us)
-                    && state.peers[*peer].spec.role != Role::Dedicated
-            });
-            for &(peer, _) in watchers {
-                let entry = (peer, path.clone());
-                if peer == id {
-                    self.animated.insert(entry);
-                } else if !self.animated.contains(&entry) && is_in_touch(state, [id, peer]) {
-                    let missed = self.missed.entry(entry).or_default();
-                    *missed += 1;
-                    found.extend(
-                        (*missed == LEAST_CHANGES).then(|| diagnostic(state, [id, peer], &key)),
-                    );
-                }
+        for path in snapshot.animated.iter().chain(&snapshot.posed) {
+            if is_watching(state, world, id, path) {
+                self.still.remove(&(id, path.clone()));
+                self.moving.insert((id, path.clone()));
             }
         }
-        found
+        snapshot.animated.iter().for_each(|path| self.count_misses(state, world, id, path));
+        let is_due = |(peer, path): &(PeerId, String), missed: &mut Missed| {
+            *peer == id && is_watching(state, world, id, path) && missed.is_due(state, id)
+        };
+        let due = self.still.extract_if(.., is_due);
+        due.map(|((_, path), it)| diagnostic(state, [it.animator, id], &path)).collect()
+    }
+
+    /// The names of those that would have been findings, had the run outlasted its links' delays.
+    pub(super) fn undecided(&self) -> impl Iterator<Item = String> {
+        let suspect = self.still.iter().filter(|(_, it)| it.count >= LEAST_CHANGES);
+        suspect.map(|((_, path), _)| Key::new(path, None).name())
+    }
+
+    /// A change during a stall may never be sent, so it does not count.
+    fn count_misses(&mut self, state: &RunState, world: &World, animator: PeerId, path: &str) {
+        let now = state.now();
+        for (peer, _) in world.members(state).into_iter().filter(|it| it.0 != animator) {
+            let (entry, from_us) = ((peer, path.into()), now.saturating_sub(RECENT_US));
+            if !self.moving.contains(&entry)
+                && is_watching(state, world, peer, path)
+                && state.metrics.stall_time(&[animator, peer], from_us, now, now).total_us == 0
+            {
+                let first = Missed { animator, first_us: now, count: 0 };
+                self.still.entry(entry).or_insert(first).count += 1;
+            }
+        }
     }
 }
 
-fn is_in_touch(state: &RunState, peers: [PeerId; 2]) -> bool {
-    let now = state.now();
-    let stalls = state.metrics.stall_time(&peers, now.saturating_sub(RECENT_US), now, now);
-    stalls.total_us + stalls.resend_us == 0
+impl Missed {
+    fn is_due(&self, state: &RunState, watcher: PeerId) -> bool {
+        let (peers, now) = ([self.animator, watcher], state.now());
+        self.count >= LEAST_CHANGES && {
+            let stalls = state.metrics.stall_time(&peers, self.first_us, now, now);
+            now >= self.first_us + RECENT_US + stalls.lag_us + stalls.held_up_us()
+        }
+    }
 }
 
-fn diagnostic(state: &RunState, [animator, watcher]: [PeerId; 2], key: &Key) -> Diagnostic {
+/// Whether a peer has a screen, and has had a node for long enough to have set it up.
+fn is_watching(state: &RunState, world: &World, id: PeerId, path: &str) -> bool {
+    let Some(tree) = &world.peers[id] else { return false };
+    let since_us = tree.node(path).and(tree.changed_us(&Key::new(path, None)));
+    state.peers[id].spec.role != Role::Dedicated
+        && since_us.is_some_and(|us| us + RECENT_US <= tree.at_us)
+}
+
+fn diagnostic(state: &RunState, [animator, watcher]: [PeerId; 2], path: &str) -> Diagnostic {
+    let (key, name) = (Key::new(path, None), state.peers[animator].name());
     let cause = format!("{} is not animated on every peer", key.name());
-    let name = state.peers[animator].name();
     let detail = format!("never changes the animation of {key}, as {name} keeps doing");
-    Diagnostic::new((CHECK, "not-animated"), watcher, cause, detail).about(key)
+    Diagnostic::new((CHECK, "not-animated"), watcher, cause, detail).about(&key)
 }

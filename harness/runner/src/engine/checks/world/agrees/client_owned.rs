@@ -12,6 +12,8 @@ use crate::time::SECOND;
 
 /// How long before its report the server may have made a write.
 const WRITE_AGE_US: u64 = 5 * SECOND;
+/// How long a server gives the owner to follow, before it reports a write as undone.
+const FOLLOW_US: u64 = 2 * SECOND;
 /// One pulse may come before the server has the node.
 const LEAST_LOST: u64 = 2;
 
@@ -35,7 +37,7 @@ pub(super) fn overwritten(
         shown(kept)
     );
     let stalls = state.metrics.stall_time(&[owner], now.saturating_sub(WRITE_AGE_US), now, now);
-    let doubt = (stalls.total_us + stalls.resend_us > 0 || stalls.lag_us > SECOND)
+    let doubt = (stalls.held_up_us() + 2 * stalls.lag_us > FOLLOW_US)
         .then_some("a call that tells the owner may have been held up");
     let diagnostic = Diagnostic::new((CHECK, "overwritten"), server, cause, detail).about(&key);
     Some(Diagnostic { doubt, ..diagnostic })

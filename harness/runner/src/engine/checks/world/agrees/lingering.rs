@@ -34,8 +34,8 @@ impl Lingering {
         let (name, since) = (state.peers[leaver].name(), spoken(tree.at_us - left_us));
         let detail = format!("still counts {name} as connected, {since} after that player left");
         let stalls = state.metrics.stall_time(&[leaver], left_us.saturating_sub(SECOND), now, now);
-        let doubt = (stalls.total_us + stalls.resend_us > 0)
-            .then_some("its last packet may have been lost or held up");
+        let doubt =
+            (stalls.held_up_us() > 0).then_some("its last packet may have been lost or held up");
         Some(Diagnostic { doubt, ..Diagnostic::new((CHECK, GHOST), id, cause, detail) })
     }
 }

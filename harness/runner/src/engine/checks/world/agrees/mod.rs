@@ -19,6 +19,8 @@ mod timers;
 mod tolerance;
 mod two_writers;
 
+use std::collections::BTreeSet;
+
 use animations::Animations;
 use botnight_probe::{Call, Snapshot};
 use differences::{Member, Members};
@@ -116,7 +118,7 @@ impl Agrees {
             snapshot.undone.iter().filter_map(|it| client_owned::overwritten(state, world, id, it)),
         );
         found.extend(self.lingering.judge(state, world, id));
-        found.extend(self.animations.add(state, world, id, &snapshot.animated));
+        found.extend(self.animations.add(state, world, id, snapshot));
         self.not_ignored(found)
     }
 
@@ -191,9 +193,17 @@ impl Agrees {
     }
 
     /// Tells what the run has left undecided, and gives its last suspicions.
-    pub(super) fn conclude(&mut self, state: &mut RunState) -> Vec<Diagnostic> {
+    pub(super) fn conclude(&mut self, state: &mut RunState, world: &World) -> Vec<Diagnostic> {
+        let members = members(state, world);
+        let large = members.iter().skip(1).flat_map(|(_, tree)| tree.only_sized());
+        for name in BTreeSet::from_iter(large.map(|it| it.name())) {
+            state.journal.skip(CHECK, &name, "it is large, and only its size was compared");
+        }
         for name in self.pending.undecided().filter_map(|(it, _)| it.name.as_ref()) {
             state.journal.skip(CHECK, name, "it differed, but never came to rest");
+        }
+        for name in self.animations.undecided().filter(|it| !self.ignored.has(it)) {
+            state.journal.skip(CHECK, &name, "it was not animated, but news may have been held up");
         }
         self.pending.take_suspicions()
     }

@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::super::names::{self, Key};
-use super::super::peer_tree::{PeerTree, is_ui};
+use super::super::peer_tree::{PeerTree, SIZE, is_ui};
 
-/// What stands for a collection that is too large to be sent.
-const SIZE: &str = "@size";
 /// How much a noisy count must rise by each time, in percent.
 const NOISE: u64 = 5;
 /// The words in the name of a variable that says how many players there are, and of one that does not.
