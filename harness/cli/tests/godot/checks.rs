@@ -14,6 +14,7 @@ const BUGS: &[(&str, &str, &str)] = &[
     ("late-joiner", "late-join", "Main/Round:weather as 0, and host has 3"),
     ("late-joiner", "late-join", "Main/Round:time_left"),
     ("late-joiner", "late-join", "Main/Round:depths[@checksum]"),
+    ("late-joiner", "late-join", "Main/Round:wells"),
     ("late-joiner", "wrong-clock", "Main/Round/Clock:text"),
     ("late-joiner", "wrong-clock", "Main/Round:is_happy_hour as false"),
     ("races", "differs", "Main/Loot:flag_holder"),

@@ -4,8 +4,8 @@ extends RefCounted
 ## The signs that a node is a peer's, surest first.
 enum Sign { NAMED, OWNED, OWNS_A_PART, HOLDS_ID, NONE }
 
-const BnTrackedNode := preload("tracked_node.gd")
 const BnNetwork := preload("../net/network.gd")
+const BnVariables := preload("variables.gd")
 
 ## While some peer has none, a search is made this often, or soon after a likely node has come.
 const SEARCH_EVERY_MS: int = 4000
@@ -175,7 +175,7 @@ func _sign(node: Node, peer: int, is_character: bool) -> Sign:
 				return Sign.OWNS_A_PART
 	# A whole scene that holds a peer's id only says who is playing in it.
 	var script: Script = node.get_script() if node != node.get_tree().current_scene else null
-	for name: StringName in BnTrackedNode.variables_of(script):
+	for name: StringName in BnVariables.of(script):
 		if is_same(node.get(name), peer) and (peer > 1 or (is_likely and _id_name.search(name))):
 			return Sign.HOLDS_ID
 	return Sign.NONE

@@ -3,6 +3,9 @@ extends RefCounted
 ##
 ## Unlike a view's, it runs none of the game's getters, and only sums up what is large.
 
+enum Bulk { PLAIN, RECORDS, LARGE }
+
+const BnRecords := preload("records.gd")
 const BnSummary := preload("summary.gd")
 const BnValues := preload("../values.gd")
 
@@ -19,17 +22,27 @@ static func of(value: Variant) -> Variant:
 		return value
 	if type < TYPE_DICTIONARY:
 		return null if type in LOCAL_TYPES else BnValues.encode(value, LONGEST_TEXT)
-	return BnSummary.of(value) if _is_large(value) else _encode(value)
+	return _encode(bounded(value))
 
 
-## A collection that `hash` can take. One that holds itself would be an error there.
-static func bounded(collection: Variant) -> Variant:
-	return BnSummary.of(collection) if _is_large(collection) else collection
+## A collection or an object, as data that `hash` can take. One that holds itself would be an error
+## there. Its records are opened, unless that would make it too large.
+static func bounded(value: Variant) -> Variant:
+	var is_an_object: bool = typeof(value) == TYPE_OBJECT
+	var bulk: Bulk = Bulk.RECORDS if is_an_object else _bulk_of(value)
+	if bulk == Bulk.LARGE:
+		return BnSummary.of(value)
+	if bulk == Bulk.PLAIN or (is_an_object and not BnRecords.is_one(value)):
+		return value
+	var records := BnRecords.new(MOST_VALUES)
+	var copy: Variant = records.copy(value)
+	return copy if records.left >= 0 else value
 
 
-static func _is_large(collection: Variant) -> bool:
+static func _bulk_of(collection: Variant) -> Bulk:
 	var pending: Array = [collection]
 	var left: int = MOST_VALUES
+	var bulk := Bulk.PLAIN
 	while pending and left >= 0:
 		var next: Variant = pending.pop_back()
 		left -= next.size() + 1
@@ -37,7 +50,9 @@ static func _is_large(collection: Variant) -> bool:
 			for part: Variant in next.values() if next is Dictionary else next:
 				if typeof(part) >= TYPE_DICTIONARY:
 					pending.append(part)
-	return left < 0
+				elif typeof(part) == TYPE_OBJECT and BnRecords.is_one(part):
+					bulk = Bulk.RECORDS
+	return bulk if left >= 0 else Bulk.LARGE
 
 
 static func _encode(value: Variant) -> Variant:

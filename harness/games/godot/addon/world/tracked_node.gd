@@ -1,12 +1,9 @@
 extends RefCounted
 ## One node in a snapshot: what sort of thing it is, and the values that may matter.
 
-const BnClockReads := preload("clock_reads.gd")
 const BnEncoding := preload("encoding.gd")
-const BnSources := preload("../launch/sources.gd")
+const BnVariables := preload("variables.gd")
 
-const VARIABLES: StringName = &"botnight_variables"
-const FROM_CLOCK: StringName = &"botnight_from_clock"
 ## Of a larger map only the size is compared.
 const MOST_CELLS: int = 50_000
 
@@ -33,7 +30,7 @@ var _map: Dictionary = {}
 
 func _init(of: Node) -> void:
 	node = of
-	variables = variables_of(node.get_script())
+	variables = BnVariables.of(node.get_script())
 	_is_control = node is Control
 	_is_a_map = node is TileMapLayer or node is GridMap
 	if node is Control or node is Window or node is CanvasLayer:
@@ -62,41 +59,18 @@ func _init(of: Node) -> void:
 		_tint = &"material_override"
 
 
-## Those of one of the game's own scripts that hold plain data, and that no getter stands for.
-static func variables_of(script: Script) -> Array[StringName]:
-	if script == null or not script.resource_path.begins_with("res://"):
-		return []
-	if not script.has_meta(VARIABLES):
-		var methods: Array = script.get_script_method_list()
-		var names: Array = methods.map(func(it: Dictionary) -> String: return it.name)
-		var found: Array[StringName] = []
-		var is_traced: bool = BnSources.is_traced(script.resource_path, script.source_code)
-		for it: Dictionary in script.get_script_property_list() if is_traced else []:
-			var is_data: bool = (
-				it.usage & PROPERTY_USAGE_SCRIPT_VARIABLE and it.type not in BnEncoding.LOCAL_TYPES
-			)
-			if (
-				is_data
-				and "@%s_getter" % it.name not in names
-				and not _names_a_getter(script, it.name)
-			):
-				found.append(it.name)
-		script.set_meta(VARIABLES, found)
-		script.set_meta(FROM_CLOCK, BnClockReads.variables(script.source_code if is_traced else ""))
-	return script.get_meta(VARIABLES)
-
-
 ## Those of its variables that follow from the system's clock.
 func from_clock() -> Array:
-	return node.get_script().get_meta(FROM_CLOCK, []) if variables and node.get_script() else []
+	return BnVariables.from_clock(node.get_script()) if variables else []
 
 
-## Its values by name. Collections are the game's own, and not copies.
+## Its values by name. Collections may be the game's own, and not copies.
 func read(with_place: bool) -> Dictionary:
 	var values: Dictionary = {}
 	for name: StringName in variables:
 		var value: Variant = node.get(name)
-		values[name] = value if typeof(value) < TYPE_DICTIONARY else BnEncoding.bounded(value)
+		var is_plain: bool = typeof(value) < TYPE_DICTIONARY and typeof(value) != TYPE_OBJECT
+		values[name] = value if is_plain else BnEncoding.bounded(value)
 	for name: StringName in _properties:
 		values[name] = node.get(name)
 	if _tint:
@@ -146,14 +120,3 @@ func _is_solid(cell: Variant) -> bool:
 		if tile.get_collision_polygons_count(physics) > 0:
 			return true
 	return false
-
-
-static func _names_a_getter(script: Script, variable: String) -> bool:
-	if script == null:
-		return false
-	var text: String = script.source_code
-	if "get =" in text or "get=" in text:
-		var declared: String = "(?m)\\bvar %s\\b.*(?:\\n[ \\t]+.*){0,2}?\\bget\\s*=" % variable
-		if RegEx.create_from_string(declared).search(text):
-			return true
-	return _names_a_getter(script.get_base_script(), variable)
