@@ -106,7 +106,7 @@ impl Bucket {
         let is_telling = self.found_by != CALM || (other.found_by == CALM && other.is_a_knock_on());
         let follows =
             is_lesser && (is_telling || self.first_seen.is_in_a_burst_with(&other.first_seen));
-        (follows || other.is_a_case_of(self)) && !self.runs.is_disjoint(&other.runs)
+        (follows && !self.runs.is_disjoint(&other.runs)) || other.is_a_case_of(self)
     }
 
     /// What a call leaves wrong in a calm run, it leaves wrong for a late joiner too.
@@ -118,9 +118,10 @@ impl Bucket {
                 == (&general.check, &general.source, &general.field)
     }
 
-    /// Whether each run that showed it also showed one of these.
+    /// Whether it is a case of one of these, or each run that showed it also showed one.
     pub(crate) fn only_comes_with(&self, others: &[&Self]) -> bool {
-        self.runs.iter().all(|run| others.iter().any(|it| it.runs.contains(run)))
+        others.iter().any(|it| self.is_a_case_of(it))
+            || self.runs.iter().all(|run| others.iter().any(|it| it.runs.contains(run)))
     }
 
     pub(crate) fn is_a_knock_on(&self) -> bool {

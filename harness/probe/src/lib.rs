@@ -40,7 +40,7 @@ pub use scene::{Footprint, Level, Screen, Surface};
 pub use schema::schema;
 pub use session::Session;
 pub use snapshot::{
-    Call, Count, Node, NodeKind, Pulses, Replication, Snapshot, UndoneWrite, Write,
+    Call, Count, Flight, Node, NodeKind, Pulses, Replication, Snapshot, UndoneWrite, Write,
 };
 pub use timer::FrameTimer;
 pub use view::{Change, Opaque, View, as_number, is_same_field, number};

@@ -46,6 +46,25 @@ pub struct Snapshot {
     /// From the server: its writes to what a client owns, which that client's updates have undone
     /// since the last snapshot.
     pub undone: Vec<UndoneWrite>,
+    /// Some of the things that the server has spawned since the last snapshot, if each peer moves its
+    /// own copy.
+    pub flights: Vec<Flight>,
+}
+
+/// How far a thing such as a bullet went in its first half second on this peer.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Flight {
+    /// The node's path.
+    pub path: String,
+    /// When it appeared.
+    pub at_us: u64,
+    /// Where it was then: two numbers in pixels, or three in metres.
+    pub from: Vec<f64>,
+    /// Where it had got to.
+    pub to: Vec<f64>,
 }
 
 /// How often a replicated flag has been raised on this peer.

@@ -46,6 +46,7 @@ const OWNERS_BUGS: &[(&str, &str)] = &[
     ("lost-input", ":is_croaking for a frame"),
     ("overwritten", ":position to {x: 5000, y: 0}, but ana owns it"),
     ("overwritten", ":health to 2, but ana owns it, and kept it at 3"),
+    ("lost-at-spawn", "ana moves Pond/Tadpoles/Tadpole from (0, 0) to (0, 0)"),
     ("differs", "ana has Pond/Flies/Fly1, which host has not"),
     ("ghost", "host still counts ana as connected"),
 ];
@@ -106,6 +107,22 @@ fn mistakes_with_what_clients_own_are_found_and_the_mended_game_passes_on_any_li
     for link in ["cable", "awful"] {
         play("0", link, 0);
     }
+}
+
+#[test]
+#[ignore = "needs Godot"]
+fn a_held_input_must_not_depend_on_one_unreliable_call() {
+    let desk = tempfile::tempdir().unwrap();
+    let play = |bugs, code| {
+        let mut command = botnight(desk.path());
+        said(
+            command.env("BUGS", bugs).arg("run").arg(fixture("godot-owners/botnight/diving.toml")),
+            code,
+        )
+    };
+    let said = play("1", 1);
+    assert!(said.contains("ana called `dive` (res://frog.gd:"), "{said}");
+    play("0", 0);
 }
 
 #[test]

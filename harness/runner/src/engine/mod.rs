@@ -225,7 +225,9 @@ impl<'a> Engine<'a> {
             }
         }
         self.ticked_us = now;
-        self.trace.iter_mut().for_each(|trace| trace.tick(&mut self.state.journal));
+        if let Some(trace) = &mut self.trace {
+            self.world.add_messages(&mut self.state, trace.tick(now));
+        }
         self.state.metrics.settle(&mut self.state.journal);
         if self.phase == Phase::Playing {
             self.checks.iter_mut().for_each(|checks| checks.watch(&mut self.state));
@@ -337,7 +339,10 @@ impl<'a> Engine<'a> {
             peer.log.close(&mut state.journal, &peer.spec.name);
         }
         state.metrics.finish(&mut state.journal);
-        self.trace.iter_mut().for_each(|trace| trace.finish(&mut state.journal));
+        if let Some(trace) = &mut self.trace {
+            let messages = trace.finish(&mut state.journal);
+            self.world.end_trace(state, messages);
+        }
         self.invariants.iter().for_each(|invariant| invariant.conclude(state));
         let skipped = budgets::judge_all(state, self.steps.budgets());
         checks::conclude(state, &self.world);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use botnight_events::What;
+use botnight_events::{Message, What};
 use botnight_game::{CapturedPacket, Dissector};
 use botnight_link::Direction;
 use botnight_probe::Up;
@@ -41,21 +41,22 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// Tells of the messages whose fates are settled.
-    pub(super) fn tick(&mut self, journal: &mut Journal) {
-        self.emit(journal, Some(journal.now.saturating_sub(HELD_US)));
+    /// Gives the messages whose fates are settled.
+    pub(super) fn tick(&mut self, now: u64) -> Vec<Message> {
+        self.read(Some(now.saturating_sub(HELD_US)))
     }
 
-    /// Tells of all the rest, and of the bytes.
-    pub(super) fn finish(&mut self, journal: &mut Journal) {
-        self.emit(journal, None);
+    /// Gives all the rest, and tells of the bytes.
+    pub(super) fn finish(&mut self, journal: &mut Journal) -> Vec<Message> {
+        let messages = self.read(None);
         for (peer, kinds) in self.dissector.traffic() {
             journal.emit(What::Traffic { peer, kinds });
         }
+        messages
     }
 
-    fn emit(&mut self, journal: &mut Journal, until_us: Option<u64>) {
-        let Some(server) = self.run.server() else { return };
+    fn read(&mut self, until_us: Option<u64>) -> Vec<Message> {
+        let Some(server) = self.run.server() else { return Vec::new() };
         let name = |id: PeerId| self.run.scenario.peers[id].name.as_str();
         let later = self.held.split_off(&(until_us.unwrap_or(u64::MAX), 0));
         for (client, packet) in std::mem::replace(&mut self.held, later).into_values() {
@@ -70,9 +71,6 @@ impl<'a> Trace<'a> {
                 arrived_us: packet.arrived_us,
             });
         }
-        let messages = self.dissector.take(until_us.is_none());
-        if !messages.is_empty() {
-            journal.emit(What::Messages { messages });
-        }
+        self.dissector.take(until_us.is_none())
     }
 }

@@ -42,6 +42,8 @@ var _quota: int = NODES_A_STEP * 4
 ## This peer's id and the others', when the walk began.
 var _connection: Array = []
 var _joins: int = 0
+## The instance ids of the nodes in the tree that entered it with no owner, and so from no scene.
+var _made: Dictionary[int, bool] = {}
 
 
 func _init(
@@ -57,6 +59,15 @@ func _init(
 	_synchronized = synchronized
 	_extras = extras
 	_speedometer = BnSpeedometer.new(network, avatars)
+
+
+func note_added(node: Node) -> void:
+	if node.owner == null:
+		_made[node.get_instance_id()] = true
+
+
+func note_removed(node: Node) -> void:
+	_made.erase(node.get_instance_id())
 
 
 ## What is kept of a node, which is made if the node is new.
@@ -139,7 +150,7 @@ func _read(node: Node, path: String) -> void:
 		"kind": tracked.kind if is_usable else "ui",
 		"player": player if player else null,
 		"sync": sync,
-		"placed": node.owner != null or node.get_parent() == _root,
+		"placed": (node.owner != null and id not in _made) or node.get_parent() == _root,
 		"fields": values,
 		"viewed": viewed,
 		"shared": shared,

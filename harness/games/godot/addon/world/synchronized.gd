@@ -71,6 +71,11 @@ func sends_a_field_of(node: Node) -> bool:
 	return node.get_instance_id() in viewed or node.get_instance_id() in shared
 
 
+func sends_the_place_of(node: Node) -> bool:
+	var id: int = node.get_instance_id()
+	return "position" in viewed.get(id, []) or "position" in shared.get(id, [])
+
+
 func forget(id: int) -> void:
 	viewed.erase(id)
 	shared.erase(id)

@@ -5,6 +5,7 @@ extends RefCounted
 const BnAnimations := preload("animations.gd")
 const BnAvatars := preload("avatars.gd")
 const BnClientOwned := preload("../owned/client_owned.gd")
+const BnFlights := preload("flights.gd")
 const BnRpcTracer := preload("rpc_tracer.gd")
 const BnSnapshots := preload("snapshots.gd")
 const BnTrackedNode := preload("tracked_node.gd")
@@ -25,6 +26,7 @@ var coverage := BnCoverage.new()
 var wire: BnWire
 
 var _animations: BnAnimations
+var _flights: BnFlights
 var _synchronized: BnSynchronized
 var _tracer: BnRpcTracer
 
@@ -45,16 +47,19 @@ func _init(
 	_synchronized = BnSynchronized.new(is_filtered)
 	client_owned = BnClientOwned.new(nodes, network, skips)
 	_animations = BnAnimations.new(nodes, avatars, _synchronized)
-	var extras: Array[Callable] = [client_owned.take, _animations.take]
+	_flights = BnFlights.new(nodes, network, avatars, _synchronized)
+	var extras: Array[Callable] = [client_owned.take, _animations.take, _flights.take]
 	snapshots = BnSnapshots.new(tree.root, network, avatars, _synchronized, extras)
 	_tracer = BnRpcTracer.new(tree.root, nodes, snapshots, coverage, wire, aside)
 	tree.node_added.connect(_on_node_added)
 	tree.node_removed.connect(_tracer.note_removed)
+	tree.node_removed.connect(snapshots.note_removed)
 	Engine.register_singleton(BnRpcHooks.LISTENER, _tracer)
 
 
 func step(now_us: int) -> void:
 	_animations.step()
+	_flights.step(now_us)
 	var message: String = snapshots.step(now_us)
 	if message:
 		wire.send_line(message)
@@ -97,6 +102,8 @@ func _on_node_added(node: Node) -> void:
 	_synchronized.follow(node)
 	client_owned.follow(node)
 	_animations.follow(node)
+	_flights.follow(node)
+	snapshots.note_added(node)
 	_tracer.note_added(node)
 	coverage.note_added(node)
 	coverage.listen(node)

@@ -209,3 +209,23 @@ fn a_victim_may_report_a_hit_too_now_and_then_during_play() {
     assert_eq!(with(|_| true), ["agrees: `hit` changes Ana:health once for each peer"]);
     assert_eq!(with(|second| second % 3 == 2), NONE);
 }
+
+#[test]
+fn a_clients_copy_of_a_bullet_may_trail_or_lead_but_not_stray_or_hang() {
+    let with = |one_in, hers: fn(u64) -> [i64; 2]| {
+        let flights = |id, second: u64| {
+            let to = if id == ANA { hers(second) } else { [0, 200] };
+            let flight =
+                json!({ "path": "Bullet", "at_us": second * SECOND, "from": [0, 0], "to": to });
+            json!({ "flights": [flight] })
+        };
+        played(one_in, flights).causes()
+    };
+    let astray = ["agrees: Bullet moves another way on a client"];
+    assert_eq!(
+        [with(None, |_| [200, 0]), with(None, |_| [0, 0]), with(Some(5), |_| [90, 200])],
+        [astray; 3]
+    );
+    assert_eq!([with(None, |_| [10, 60]), with(None, |_| [0, 400])], [NONE; 2]);
+    assert_eq!(with(None, |second| if second % 3 == 0 { [200, 0] } else { [0, 200] }), NONE);
+}

@@ -262,3 +262,54 @@ fn a_player_who_cannot_move_on_rejoining_is_stuck_though_freed_later() {
     assert!(is_stuck(11, 13));
     assert!(!is_stuck(11, 11) && !is_stuck(6, 8));
 }
+
+#[test]
+fn a_call_that_makes_players_on_the_server_alone_must_leave_a_client_its_own() {
+    let found = |hers: &[&str]| {
+        let script = |now: u64| {
+            let mut said = Vec::new();
+            for (id, paths) in [(HOST, &["Karts/ana"][..]), (ANA, hers)] {
+                let players = paths.iter().map(|it| json!({ "path": it, "player": IDS[ANA] }));
+                let nodes = Vec::from_iter(players.chain([json!({ "path": "Karts" })]));
+                let made = json!({ "path": "Karts/ana", "was": false, "now": true });
+                let call = json!({
+                    "type": "call", "name": "line_up", "on": "Net", "from": 1, "local": true,
+                    "to_all": true, "writes": Vec::from_iter((id == HOST).then_some(made)),
+                });
+                let snapshot = json!({
+                    "type": "snapshot", "at_us": now, "net_id": IDS[id], "peers": [IDS[1 - id]],
+                    "nodes": nodes,
+                });
+                said.extend((now == 2 * SECOND).then(|| message(id, call)));
+                said.extend(now.is_multiple_of(SECOND).then(|| message(id, snapshot)));
+            }
+            said
+        };
+        causes(TEN_SECONDS, script).into_iter().any(|it| it.contains("line_up"))
+    };
+    assert!(found(&[]) && !found(&["Puppet"]));
+}
+
+#[test]
+fn what_only_the_server_removes_counts_in_a_level_but_not_in_one_of_many_things_made() {
+    let is_found = |made: &[&str]| {
+        let script = |now: u64| {
+            let said = [HOST, ANA].map(|id| {
+                let is_gone = id == HOST && now >= 3 * SECOND;
+                let part =
+                    |path| json!({ "path": path, "placed": true, "fields": { "visible": true } });
+                let mut nodes = vec![part("Sky"), part("Sky/A/Puff1")];
+                nodes.extend((!is_gone).then(|| part("Sky/A/Puff2")));
+                nodes.extend(made.iter().map(|path| json!({ "path": path })));
+                let snapshot = json!({
+                    "type": "snapshot", "at_us": now, "net_id": IDS[id], "peers": [IDS[1 - id]],
+                    "nodes": nodes, "gone": Vec::from_iter(is_gone.then_some("Sky/A/Puff2")),
+                });
+                message(id, snapshot)
+            });
+            Vec::from_iter(said.into_iter().filter(|_| now.is_multiple_of(SECOND)))
+        };
+        !causes(TEN_SECONDS, script).is_empty()
+    };
+    assert!(is_found(&["Sky/A"]) && !is_found(&["Sky/A", "Sky/B"]));
+}

@@ -22,6 +22,7 @@ mod stuck_player;
 mod writers;
 
 use agrees::Agrees;
+use botnight_events::{Message, What};
 use botnight_probe::{Snapshot, Up};
 use botnight_scenarios::Scenario;
 use camera::Camera;
@@ -140,6 +141,20 @@ impl WorldChecks {
             _ => {}
         }
         Some(input)
+    }
+
+    /// Takes in the trace's messages whose fates are settled, and hands them on to the reports.
+    pub(in crate::engine) fn add_messages(&mut self, state: &mut RunState, messages: Vec<Message>) {
+        if !messages.is_empty() {
+            self.agrees.add_messages(state, &messages);
+            state.journal.emit(What::Messages { messages });
+        }
+    }
+
+    /// The same with its last, which only come once the peers have ended.
+    pub(in crate::engine) fn end_trace(&mut self, state: &mut RunState, messages: Vec<Message>) {
+        self.add_messages(state, messages);
+        self.reporter.report_all(state, self.agrees.conclude_trace());
     }
 
     fn take(&mut self, state: &mut RunState, id: PeerId, mut snapshot: Snapshot) {

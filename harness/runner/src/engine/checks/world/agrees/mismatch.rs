@@ -110,6 +110,14 @@ impl<'m> Mismatch<'m> {
         self.difference.holder.owner(&self.difference.key.path).is_some()
     }
 
+    /// Whether it is the player of `wrong`, which has never had it, and has no other.
+    pub(super) fn is_left_without_a_player(&self) -> bool {
+        let tree = self.wrong.tree;
+        self.difference.node.player == tree.net_id
+            && tree.own_player().is_none()
+            && !tree.has_changed(&self.difference.key)
+    }
+
     /// Whether the node can be seen on both peers.
     pub(super) fn is_shown(&self) -> bool {
         let path = &self.difference.key.path;

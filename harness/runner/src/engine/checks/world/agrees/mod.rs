@@ -7,6 +7,8 @@ mod diagnose;
 mod differences;
 mod duplicates;
 mod echoes;
+mod flights;
+mod held_inputs;
 mod leavers;
 mod lingering;
 mod mismatch;
@@ -22,10 +24,13 @@ mod two_writers;
 use std::collections::BTreeSet;
 
 use animations::Animations;
+use botnight_events::Message;
 use botnight_probe::{Call, Snapshot};
 use differences::{Member, Members};
 use duplicates::Duplicates;
 use echoes::Echoes;
+use flights::Flights;
+use held_inputs::HeldInputs;
 use lingering::Lingering;
 use overdrafts::Overdrafts;
 use pending::{Observation, Pending, TIMEOUT_US};
@@ -60,6 +65,8 @@ pub(super) struct Agrees {
     shared_input: SharedInput,
     lingering: Lingering,
     animations: Animations,
+    flights: Flights,
+    held_inputs: HeldInputs,
     /// The oldest snapshot of the last comparison.
     compared_us: u64,
     /// Whether some peer then still counted a leaver as connected.
@@ -95,6 +102,7 @@ impl Agrees {
         if Some(id) == state.server {
             found.extend(self.overdrafts.add(now, id, call));
             if let Some(tree) = &world.peers[id] {
+                self.held_inputs.add_call(world, tree, call);
                 found.extend(self.two_writers.add((id, tree), call));
                 found.extend(self.echoes.add((now, now > rest_us + STILL_US), (id, tree), call));
             }
@@ -113,13 +121,22 @@ impl Agrees {
         if !is_on(state) {
             return Vec::new();
         }
+        world.peers[id].iter().for_each(|tree| self.held_inputs.add_snapshot(tree));
         let mut found = self.slots.add(state, world, id);
         found.extend(
             snapshot.undone.iter().filter_map(|it| client_owned::overwritten(state, world, id, it)),
         );
         found.extend(self.lingering.judge(state, world, id));
         found.extend(self.animations.add(state, world, id, snapshot));
+        found.extend(self.flights.add(state, id, &snapshot.flights));
         self.not_ignored(found)
+    }
+
+    /// Takes in the trace's messages whose fates are settled.
+    pub(super) fn add_messages(&mut self, state: &RunState, messages: &[Message]) {
+        if is_on(state) {
+            messages.iter().for_each(|it| self.held_inputs.add_message(state, it));
+        }
     }
 
     /// A peer says that it has closed its own connection.
@@ -206,6 +223,12 @@ impl Agrees {
             state.journal.skip(CHECK, &name, "it was not animated, but news may have been held up");
         }
         self.pending.take_suspicions()
+    }
+
+    /// Gives what takes the whole trace to tell.
+    pub(super) fn conclude_trace(&mut self) -> Vec<Diagnostic> {
+        let found = self.held_inputs.conclude();
+        self.not_ignored(found)
     }
 }
 

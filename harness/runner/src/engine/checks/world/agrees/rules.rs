@@ -6,7 +6,7 @@ use botnight_probe::{Node, NodeKind, Replication};
 use super::super::diagnostic::Doubt;
 use super::super::history::RECENT_US;
 use super::super::names;
-use super::super::peer_tree::{holds_nodes, is_tangible, is_ui};
+use super::super::peer_tree::{PeerTree, holds_nodes, is_tangible, is_ui};
 use super::super::writers::Writer;
 use super::mismatch::Mismatch;
 use super::tolerance::{has_fractions, is_near};
@@ -52,6 +52,8 @@ pub(super) fn classify(it: &Mismatch) -> Option<Class> {
             return Some(Class { kind: STRANDED, doubt: of_the_match(it) });
         }
         (None, _) if it.is_the_match() => of_the_match(it),
+        // A client that is told to make the players before it has loaded the level makes none.
+        (None, _) if it.is_left_without_a_player() => None,
         (Some("position" | "cells"), _) if is_as_built(it) => return layout(it),
         (Some(_), _) if names::is_unnamed(&key.path) => return None,
         _ if it.is_declared => None,
@@ -245,7 +247,19 @@ fn is_only_removed_by_the_server(it: &Mismatch) -> bool {
     let (key, node) = (&it.difference.key, it.difference.node);
     let is_seen = !is_ui(node) && node.fields.get("visible").is_some_and(|it| *it == true);
     let removers = it.difference.sides.iter().filter(|it| it.tree.has_changed(key));
-    node.placed && is_seen && removers.map(|it| it.peer).eq([it.right.peer])
+    node.placed
+        && is_seen
+        && removers.map(|it| it.peer).eq([it.right.peer])
+        && !names::lineage(&key.path).any(|path| is_one_of_several_made(it.right.tree, path))
+}
+
+/// Whether a node was made during play beside others, as a cloud is. A level is made alone.
+fn is_one_of_several_made(tree: &PeerTree, path: &str) -> bool {
+    let is_made = |it: &Node| !it.placed && it.player.is_none() && !is_ui(it);
+    let parent = names::parent(path).unwrap_or_default();
+    let is_beside = |it: &Node| it.path != path && names::parent(&it.path) == Some(parent);
+    tree.node(path).is_some_and(is_made)
+        && tree.subtree(parent).any(|it| is_beside(it) && is_made(it))
 }
 
 /// Whether it is sent along with its node, and no peer has changed it since. A place may have changed

@@ -6,8 +6,8 @@ use serde_json::Value;
 const SHARE: f64 = 0.02;
 const MARGIN: f64 = 0.05;
 /// How far apart two places may be: in three dimensions, and in the pixels of two.
-const METRES: f64 = 0.5;
-const PIXELS: f64 = 16.0;
+pub(super) const METRES: f64 = 0.5;
+pub(super) const PIXELS: f64 = 16.0;
 const RADIANS: f64 = 0.2;
 
 pub(super) fn is_alike(field: &str, a: &Value, b: &Value) -> bool {
