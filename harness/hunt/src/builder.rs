@@ -93,10 +93,14 @@ impl<'a> ScenarioBuilder<'a> {
         Verb::Start.to(clients)
     }
 
-    /// Those who have just connected do what the first client did, and everyone then rests and plays.
-    /// Play may mend what they were not told, so the rest comes first.
+    /// Those who have just connected do what the first client did, and the match goes on.
     pub(crate) fn enter_match(&mut self, clients: &[String]) {
         self.steps.extend(self.roster.lobby_steps_for(clients));
+        self.rest_and_play();
+    }
+
+    /// Play may mend what a newcomer was not told, so the rest comes first.
+    pub(crate) fn rest_and_play(&mut self) {
         self.steps.push(Step::Wait(REST));
         self.play(&[4, 8]);
     }

@@ -22,10 +22,12 @@ pub(super) fn join_at_start(to: &mut ScenarioBuilder) -> Option<()> {
     let link = to.choose(&SLOW);
     to.set_on_target("link", link);
     let beginning = vec![Step::Wait(to.milliseconds(100..=900)), to.steps[at].clone()];
-    to.steps[at] = Step::Together(vec![to.late_start(&names), sequence(beginning)]);
+    // If it is the sooner of the two, the match may not begin until it is ready too.
+    let joining = [vec![to.late_start(&names)], to.roster.lobby_steps_for(&names)].concat();
+    to.steps[at] = Step::Together(vec![sequence(joining), sequence(beginning)]);
     // What the opening waits for may never come to one who missed the start.
     to.steps.truncate(at + 1);
-    to.enter_match(&names);
+    to.rest_and_play();
     Some(())
 }
 

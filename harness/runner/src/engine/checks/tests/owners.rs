@@ -116,6 +116,12 @@ fn an_animation_that_one_peer_keeps_changing_must_change_on_the_others() {
 }
 
 #[test]
+fn a_paused_peer_follows_no_animation() {
+    let (animated, paused) = (json!({ "animated": ["1"] }), json!({ "is_paused": true }));
+    assert_eq!(found(|id, _| [&animated, &paused][id].clone()), NONE);
+}
+
+#[test]
 fn a_pose_that_is_sent_stands_for_an_animation_but_need_not_be_followed() {
     let (animated, posed) = (json!({ "animated": ["1"] }), json!({ "posed": ["1"] }));
     let with = |hers: &Value, his: &Value| found(|id, _| [his, hers][id].clone());

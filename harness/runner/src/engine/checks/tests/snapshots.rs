@@ -313,3 +313,27 @@ fn what_only_the_server_removes_counts_in_a_level_but_not_in_one_of_many_things_
     };
     assert!(is_found(&["Sky/A"]) && !is_found(&["Sky/A", "Sky/B"]));
 }
+
+#[test]
+fn what_comes_on_a_timer_is_not_blamed_on_visitors_who_come_as_often() {
+    // Someone is there in every third second, until the steps end.
+    let found = |count: fn(u64, u64) -> u64| {
+        let script = |now: u64| {
+            let (second, joins) = (now / SECOND, (now / SECOND).min(10) / 3);
+            let orc =
+                |it| json!({ "path": format!("Orc{it}"), "fields": { "states": { "a": 1 } } });
+            let snapshot = json!({
+                "type": "snapshot", "at_us": now, "net_id": 1, "joins": joins,
+                "peers": Vec::from_iter((second % 3 == 0 && second < 10).then_some(9)),
+                "nodes": Vec::from_iter((0..count(second, joins)).map(orc)),
+            });
+            Vec::from_iter(now.is_multiple_of(SECOND).then(|| message(HOST, snapshot)))
+        };
+        causes(TEN_SECONDS, script)
+    };
+    assert_eq!(
+        found(|_, joins| joins),
+        ["bounded: nodes at * grow with each player who joins and leaves"]
+    );
+    assert_eq!(found(|second, _| second / 3), NONE);
+}

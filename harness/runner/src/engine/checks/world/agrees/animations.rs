@@ -59,10 +59,11 @@ impl Animations {
         suspect.map(|((_, path), _)| Key::new(path, None).name())
     }
 
-    /// A change during a stall may never be sent, so it does not count.
+    /// A change during a stall may never be sent, and a paused game shows none.
     fn count_misses(&mut self, state: &RunState, world: &World, animator: PeerId, path: &str) {
         let now = state.now();
-        for (peer, _) in world.members(state).into_iter().filter(|it| it.0 != animator) {
+        let others = world.members(state).into_iter().filter(|it| it.0 != animator);
+        for (peer, _) in others.filter(|(_, tree)| tree.paused_since_us.is_none()) {
             let (entry, from_us) = ((peer, path.into()), now.saturating_sub(RECENT_US));
             if !self.moving.contains(&entry)
                 && is_watching(state, world, peer, path)

@@ -18,6 +18,8 @@ const VISITS: usize = 3;
 /// How long a rest must be, and how often it is looked at.
 const REST_US: u64 = 12 * SECOND;
 const EVERY_US: u64 = 3 * SECOND;
+/// The longest that a run goes on for, to see whether a count stops rising once the joins have.
+const LONGEST_WAIT_US: u64 = 20 * SECOND;
 /// How many looks, and how many joins, are remembered.
 const REMEMBERED: usize = 64;
 /// The least rise in traffic that counts, in bytes a second.
@@ -105,34 +107,61 @@ impl Growth {
         ended
     }
 
+    /// Whether the run must go on to tell joins from time. Enemies that come on a timer rise as evenly
+    /// as regular visitors come, but do not stop with them.
+    pub(super) fn is_open(&self, tree: &PeerTree, end_us: u64) -> bool {
+        let visits = self.visits();
+        tree.at_us < end_us + LONGEST_WAIT_US
+            && visits.last().is_some_and(|it| it.at_us == tree.at_us)
+            && are_regular(&visits)
+            && self.with_joins(&visits).iter().any(|it| it.doubt.is_none())
+    }
+
     /// What a leaver is already known to leave behind is not told again.
     pub(super) fn conclude(mut self, state: &mut RunState, made: &Reporter) -> Vec<Diagnostic> {
-        let mut found = self.with_joins(state);
+        let visits = self.visits();
+        let mut found = self.with_joins(&visits);
+        for it in found.iter_mut().filter(|_| are_regular(&visits)) {
+            it.doubt.get_or_insert("it may only grow with time");
+        }
+        visits
+            .iter()
+            .take(1)
+            .for_each(|it| state.journal.evidence.judged(CHECK, it.counts.len() as u64));
         found.retain(|it| !it.name.as_deref().is_some_and(|name| made.has_found(name)));
         found.extend(self.end_rest(state));
         found
     }
 
-    fn with_joins(&self, state: &mut RunState) -> Vec<Diagnostic> {
+    /// The most that had one number of peers, if they are enough.
+    fn visits(&self) -> Vec<&Sample> {
         let alike = |peers| Vec::from_iter(self.visits.values().filter(|it| it.peers == peers));
         let visits = self.visits.values().map(|it| alike(it.peers)).max_by_key(Vec::len);
-        let Some(visits) = visits.filter(|it| it.len() >= VISITS) else { return Vec::new() };
-        state.journal.evidence.judged(CHECK, visits[0].counts.len() as u64);
+        visits.filter(|it| it.len() >= VISITS).unwrap_or_default()
+    }
+
+    fn with_joins(&self, visits: &[&Sample]) -> Vec<Diagnostic> {
         let joins = Vec::from_iter(visits.windows(2).map(|it| it[1].joins - it[0].joins));
-        let found = sample::rising(&visits).filter_map(|(counted, counts)| {
+        let is_even = |counts: &[u64]| {
             let rises = Vec::from_iter(counts.windows(2).map(|it| it[1].abs_diff(it[0])));
-            let is_even = rises.iter().zip(&joins).all(|(rise, n)| rise * joins[0] == rises[0] * n);
+            rises.iter().zip(&joins).all(|(rise, n)| rise * joins[0] == rises[0] * n)
+        };
+        let rising = Vec::from_iter(sample::rising(visits));
+        let nodes = Vec::from_iter(rising.iter().filter(|(it, _)| it.measure == Measure::Nodes));
+        let has_more_in_play = nodes.iter().any(|(_, counts)| !is_even(counts));
+        let found = rising.iter().filter_map(|(counted, counts)| {
             let doubt = match counted.measure {
-                Measure::Log if !is_even => return None,
+                _ if nodes.iter().any(|(it, _)| counted.is_within(it)) => return None,
+                Measure::Log if !is_even(counts) => return None,
                 Measure::Log => Some("it may be a log of who came and went"),
-                Measure::Traffic if has_swollen(&counts) => None,
+                Measure::Traffic if has_swollen(counts) && !has_more_in_play => None,
                 Measure::Traffic | Measure::Memory => Some("it varies by itself"),
-                _ => (!is_even).then_some("play may account for it"),
+                _ => (!is_even(counts)).then_some("play may account for it"),
             };
             let trend = "with each player who joins and leaves";
             Some(Diagnostic {
                 doubt,
-                ..self.diagnostic("grows-with-joins", counted, &counts, trend, "")
+                ..self.diagnostic("grows-with-joins", counted, counts, trend, "")
             })
         });
         found.collect()
@@ -184,6 +213,13 @@ impl Growth {
         let cause = format!("{what} {grow} {trend}");
         Diagnostic { name: Some(name), ..Diagnostic::new((CHECK, kind), self.id, cause, detail) }
     }
+}
+
+/// Whether no join took twice as long as another, so that a timer could have kept step with them.
+fn are_regular(visits: &[&Sample]) -> bool {
+    let paces =
+        || visits.windows(2).map(|it| (it[1].at_us - it[0].at_us) / (it[1].joins - it[0].joins));
+    paces().max() < paces().min().map(|us| 2 * us + SECOND)
 }
 
 /// Whether traffic has grown by a quarter, and by more than a few pings.

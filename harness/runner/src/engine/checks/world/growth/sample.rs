@@ -76,6 +76,13 @@ impl Sample {
 }
 
 impl Counted {
+    /// Whether it is summed over numbered nodes that `nodes` counts, and so rises with those.
+    pub(super) fn is_within(&self, nodes: &Self) -> bool {
+        let rest = self.name.strip_prefix(nodes.name.trim_end_matches('*'));
+        self != nodes
+            && rest.and_then(|it| it.split(['/', ':']).next()).is_some_and(|it| it.contains('*'))
+    }
+
     pub(super) fn describe(&self) -> String {
         match self.measure {
             Measure::Total | Measure::Traffic | Measure::Memory => self.name.clone(),
