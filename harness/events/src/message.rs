@@ -32,3 +32,8 @@ pub struct Message {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dropped_at: Option<String>,
 }
+
+impl Message {
+    /// The `what` of a transport's last try at sending something, before it gives the connection up.
+    pub const LAST_RESEND: &str = "last resend";
+}

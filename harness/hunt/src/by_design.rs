@@ -1,7 +1,7 @@
 //! Failures that a game may well mean. A scenario's author would know, and a hunt does not, so it
 //! only suspects them.
 
-use botnight_events::{Event, Finding, Reach, What};
+use botnight_events::{Event, Finding, Message, Reach, What};
 
 use crate::generator::TestCase;
 use crate::run_result::RunResult;
@@ -19,6 +19,8 @@ const ENDINGS: [&str; 10] =
     ["over", "end", "ended", "completed", "finish", "finished", "win", "won", "winner", "results"];
 /// How long results may be shown before a client hangs up. Calls are also reported a little late.
 const ENDING_US: u64 = 6_000_000;
+/// How long after a last resend the far end may learn that the connection is over.
+const GIVING_UP_US: u64 = 45_000_000;
 
 /// Moves those of a run from its failures to its suspicions.
 pub(crate) fn demote(case: &TestCase, result: &mut RunResult) {
@@ -37,6 +39,8 @@ pub(crate) fn demote(case: &TestCase, result: &mut RunResult) {
             && (has_closed || has_a_leaver || follows_an_ending(&finding, &result.trace.events))
         {
             "end the match there"
+        } else if is(&finding, THROWN_OUT) && was_given_up(&finding, &result.trace.events) {
+            "let its transport time out on so bad a link"
         } else if is(&finding, LOCKED_OUT) && has_closed {
             "close its server with the match"
         } else {
@@ -65,6 +69,18 @@ fn follows_an_ending(finding: &Finding, events: &[Event]) -> bool {
     };
     let mut near = events.iter().filter(|it| it.at_us.abs_diff(finding.when_us) < ENDING_US);
     near.any(|it| matches!(&it.what, What::Reached { counts } if counts.iter().any(is_an_ending)))
+}
+
+/// The loss that a hunt plays with now and then takes one packet as often as ENet sends it.
+fn was_given_up(finding: &Finding, events: &[Event]) -> bool {
+    let is_its_last = |it: &Message| {
+        it.what == Message::LAST_RESEND
+            && finding.peer.as_ref().is_some_and(|peer| [&it.from, &it.to].contains(&peer))
+            && (it.sent_us..it.sent_us + GIVING_UP_US).contains(&finding.when_us)
+    };
+    events.iter().any(
+        |it| matches!(&it.what, What::Messages { messages } if messages.iter().any(is_its_last)),
+    )
 }
 
 /// Many games let a peer connect before they tell it that the match is full, or has begun.
@@ -98,5 +114,23 @@ mod tests {
         assert!(has_ended("game_over", 1, 19));
         assert!(!has_ended("game_over", 0, 19) && !has_ended("game_over", 1, 5));
         assert!(!has_ended("send_chat", 1, 19));
+    }
+
+    #[test]
+    fn a_connection_was_given_up_if_it_had_just_had_its_last_resend() {
+        let was = |what: &str, to: &str, sent_s: u64| {
+            let (mut message, mut finding) =
+                (Message::default(), Finding::new("progress", 60_000_000, ""));
+            (message.what, message.to, message.sent_us) =
+                (what.into(), to.into(), sent_s * 1_000_000);
+            finding.peer = Some("ana".into());
+            was_given_up(
+                &finding,
+                &[Event { at_us: 0, what: What::Messages { messages: vec![message] } }],
+            )
+        };
+        let last = Message::LAST_RESEND;
+        assert!(was(last, "ana", 50) && !was("rpc kick", "ana", 50) && !was(last, "ben", 50));
+        assert!(!was(last, "ana", 5) && !was(last, "ana", 61));
     }
 }

@@ -5,6 +5,8 @@ use super::bytes::Reader;
 const HAS_SENT_TIME: u32 = 1 << 15;
 const IS_COMPRESSED: u32 = 1 << 14;
 
+const WANTS_ACKNOWLEDGING: u8 = 1 << 7;
+
 const CONNECT: u8 = 2;
 const SEND_RELIABLE: u8 = 6;
 const SEND_UNRELIABLE: u8 = 7;
@@ -14,12 +16,14 @@ const SEND_UNRELIABLE_FRAGMENT: u8 = 12;
 /// What follows the four bytes that all commands begin with, by command, up to any data.
 const FIELD_BYTES: [usize; 13] = [0, 4, 44, 40, 4, 0, 2, 4, 20, 4, 8, 12, 20];
 
-/// What a datagram holds, apart from ENet's own bookkeeping.
+/// What a datagram holds.
 #[derive(Default)]
 pub(super) struct Commands {
     /// The number that came with a request to connect. Godot's is the client's multiplayer id.
     pub(super) caller: Option<u32>,
     pub(super) fragments: Vec<Fragment>,
+    /// The channel and number of each command that is sent again until acknowledged, pings included.
+    pub(super) reliable: Vec<(u8, u32)>,
 }
 
 /// One of the game's packets, or a part of one.
@@ -47,7 +51,9 @@ pub(super) fn body(datagram: &[u8]) -> Option<(&[u8], bool)> {
 pub(super) fn commands(body: &[u8]) -> Option<Commands> {
     let (mut reader, mut found) = (Reader(body), Commands::default());
     while !reader.0.is_empty() {
-        let (command, channel, reliable) = (reader.byte()? & 0xf, reader.byte()?, reader.big(2)?);
+        let (flags, channel, reliable) = (reader.byte()?, reader.byte()?, reader.big(2)?);
+        found.reliable.extend((flags & WANTS_ACKNOWLEDGING != 0).then_some((channel, reliable)));
+        let command = flags & 0xf;
         let width = FIELD_BYTES.get(usize::from(command)).filter(|_| command > 0)?;
         let mut fields = Reader(reader.take(*width)?);
         let (reliable, own) = match command {

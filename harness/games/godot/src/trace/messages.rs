@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use botnight_events::{Bytes, Message};
+use botnight_game::CapturedPacket;
 
 use super::protocol::{Contents, Part};
 use super::{Delivery, Ends};
@@ -39,6 +40,13 @@ impl Messages {
                 }
             }
         }
+    }
+
+    pub(super) fn add_last_resend(&mut self, ends: &Ends, packet: &CapturedPacket) {
+        let &CapturedPacket { sent_us, arrived_us, payload, .. } = packet;
+        let delivery = Delivery { is_reliable: true, sent_us, arrived_us, losses: 0 };
+        let part = Part::listed(Message::LAST_RESEND, String::new(), payload.len());
+        self.settled.push(message(ends, part, delivery));
     }
 
     /// With those that were waiting at the server since long before `now_us`.

@@ -10,6 +10,7 @@ mod messages;
 mod names;
 mod protocol;
 mod reassembly;
+mod resends;
 #[cfg(test)]
 mod tests;
 mod variant;
@@ -24,6 +25,7 @@ use messages::Messages;
 use names::Names;
 use protocol::{Contents, SERVER};
 use reassembly::Reassembly;
+use resends::Resends;
 use websocket::WebSocket;
 
 /// How often what is old is forgotten.
@@ -37,6 +39,7 @@ pub(crate) struct GodotDissector {
     /// Each client's multiplayer id, by its name and its port.
     ids: BTreeMap<(String, u16), u32>,
     datagrams: BTreeMap<Ends, Reassembly<Contents>>,
+    resends: BTreeMap<Ends, Resends>,
     streams: BTreeMap<Ends, WebSocket>,
     now_us: u64,
     expired_us: u64,
@@ -97,6 +100,8 @@ impl Dissector for GodotDissector {
             }
             !packets.is_empty()
         });
+        self.resends.values_mut().for_each(|it| it.expire(now_us));
+        self.resends.retain(|_, it| !it.is_empty());
         self.messages.take(now_us)
     }
 
@@ -124,6 +129,11 @@ impl GodotDissector {
         };
         commands.caller.into_iter().for_each(|id| self.set_id(packet, id));
         let ends = Some(self.ends(packet)).filter(|it| it.id > SERVER)?;
+        for command in commands.reliable {
+            if self.resends.entry(ends.clone()).or_default().add(command, packet.sent_us) {
+                self.messages.add_last_resend(&ends, packet);
+            }
+        }
         let packets = self.datagrams.entry(ends.clone()).or_default();
         for fragment in commands.fragments {
             let read = |whole: &[u8]| protocol::read(whole, ends.sender_id(), &mut self.names);

@@ -43,7 +43,7 @@ impl Part {
         Self { what: what.into(), node, args: Vec::new(), bytes, is_listed: false }
     }
 
-    fn listed(what: &str, node: String, bytes: usize) -> Self {
+    pub(super) fn listed(what: &str, node: String, bytes: usize) -> Self {
         Self { is_listed: true, ..Self::counted(what, node, bytes) }
     }
 }

@@ -105,6 +105,15 @@ fn a_call_in_fragments_arrives_with_its_last() {
     assert_eq!(links.trace(), ["ana>host rpc fire Gun [300,true] 10..25 x1"]);
 }
 
+#[test]
+fn the_sixth_try_at_a_ping_is_listed_as_the_last() {
+    let mut links = Links::new();
+    for (sequence, tries) in [(8, 5), (9, 6)] {
+        (1..=tries).for_each(|at| links.send(("ben", false), at, None, &[0x85, 0xff, 0, sequence]));
+    }
+    assert_eq!(links.trace(), ["host>ben last resend  [] 6..ben's link x0"]);
+}
+
 proptest! {
     #[test]
     fn no_bytes_make_it_panic(bytes in prop::collection::vec(any::<u8>(), 0..80)) {
