@@ -121,7 +121,7 @@ fn a_held_input_must_not_depend_on_one_unreliable_call() {
         )
     };
     let said = play("1", 1);
-    assert!(said.contains("ana called `dive` (res://frog.gd:"), "{said}");
+    assert!(said.contains("ana lost a call to `dive` (res://frog.gd:"), "{said}");
     play("0", 0);
 }
 

@@ -87,21 +87,32 @@ impl HeldInputs {
 
 /// When a change was lost that nothing soon made up for, and for how long.
 fn longest_stuck(sends: &[Message], session: &Range<u64>) -> Option<(u64, u64)> {
-    let repeats = sends.windows(2).any(|it| it[0].args == it[1].args);
-    let least_us = if repeats { SILENCE_US } else { NOTICED_US };
-    let stuck = sends.windows(2).enumerate().filter_map(|(at, pair)| {
-        let [last, lost] = pair else { return None };
-        let is_lost = lost.losses > 0 && last.losses == 0 && lost.args != last.args;
-        let next_us = sends.get(at + 2).map_or(session.end, |it| it.sent_us.min(session.end));
-        is_lost.then(|| (lost.sent_us, next_us.saturating_sub(lost.sent_us)))
+    let repeated = Vec::from_iter(
+        sends.windows(2).filter(|it| it[0].args == it[1].args).map(|it| &it[0].args),
+    );
+    let least_us = if repeated.is_empty() { NOTICED_US } else { SILENCE_US };
+    // In a stream a value is repeated, or has a number of its own. A gap there is a transport's doing.
+    let is_only_sent_as_a_change = |lost: &Message| {
+        !repeated.contains(&&lost.args)
+            && sends.iter().filter(|it| it.args == lost.args).count() > 1
+    };
+    let lost =
+        sends.iter().enumerate().filter(|(_, it)| it.losses > 0 && session.contains(&it.sent_us));
+    let stuck = lost.filter_map(|(at, lost)| {
+        let next_us = sends.get(at + 1).map_or(session.end, |it| it.sent_us.min(session.end));
+        let us = next_us - lost.sent_us;
+        let follows_an_arrival = sends[..at].last().is_some_and(|it| it.losses == 0);
+        (us >= least_us && follows_an_arrival && is_only_sent_as_a_change(lost))
+            .then_some((lost.sent_us, us))
     });
-    stuck.filter(|(from_us, us)| session.contains(from_us) && *us >= least_us).max_by_key(|it| it.1)
+    stuck.max_by_key(|it| it.1)
 }
 
 fn diagnostic(id: PeerId, key: &Key, call: &Call, (from_us, us): (u64, u64)) -> Diagnostic {
     let cause = format!("`{}` is unreliable, and is not repeated", call.name);
     let detail = format!(
-        "called {} and the call was lost, so the server kept the old {key} for {}: it is unreliable, and is not repeated",
+        "lost a call to {}, which is unreliable and is not repeated, so the server kept the \
+         old {key} for {}",
         writers::describe(call),
         spoken(us)
     );
@@ -126,19 +137,27 @@ mod tests {
 
     #[test]
     fn a_lost_change_counts_unless_another_call_soon_makes_up_for_it() {
-        assert!(is_stuck(&[(1, 1), (2, -2), (5, 1)]) && is_stuck(&[(1, 1), (2, -2)]));
-        assert!(!is_stuck(&[(1, 1), (2, 2), (9, 1)]) && !is_stuck(&[(1, 1), (2, -2), (3, 1)]));
+        assert!(
+            is_stuck(&[(0, 2), (1, 1), (2, -2), (5, 1)]) && is_stuck(&[(0, 2), (1, 1), (2, -2)])
+        );
+        assert!(!is_stuck(&[(0, 2), (1, 1), (2, 2), (9, 1)]));
+        assert!(!is_stuck(&[(0, 2), (1, 1), (2, -2), (3, 1)]));
     }
 
     #[test]
     fn a_game_that_repeats_its_input_is_only_stuck_by_a_long_silence() {
-        assert!(!is_stuck(&[(1, 1), (2, -2), (7, 2)]));
-        assert!(is_stuck(&[(0, 1), (1, 1), (2, -2), (20, 1)]));
-        assert!(!is_stuck(&[(0, 1), (1, 2), (2, -2), (20, 1)]));
+        assert!(!is_stuck(&[(0, 2), (1, 1), (2, 1), (3, -2), (8, 1)]));
+        assert!(is_stuck(&[(0, 2), (1, 1), (2, 1), (3, -2), (20, 1)]));
+    }
+
+    #[test]
+    fn a_gap_in_a_stream_does_not_count() {
+        assert!(!is_stuck(&[(0, 2), (1, 2), (2, 1), (3, -2), (20, 1)]));
+        assert!(!is_stuck(&[(0, 1), (1, 2), (2, -3), (20, 4)]));
     }
 
     #[test]
     fn what_is_lost_as_a_client_leaves_does_not_count() {
-        assert!(!is_stuck(&[(1, 1), (49, -2), (90, 1)]));
+        assert!(!is_stuck(&[(0, 2), (1, 1), (49, -2), (90, 1)]));
     }
 }

@@ -124,10 +124,9 @@ impl Growth {
         for it in found.iter_mut().filter(|_| are_regular(&visits)) {
             it.doubt.get_or_insert("it may only grow with time");
         }
-        visits
-            .iter()
-            .take(1)
-            .for_each(|it| state.journal.evidence.judged(CHECK, it.counts.len() as u64));
+        if let Some(first) = visits.first() {
+            state.journal.evidence.judged(CHECK, first.counts.len() as u64);
+        }
         found.retain(|it| !it.name.as_deref().is_some_and(|name| made.has_found(name)));
         found.extend(self.end_rest(state));
         found
