@@ -84,9 +84,15 @@ impl<'a> RunState<'a> {
         at_us <= self.now()
     }
 
+    pub(crate) fn id(&self, name: &str) -> Option<PeerId> {
+        self.peers.iter().position(|peer| peer.name() == name)
+    }
+
     pub(crate) fn ids(&self, names: &[String]) -> Vec<PeerId> {
-        let id = |name| self.peers.iter().position(|peer| peer.name() == name);
-        names.iter().map(|name| id(name).expect("a scenario names only its own peers")).collect()
+        names
+            .iter()
+            .map(|name| self.id(name).expect("a scenario names only its own peers"))
+            .collect()
     }
 
     /// A failure of `check` that concerns a peer, with the peer's last log lines.

@@ -4,7 +4,8 @@ extends RefCounted
 var has_changed: bool = false
 
 var _player: AnimationPlayer
-var _targets: Dictionary[NodePath, bool] = {}
+## By the path of each track, that of its property within its node.
+var _targets: Dictionary[NodePath, NodePath] = {}
 var _digest: int
 
 
@@ -14,7 +15,8 @@ func _init(player: AnimationPlayer) -> void:
 		var animation: Animation = player.get_animation(name)
 		for track: int in animation.get_track_count():
 			if animation.track_get_type(track) == Animation.TYPE_VALUE:
-				_targets[animation.track_get_path(track)] = true
+				var path: NodePath = animation.track_get_path(track)
+				_targets[path] = NodePath(path.get_concatenated_subnames())
 	_digest = _read()
 
 
@@ -30,7 +32,5 @@ func _read() -> int:
 	var values: Array = []
 	for path: NodePath in _targets if root else {}:
 		var target: Node = root.get_node_or_null(path)
-		values.append(
-			target.get_indexed(NodePath(path.get_concatenated_subnames())) if target else null
-		)
+		values.append(target.get_indexed(_targets[path]) if target else null)
 	return hash(values)

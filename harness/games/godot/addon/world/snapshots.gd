@@ -128,9 +128,7 @@ func _read(node: Node, path: String) -> void:
 	var id: int = node.get_instance_id()
 	var tracked: BnTrackedNode = track(node)
 	var player: int = _avatars.peer_of(id)
-	var viewed: Array = _synchronized.viewed.get(id, [])
-	var shared: Array = _synchronized.shared.get(id, [])
-	var is_placed: bool = "position" in viewed or "position" in shared
+	var is_placed: bool = _synchronized.sends_the_place_of(node)
 	var values: Dictionary = tracked.read(is_placed or player > 0 or tracked.is_tangible)
 	var is_usable: bool = tracked.kind != "button" or not (node as BaseButton).disabled
 	var sync: String = _synchronized.sync_of(id)
@@ -152,8 +150,8 @@ func _read(node: Node, path: String) -> void:
 		"sync": sync,
 		"placed": (node.owner != null and id not in _made) or node.get_parent() == _root,
 		"fields": values,
-		"viewed": viewed,
-		"shared": shared,
+		"viewed": _synchronized.viewed.get(id, []),
+		"shared": _synchronized.shared.get(id, []),
 		"spawned": _synchronized.spawned.get(id, []),
 		"from_clock": tracked.from_clock(),
 	}

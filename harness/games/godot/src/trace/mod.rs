@@ -100,8 +100,10 @@ impl Dissector for GodotDissector {
             }
             !packets.is_empty()
         });
-        self.resends.values_mut().for_each(|it| it.expire(now_us));
-        self.resends.retain(|_, it| !it.is_empty());
+        self.resends.retain(|_, resends| {
+            resends.expire(now_us);
+            !resends.is_empty()
+        });
         self.messages.take(now_us)
     }
 

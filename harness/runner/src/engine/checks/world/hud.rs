@@ -1,5 +1,6 @@
 //! Part of `progress`: a player's display shows their own health or score, and not another's.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use botnight_probe::Node;
@@ -43,7 +44,7 @@ impl Huds {
         let stakes = own.fields.iter().filter(|(name, _)| names::has_word(name, STAKES));
         let mut stakes = stakes.filter_map(|(name, value)| Some((name, value.as_f64()? as i64)));
         let players = tree.all().filter(|it| it.player.is_some() && it.player != own.player);
-        let players = Vec::from_iter(players);
+        let players = LazyCell::new(|| Vec::from_iter(players));
         stakes.find_map(|(name, value)| {
             let others =
                 players.iter().filter_map(|it| Some(it.fields.get(name)?.as_f64()? as i64));

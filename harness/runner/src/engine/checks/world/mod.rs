@@ -216,14 +216,10 @@ impl WorldChecks {
         self.judge(state);
         let is_awaited = state.now() < end.landed_us + SNAPSHOT_US
             && self.agrees.awaits(state, &self.world, end.landed_us);
-        let mut growths = self.growth.iter().zip(&self.world.peers).zip(&state.peers);
-        let may_be_growing = growths.any(|((growth, tree), peer)| {
-            peer.is_responsive() && tree.as_ref().is_some_and(|it| growth.is_open(it, end.at_us))
-        });
         !is_awaited
-            && !may_be_growing
             && !self.agrees.has_open(state, end.landed_us)
             && !self.stranded.iter().any(|it| it.is_open(state, end.at_us))
+            && !self.growth.iter().any(|it| it.is_open(state, &self.world, end.at_us))
     }
 
     /// Judges what takes the whole run to tell.

@@ -63,10 +63,9 @@ impl HeldInputs {
 
     /// Takes in one of the trace's messages.
     pub(super) fn add_message(&mut self, state: &RunState, message: &Message) {
-        let id_of = |name: &str| state.peers.iter().position(|it| it.name() == name);
         if let Some(name) = message.what.strip_prefix("rpc ").filter(|_| !message.reliable)
-            && let Some(sender) = id_of(&message.from)
-            && id_of(&message.to) == state.server
+            && let Some(sender) = state.id(&message.from)
+            && state.id(&message.to) == state.server
         {
             let sends = self.sends.entry((sender, name.into())).or_default();
             sends.extend((sends.len() < MOST_SENDS).then(|| message.clone()));

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use sample::{Counted, Measure, Sample};
 
 use super::super::bounded::CHECK;
+use super::World;
 use super::diagnostic::{Diagnostic, Reporter};
 use super::peer_tree::PeerTree;
 use crate::engine::{PeerId, RunState};
@@ -109,9 +110,11 @@ impl Growth {
 
     /// Whether the run must go on to tell joins from time. Enemies that come on a timer rise as evenly
     /// as regular visitors come, but do not stop with them.
-    pub(super) fn is_open(&self, tree: &PeerTree, end_us: u64) -> bool {
+    pub(super) fn is_open(&self, state: &RunState, world: &World, end_us: u64) -> bool {
+        let Some(tree) = &world.peers[self.id] else { return false };
         let visits = self.visits();
-        tree.at_us < end_us + LONGEST_WAIT_US
+        state.peers[self.id].is_responsive()
+            && tree.at_us < end_us + LONGEST_WAIT_US
             && visits.last().is_some_and(|it| it.at_us == tree.at_us)
             && are_regular(&visits)
             && self.with_joins(&visits).iter().any(|it| it.doubt.is_none())
@@ -216,8 +219,9 @@ impl Growth {
 
 /// Whether no join took twice as long as another, so that a timer could have kept step with them.
 fn are_regular(visits: &[&Sample]) -> bool {
-    let paces =
-        || visits.windows(2).map(|it| (it[1].at_us - it[0].at_us) / (it[1].joins - it[0].joins));
+    let paces = || {
+        visits.windows(2).map(|it| it[1].at_us.abs_diff(it[0].at_us) / (it[1].joins - it[0].joins))
+    };
     paces().max() < paces().min().map(|us| 2 * us + SECOND)
 }
 
